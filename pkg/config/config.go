@@ -1,0 +1,193 @@
+// Package config owns the configuration file: its format, its defaults, and
+// every check that needs no warehouse.
+package config
+
+import "time"
+
+// Config is a loaded configuration, valid and with its defaults filled in.
+// Treat it as read-only.
+type Config struct {
+	Name        string
+	Description string
+	// Connections is in the file's order. A lone `connection` is named "default".
+	Connections []Connection
+	Toolset     Toolset
+	Datasets    []Dataset
+	// DefaultRole is empty when the file names none and has several roles.
+	DefaultRole string
+	Roles       []Role
+	// Keys holds `keys`, then `keys_file`, then each `api_key_env` that is set.
+	Keys             []Key
+	Limits           Limits
+	AllowedFunctions []string
+	// AuditLog is an absolute path, or empty.
+	AuditLog string
+	Server   Server
+
+	// Demo names the built-in configuration that was asked for, such as
+	// "wikipedia". It is empty for a file, even one that extends a demo.
+	Demo string
+	// Files holds the path of every file that was read.
+	Files []string
+	// SHA256 is the hex digest of what was read.
+	SHA256 string
+}
+
+// Toolset selects the tools that are served.
+type Toolset string
+
+// The toolsets.
+const (
+	ToolsetWarehouse Toolset = "warehouse"
+	ToolsetTables    Toolset = "tables"
+)
+
+// Kind names a warehouse engine.
+type Kind string
+
+// The engines.
+const (
+	Postgres Kind = "postgres"
+	DuckDB   Kind = "duckdb"
+)
+
+// Connection says how to reach one warehouse.
+type Connection struct {
+	At             Position
+	Name           string
+	Kind           Kind
+	MaxConnections int
+	// DSNEnv names the variable that holds a Postgres connection string.
+	DSNEnv string
+	// Path is the absolute path of a database file.
+	Path string
+	// Demo names the built-in sample data that stands in for Path.
+	Demo          string
+	MemoryLimitMB int
+}
+
+// Dataset is a table, view or SELECT as callers know it.
+type Dataset struct {
+	At         Position
+	Name       string
+	Connection string
+	// Table is a name in unquoted parts. It is nil when SQL is set.
+	Table       []string
+	SQL         Source
+	Description string
+	Grain       string
+	TimeColumn  string
+	PrimaryKey  []string
+	Columns     []Column
+	Metrics     []Metric
+	References  []Reference
+}
+
+// Source is SQL or a condition, with the place where it was written.
+type Source struct {
+	At   Position
+	Text string
+}
+
+// Column is a declared column.
+type Column struct {
+	At          Position
+	Name        string
+	Description string
+	// SQL is set for a computed column.
+	SQL Source
+	PII bool
+	// PIIStated tells `pii: false` from silence.
+	PIIStated      bool
+	PIIWhen        Source
+	FreeText       bool
+	ConditionsOnly bool
+}
+
+// Metric is a named aggregate over a dataset.
+type Metric struct {
+	Name        string
+	SQL         Source
+	Description string
+}
+
+// Reference leads from a dataset's columns to another dataset's primary key.
+type Reference struct {
+	At      Position
+	Name    string
+	Dataset string
+	// Columns maps this dataset's columns to the other's.
+	Columns map[string]string
+}
+
+// Role fixes what its callers can see and do.
+type Role struct {
+	At   Position
+	Name string
+	// Datasets holds names, with "*" expanded.
+	Datasets []string
+	// RowFilters is empty, or has a condition for each of Datasets. It may
+	// also have some for datasets that only other conditions read. The
+	// condition of a dataset that is unfiltered on purpose is "true".
+	RowFilters    map[string]Source
+	HiddenColumns map[string][]string
+	PIIClearance  bool
+	RunSQL        bool
+	Monitoring    bool
+	APIKeyEnv     string
+	// PseudonymScope is empty for the default, ":name" for an attribute, or text.
+	PseudonymScope string
+	// Limits is the role's own over the global ones.
+	Limits Limits
+}
+
+// Key is a caller's credential.
+type Key struct {
+	At   Position
+	Name string
+	// SHA256 holds lower-case hex digests, several while the key is rotated.
+	SHA256 []string
+	Role   string
+	// Expires is the instant at which the key stops, or zero.
+	Expires    time.Time
+	Attributes map[string]Attribute
+	// Limits is the key's own over its role's.
+	Limits Limits
+}
+
+// Attribute is a value, or a list of values, that conditions can name. Values
+// are kept as written, and take the type of the column they are compared with.
+type Attribute struct {
+	List   bool
+	Values []string
+}
+
+// Limits bounds a call. RequestsPerMinute and MaxConcurrent count per key.
+type Limits struct {
+	MaxRows           int
+	Timeout           time.Duration
+	MaxResultChars    int
+	MaxCellChars      int
+	MaxSQLChars       int
+	RequestsPerMinute int
+	MaxConcurrent     int
+}
+
+// Server holds the settings of the HTTP edge.
+type Server struct {
+	PublicURL string
+	// AllowedOrigins holds lower-case origins, such as https://app.example.com.
+	AllowedOrigins []string
+	// TrustedProxies holds address ranges in CIDR notation.
+	TrustedProxies []string
+}
+
+// Role returns the role of that name, or nil.
+func (c *Config) Role(name string) *Role {
+	for i := range c.Roles {
+		if c.Roles[i].Name == name {
+			return &c.Roles[i]
+		}
+	}
+	return nil
+}

@@ -1,0 +1,44 @@
+// Package backend owns the contract of a warehouse connection. Each engine
+// implements it in a package below this one.
+package backend
+
+import (
+	"context"
+
+	"warehouse-mcp/pkg/internal/result"
+	"warehouse-mcp/pkg/internal/schema"
+)
+
+// Backend is a pool of locked-down connections to one warehouse. Making one
+// does not connect, and one whose warehouse is down recovers by itself.
+//
+// Whatever SQL it is handed, the engine itself refuses writes, second
+// statements and file access. Every error is a *Failure.
+type Backend interface {
+	// Tables looks up tables and views by names in unquoted parts, qualified or
+	// not. An exact match wins over one that differs in case. The result has
+	// an entry for each name, nil where there is no such table.
+	Tables(ctx context.Context, names [][]string) ([]*schema.Table, error)
+	// Describe gives the result columns of a SELECT without reading its rows.
+	Describe(ctx context.Context, sql string) ([]schema.Column, error)
+	// Run runs one SELECT. When ctx ends, so does the query in the engine.
+	Run(ctx context.Context, query Query) (*result.Table, error)
+	// Ping reports whether the warehouse answers.
+	Ping(ctx context.Context) error
+	// Pool reports the use of the connections.
+	Pool() PoolStats
+	Close()
+}
+
+// Query is one statement to run.
+type Query struct {
+	SQL string
+	// NamesSQL is described at dialect.Assembled.
+	NamesSQL string
+	// Values are bound to the dialect's placeholders, the first to number 1.
+	Values []schema.Value
+	Caps   result.Caps
+}
+
+// PoolStats counts a backend's connections.
+type PoolStats struct{ InUse, Open, Max int }

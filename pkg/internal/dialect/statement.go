@@ -1,0 +1,98 @@
+package dialect
+
+// Statement is a parsed text.
+type Statement interface {
+	Facts() *Facts
+	// Assemble joins the rewritten text and its policy views into what the
+	// backend runs. Only a statement that passed the guard is assembled.
+	Assemble(Rewritten) Assembled
+}
+
+// Span is a range of bytes in the parsed text.
+type Span struct{ Start, End int }
+
+// Facts is all that the guard and the rewriter know of a text.
+type Facts struct {
+	// Statements counts the statements. With more than one, or when Verb is
+	// set, the other facts may be missing.
+	Statements int
+	// Verb names a statement that is not a query, such as "DELETE".
+	Verb string
+	// Body is the statement without the semicolons around it. It may end in a
+	// line comment.
+	Body Span
+	// Tables holds every reference to a table or CTE, in any order.
+	Tables []TableRef
+	// Functions holds each call, in any syntax, and each name that the engine
+	// might take for one. TableFunctions holds the calls in FROM. In these,
+	// Operators and Types a name is folded as the engine folds it, and keeps
+	// its qualifier ("s.f") unless that is the engine's own catalog.
+	Functions      []string
+	TableFunctions []string
+	Operators      []string
+	// Types holds the types that casts and column definitions name, element
+	// and field types too, without lengths or precisions.
+	Types []string
+	// Parameters counts the placeholders.
+	Parameters int
+	// Unsupported holds each construct that is not on the dialect's list of
+	// syntax nodes.
+	Unsupported []Unsupported
+	// CTEs holds the names that the text's WITH clauses declare.
+	CTEs []string
+	// Columns holds, as ColumnKey gives it, every name that may refer to a
+	// column, without telling of which table.
+	Columns []string
+	// AllColumns is set when columns may be read without being named: by a
+	// star other than count(*), a whole-row reference, a NATURAL join, a
+	// pattern or a position.
+	AllColumns bool
+}
+
+// TableRef is one reference to a table or CTE.
+type TableRef struct {
+	// Path is the name in unquoted parts, folded as the engine folds it, so
+	// that a dataset's lower-case name matches byte for byte.
+	Path []string
+	// CTE is set when a CTE in scope binds the name.
+	CTE bool
+	// Span is the text to replace. Before + a new name + After takes its place
+	// and keeps the meaning: After holds an alias if the caller gave none.
+	Span          Span
+	Before, After string
+}
+
+// Unsupported is a construct that callers may not use.
+type Unsupported struct {
+	// What names it as the caller would, such as "TABLESAMPLE".
+	What string
+	// Instead says what to write in its place, if anything can be.
+	Instead string
+}
+
+// Rewritten is a statement whose dataset references point at policy views.
+type Rewritten struct {
+	// Views holds one view for each dataset reference, in the text's order.
+	Views []View
+	// Body is the text of Facts.Body with the references replaced.
+	Body string
+	// Limit is the most rows that the backend will read.
+	Limit int
+}
+
+// View is a policy CTE.
+type View struct {
+	// Name is reserved and needs no quotes.
+	Name    string
+	Dataset string
+	SQL     string
+}
+
+// Assembled is SQL that is ready to run.
+type Assembled struct {
+	SQL string
+	// NamesSQL is set where the rewriting would change the result's column
+	// names. The backend prepares it, never runs it, and takes the names from
+	// it. It may hold the same placeholders as SQL.
+	NamesSQL string
+}

@@ -1,0 +1,76 @@
+// Package schema owns the engine-neutral description of tables, column types
+// and typed values.
+package schema
+
+// Kind is a family of column types that behave alike on every engine.
+type Kind uint8
+
+// The kinds. A type of no other kind, such as an enum or an array, is Other.
+const (
+	Other Kind = iota
+	Text
+	Integer
+	Decimal
+	Float
+	Bool
+	Date
+	Time
+	// Timestamp has no time zone.
+	Timestamp
+	// Instant is a timestamp with a time zone.
+	Instant
+	UUID
+	Bytes
+)
+
+// IsNumber reports whether values of the kind are numbers.
+func (k Kind) IsNumber() bool { return k == Integer || k == Decimal || k == Float }
+
+// IsCalendar reports whether values of the kind fall on a date.
+func (k Kind) IsCalendar() bool { return k == Date || k == Timestamp || k == Instant }
+
+// Type is a column's type.
+type Type struct {
+	Kind Kind
+	// Name is the engine's own name for the type, which callers see. It is
+	// empty for a value that only has a kind.
+	Name string
+	// Fields names the fields of a composite type, at any depth, where the
+	// dialect needs them to tell a field from a function.
+	Fields []string
+}
+
+// Column is a column of a table or of a query's result.
+type Column struct {
+	Name    string
+	Type    Type
+	NotNull bool
+}
+
+// Table is a physical table or view.
+type Table struct {
+	// Path is the fully qualified name, in unquoted parts.
+	Path []string
+	// Stored is true for a plain table. A view, or a table with row security
+	// of the engine's own, may itself hide rows.
+	Stored  bool
+	Columns []Column
+}
+
+// Value is a typed value, never NULL, in the one spelling that dialects and
+// backends rely on:
+//
+//	Integer, Decimal  -12, 3.50
+//	Float             the same, or 1e+300
+//	Bool              true, false
+//	Date              2006-01-02
+//	Time              15:04:05.999999
+//	Timestamp         2006-01-02 15:04:05.999999
+//	Instant           2006-01-02 15:04:05.999999+00:00
+//	UUID              lower-case and hyphenated
+//	Bytes             lower-case hex
+//	Text, Other       valid UTF-8 without NUL, for the engine to convert
+type Value struct {
+	Type Type
+	Text string
+}

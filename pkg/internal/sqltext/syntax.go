@@ -1,0 +1,21 @@
+// Package sqltext owns the work on SQL that needs no parser and must succeed
+// on any text: measuring nesting, and removing values for the audit log.
+package sqltext
+
+// Syntax holds the lexical rules in which dialects differ.
+type Syntax struct {
+	// NestedComments lets block comments nest.
+	NestedComments bool
+	// HashComments starts a line comment at #.
+	HashComments bool
+	// DollarStrings allows $tag$…$tag$.
+	DollarStrings bool
+	// EscapeStrings allows E'…', in which a backslash escapes.
+	EscapeStrings bool
+	// BackslashStrings lets a backslash escape in every string and quoted
+	// name, makes "…" a string, and allows triple quotes.
+	BackslashStrings bool
+	// BacktickNames and BracketNames allow `name` and [name].
+	BacktickNames bool
+	BracketNames  bool
+}
