@@ -1,0 +1,113 @@
+package audit
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+	"os"
+	"sync"
+)
+
+// sink writes whole lines to a stream, or to whichever file is at a path now.
+type sink struct {
+	path string // empty for a stream
+
+	mu     sync.Mutex
+	out    io.Writer
+	file   *os.File
+	opened os.FileInfo
+	// torn is set while the output ends in part of a line.
+	torn   bool
+	closed bool
+}
+
+func (s *sink) writeJSON(value any) error {
+	// The leading newline is written only to end a torn line.
+	buffer := bytes.NewBuffer(append(make([]byte, 0, 1024), '\n'))
+	encoder := json.NewEncoder(buffer)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	line := buffer.Bytes()
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed {
+		return os.ErrClosed
+	}
+	if s.path != "" && !s.current() {
+		if err := s.reopen(); err != nil {
+			return err
+		}
+	}
+	if !s.torn {
+		line = line[1:]
+	}
+	n, err := s.out.Write(line)
+	if n > 0 {
+		s.torn = line[n-1] != '\n'
+	}
+	if err != nil {
+		// A descriptor can go bad for good, as on a network file system.
+		s.opened = nil
+	}
+	return err
+}
+
+// current reports whether the open file is still the one at the path. Writes to
+// a deleted file succeed, and would be lost.
+func (s *sink) current() bool {
+	info, err := os.Stat(s.path)
+	return err == nil && os.SameFile(info, s.opened)
+}
+
+func (s *sink) reopen() error {
+	file, err := os.OpenFile(s.path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	info, err := file.Stat()
+	if err != nil {
+		file.Close()
+		return err
+	}
+	if s.file != nil {
+		s.file.Close()
+	}
+	s.out, s.file, s.opened = file, file, info
+	if info.Mode().IsRegular() {
+		s.torn = info.Size() > 0 && !endsInNewline(s.path, info.Size())
+	}
+	return nil
+}
+
+// endsInNewline says no when it cannot tell: a blank line does less harm than
+// two records on one.
+func endsInNewline(path string, size int64) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	var last [1]byte
+	_, err = file.ReadAt(last[:], size-1)
+	return err == nil && last[0] == '\n'
+}
+
+func (s *sink) close() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	wasClosed := s.closed
+	s.closed = true
+	if wasClosed || s.file == nil {
+		return nil
+	}
+	return s.file.Close()
+}
+
+func (s *sink) isClosed() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.closed
+}

@@ -1,0 +1,94 @@
+// Package telemetry owns the Prometheus metrics. Every label takes its values
+// from the configuration or from a fixed list, never from a caller.
+package telemetry
+
+import (
+	"net/http"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"warehouse-mcp/pkg/internal/fault"
+)
+
+// codeOK labels a call that was answered.
+const codeOK = "ok"
+
+// Metrics holds one gateway's metrics. It is safe for concurrent use.
+type Metrics struct {
+	handler       http.Handler
+	calls         *prometheus.CounterVec
+	duration      *prometheus.HistogramVec
+	rows          *prometheus.CounterVec
+	throttled     *prometheus.CounterVec
+	failedLogins  prometheus.Counter
+	auditFailures prometheus.Counter
+	connections   *connectionCollector
+}
+
+// New returns metrics in a registry of their own.
+func New() *Metrics {
+	registry := prometheus.NewRegistry()
+	connections := newConnectionCollector()
+	registry.MustRegister(
+		collectors.NewGoCollector(),
+		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
+		connections,
+	)
+	factory := promauto.With(registry)
+	return &Metrics{
+		handler:     promhttp.HandlerFor(registry, promhttp.HandlerOpts{}),
+		connections: connections,
+		calls: factory.NewCounterVec(prometheus.CounterOpts{
+			Name: "warehouse_mcp_calls_total",
+			Help: "Tool calls, by outcome: ok, or the code of the refusal.",
+		}, []string{"role", "tool", "code"}),
+		duration: factory.NewHistogramVec(prometheus.HistogramOpts{
+			Name:    "warehouse_mcp_call_duration_seconds",
+			Help:    "Time taken by tool calls.",
+			Buckets: []float64{.001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10, 20, 60},
+		}, []string{"role", "tool"}),
+		rows: factory.NewCounterVec(prometheus.CounterOpts{
+			Name: "warehouse_mcp_rows_returned_total",
+			Help: "Rows returned to callers.",
+		}, []string{"role", "tool"}),
+		throttled: factory.NewCounterVec(prometheus.CounterOpts{
+			Name: "warehouse_mcp_throttled_requests_total",
+			Help: "Requests refused for being past their key's rate.",
+		}, []string{"role"}),
+		failedLogins: factory.NewCounter(prometheus.CounterOpts{
+			Name: "warehouse_mcp_failed_logins_total",
+			Help: "Requests with a missing, unknown or expired key.",
+		}),
+		auditFailures: factory.NewCounter(prometheus.CounterOpts{
+			Name: "warehouse_mcp_audit_failures_total",
+			Help: "Calls whose audit line could not be written.",
+		}),
+	}
+}
+
+// ObserveCall records a finished call. Code is empty if it was answered. Tool
+// must come from a fixed list.
+func (m *Metrics) ObserveCall(role, tool string, code fault.Code, elapsed time.Duration, rows int) {
+	if code == "" {
+		code = codeOK
+	}
+	m.calls.WithLabelValues(role, tool, string(code)).Inc()
+	m.duration.WithLabelValues(role, tool).Observe(elapsed.Seconds())
+	m.rows.WithLabelValues(role, tool).Add(float64(rows))
+}
+
+// FailedLogin counts a request without a valid credential.
+func (m *Metrics) FailedLogin() { m.failedLogins.Inc() }
+
+// Throttled counts a request that was past its key's rate.
+func (m *Metrics) Throttled(role string) { m.throttled.WithLabelValues(role).Inc() }
+
+// AuditFailed counts a call whose audit line could not be written.
+func (m *Metrics) AuditFailed() { m.auditFailures.Inc() }
+
+// Handler serves the metrics to anyone who reaches it.
+func (m *Metrics) Handler() http.Handler { return m.handler }
