@@ -1,0 +1,102 @@
+// Package result owns the table that a query returns: how each value is
+// written as JSON, the caps on its size, and the redaction of its strings.
+package result
+
+import (
+	"bytes"
+	"encoding/json"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Caps bounds a result. Each cap must be positive. Characters are code points.
+type Caps struct {
+	MaxRows int
+	// MaxChars bounds the JSON of the columns and rows together.
+	MaxChars     int
+	MaxCellChars int
+	RedactEmails bool
+}
+
+// Table is a finished result. It is plain data, so it can cross a pipe.
+type Table struct {
+	Columns     []string
+	ColumnTypes []string
+	// Rows is a JSON array of arrays.
+	Rows     []byte
+	RowCount int
+	// CutByRows and CutBySize tell which cap left rows out.
+	CutByRows, CutBySize bool
+	// CutCells counts the cells that were shortened.
+	CutCells       int
+	RedactedValues int
+	// BytesProcessed is nil unless the engine bills by it.
+	BytesProcessed *int64
+}
+
+// Truncated reports whether rows were left out.
+func (t *Table) Truncated() bool { return t.CutByRows || t.CutBySize }
+
+// Extras is what the gateway adds to a table in a reply.
+type Extras struct {
+	Elapsed time.Duration
+	Notices []string
+	SQL     string
+}
+
+// JSON writes the table as tools return it.
+func (t *Table) JSON(extras Extras) []byte {
+	out := make([]byte, 0, len(t.Rows)+len(extras.SQL)+512)
+	out = appendStrings(append(out, `{"columns":`...), t.Columns)
+	out = appendStrings(append(out, `,"column_types":`...), t.ColumnTypes)
+	out = append(append(out, `,"rows":`...), t.Rows...)
+	out = strconv.AppendInt(append(out, `,"row_count":`...), int64(t.RowCount), 10)
+	out = strconv.AppendBool(append(out, `,"truncated":`...), t.Truncated())
+	out = strconv.AppendInt(append(out, `,"elapsed_ms":`...), extras.Elapsed.Milliseconds(), 10)
+	if t.BytesProcessed != nil {
+		out = strconv.AppendInt(append(out, `,"bytes_processed":`...), *t.BytesProcessed, 10)
+	}
+	if t.RedactedValues > 0 {
+		out = strconv.AppendInt(append(out, `,"redacted_values":`...), int64(t.RedactedValues), 10)
+	}
+	if len(extras.Notices) > 0 {
+		out = appendString(append(out, `,"notice":`...), []byte(strings.Join(extras.Notices, " ")))
+	}
+	if extras.SQL != "" {
+		out = appendString(append(out, `,"sql":`...), []byte(extras.SQL))
+	}
+	return append(out, '}')
+}
+
+// Marshal writes any other reply, without the escapes that only HTML needs.
+func Marshal(reply any) ([]byte, error) {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(reply)
+	return bytes.TrimSuffix(out.Bytes(), []byte("\n")), err
+}
+
+func appendStrings(out []byte, texts []string) []byte {
+	out = append(out, '[')
+	for i, text := range texts {
+		if i > 0 {
+			out = append(out, ',')
+		}
+		out = appendString(out, []byte(text))
+	}
+	return append(out, ']')
+}
+
+// appendString writes text as a JSON string. Most cells need no escape, and
+// skip the encoder.
+func appendString(out, text []byte) []byte {
+	for _, c := range text {
+		if c < ' ' || c > '~' || c == '"' || c == '\\' {
+			quoted, _ := Marshal(string(text)) // a string always encodes
+			return append(out, quoted...)
+		}
+	}
+	return append(append(append(out, '"'), text...), '"')
+}

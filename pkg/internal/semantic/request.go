@@ -1,0 +1,24 @@
+// Package semantic owns the translation of a metric request into SQL over a
+// role's datasets.
+package semantic
+
+// Request asks for metrics. Empty fields are absent.
+type Request struct {
+	Dataset      string
+	Metrics      []string
+	Dimensions   []string
+	Filters      []Filter
+	TimeGrain    string
+	Since, Until string
+	OrderBy      string
+	Descending   *bool
+	Limit        int
+}
+
+// Filter keeps the rows for which a comparison holds.
+type Filter struct {
+	Column string
+	Op     string
+	// Values holds the exact text of each value.
+	Values []string
+}
