@@ -1,0 +1,104 @@
+package config
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"warehouse-mcp/pkg/internal/condition"
+	"warehouse-mcp/pkg/internal/yamldoc"
+)
+
+// uses is what a condition, or a pseudonym scope, depends on.
+type uses struct {
+	at                       yamldoc.Position
+	scalars, lists, datasets []string
+}
+
+// need is an attribute that each key of a role must have.
+type need struct {
+	list bool
+	at   yamldoc.Position
+}
+
+// Attributes returns the sorted names of the attributes that the role's row
+// filters use, the filters that only subqueries reach included.
+func (c *Config) Attributes(role *Role) []string {
+	var names []string
+	for _, filter := range role.RowFilters {
+		// Load has refused any condition that does not parse.
+		if expr, err := condition.Parse(filter.Text); err == nil {
+			scalars, lists := condition.Attributes(expr)
+			names = append(append(names, scalars...), lists...)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// checkCondition checks a condition on the dataset d. Its columns need the warehouse.
+func (l *loader) checkCondition(source Source, what string, d *declaredDataset) uses {
+	u := uses{at: yamldoc.Position(source.At)}
+	if source.Text == "" {
+		return u
+	}
+	expr, err := condition.Parse(source.Text)
+	if err != nil {
+		l.Fail(u.at, "%s: %v", what, err)
+		return u
+	}
+	u.scalars, u.lists = condition.Attributes(expr)
+	u.datasets = condition.Datasets(expr)
+	for _, name := range u.datasets {
+		if other, ok := lookup(l, l.datasets, u.at, "dataset", name); ok && d.apart(other) {
+			l.Fail(u.at, "%s: a subquery cannot read %q, which is on another connection", what, name)
+		}
+	}
+	return u
+}
+
+// checkCycles refuses row filters that read each other, by a depth-first search.
+func (l *loader) checkCycles(role string, filters map[string]uses) {
+	var path []string
+	open := map[string]bool{}
+	var visit func(name string)
+	visit = func(name string) {
+		if isOpen, seen := open[name]; seen {
+			if isOpen {
+				cycle := strings.Join(path[slices.Index(path, name):], " -> ")
+				l.Fail(filters[name].at, "the row filters of role %q form a cycle: %s -> %s", role, cycle, name)
+			}
+			return
+		}
+		open[name], path = true, append(path, name)
+		for _, next := range filters[name].datasets {
+			visit(next)
+		}
+		open[name], path = false, path[:len(path)-1]
+	}
+	for _, name := range slices.Sorted(maps.Keys(filters)) {
+		visit(name)
+	}
+}
+
+func (l *loader) addNeeds(role *declaredRole, u uses) {
+	add := func(names []string, list bool) {
+		for _, name := range names {
+			if first, ok := role.needs[name]; !ok {
+				role.needs[name] = need{list, u.at}
+			} else if first.list != list {
+				l.Fail(u.at, "role %q uses the attribute %q both as a single value and as a list (see %s)", role.Name, name, Position(first.at))
+			}
+		}
+	}
+	add(u.scalars, false)
+	add(u.lists, true)
+}
+
+func (n need) describe(name string) string {
+	if n.list {
+		return fmt.Sprintf("the list ::%s at %s", name, Position(n.at))
+	}
+	return fmt.Sprintf("the single value :%s at %s", name, Position(n.at))
+}

@@ -1,0 +1,76 @@
+package config
+
+import (
+	"maps"
+	"slices"
+
+	"warehouse-mcp/pkg/internal/yamldoc"
+)
+
+const (
+	maxConnections       = 10_000
+	defaultMemoryLimitMB = 2048
+	maxMemoryLimitMB     = 1 << 24
+)
+
+var defaultMaxConnections = map[Kind]int{Postgres: 10, DuckDB: 4}
+
+func (l *loader) readConnections(root *yamldoc.Node, f yamldoc.Fields) {
+	one, many := f["connection"], f["connections"]
+	switch {
+	case one != nil && many != nil:
+		l.Fail(many.At, "write connection or connections, not both")
+	case one != nil:
+		l.addConnection("default", one)
+	case many == nil || many.Kind == yamldoc.Map && len(many.Pairs) == 0:
+		l.Fail(root.At, "the configuration needs a connection")
+	default:
+		for _, pair := range l.Pairs(many, "connections") {
+			l.checkName(pair.At, pair.Key, "a connection's name", labelNames)
+			l.addConnection(pair.Key, pair.Value)
+		}
+	}
+}
+
+func (l *loader) addConnection(name string, n *yamldoc.Node) {
+	l.connections[name] = true
+	c := Connection{At: Position(n.At), Name: name, Kind: l.connectionKind(n)}
+	if shape, ok := connectionShapes[c.Kind]; ok {
+		f := l.Fields(n, shape)
+		c.MaxConnections = l.Count(f["max_connections"], "max_connections", maxConnections, defaultMaxConnections[c.Kind])
+		c.DSNEnv = l.name(f["dsn_env"], "dsn_env", variableNames)
+		c.Path, c.Demo = l.databaseFile(f["path"])
+		if slices.Contains(shape.Optional, "memory_limit_mb") {
+			c.MemoryLimitMB = l.Count(f["memory_limit_mb"], "memory_limit_mb", maxMemoryLimitMB, defaultMemoryLimitMB)
+		}
+	}
+	l.config.Connections = append(l.config.Connections, c)
+}
+
+func (l *loader) connectionKind(connection *yamldoc.Node) Kind {
+	kinds := slices.Sorted(maps.Keys(connectionShapes))
+	n := valueOf(connection, "kind")
+	if n == nil {
+		l.Fail(connection.At, "a connection must be a mapping whose kind is one of %q", kinds)
+		return ""
+	}
+	kind := Kind(l.text(n, "kind"))
+	if kind != "" && !slices.Contains(kinds, kind) {
+		l.Fail(n.At, "kind must be one of %q", kinds)
+	}
+	return kind
+}
+
+func (l *loader) databaseFile(n *yamldoc.Node) (path, demo string) {
+	if path = l.text(n, "path"); path == "" {
+		return "", ""
+	}
+	demo, isDemo := demoName(path)
+	if !isDemo {
+		return l.absolute(n, path), ""
+	}
+	if _, builtIn := demoName(n.At.File); !builtIn {
+		l.Fail(n.At, "path must name a file; for a demo's data, write `extends: %s` and no connection", path)
+	}
+	return "", demo
+}

@@ -1,0 +1,196 @@
+package config
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"warehouse-mcp/pkg/internal/yamldoc"
+)
+
+// declaredDataset is a dataset with what later checks need of it.
+type declaredDataset struct {
+	Dataset
+	fields  yamldoc.Fields
+	columns map[string]Column
+	// piiWhen holds what each pii_when uses.
+	piiWhen []uses
+}
+
+func (l *loader) readDatasets(n *yamldoc.Node) {
+	var all []*declaredDataset
+	taken := map[string]yamldoc.Position{}
+	for _, item := range l.someItems(n, "datasets") {
+		if f := l.Fields(item, datasetShape); f != nil {
+			d := l.dataset(item.At, f)
+			all = append(all, d)
+			if l.claim(taken, f["name"], "the dataset", d.Name) {
+				l.datasets[d.Name] = d
+			}
+		}
+	}
+	// These may name a dataset that is declared further down.
+	for _, d := range all {
+		l.readReferences(d)
+		for _, column := range d.Columns {
+			if column.PIIWhen.Text != "" {
+				d.piiWhen = append(d.piiWhen, l.checkCondition(column.PIIWhen, "pii_when", d))
+			}
+		}
+	}
+	for _, d := range all {
+		l.checkTimeColumn(d)
+		l.config.Datasets = append(l.config.Datasets, d.Dataset)
+	}
+}
+
+func (l *loader) dataset(at yamldoc.Position, f yamldoc.Fields) *declaredDataset {
+	d := &declaredDataset{fields: f, Dataset: Dataset{
+		At:          Position(at),
+		Name:        l.name(f["name"], "a dataset's name", datasetNames),
+		Connection:  l.datasetConnection(at, f["connection"]),
+		Table:       l.tableName(f["table"]),
+		SQL:         l.source(f["sql"], "sql"),
+		Description: l.prose(f["description"], "description"),
+		Grain:       l.prose(f["grain"], "grain"),
+		TimeColumn:  l.prose(f["time_column"], "time_column"),
+		Metrics:     l.metrics(f["metrics"]),
+	}}
+	if (f["table"] == nil) == (f["sql"] == nil) {
+		l.Fail(at, "the dataset %q needs exactly one of table and sql", d.Name)
+	}
+	l.readColumns(d)
+	d.PrimaryKey = l.columnList(d, unlessNull(f["primary_key"]), "primary_key")
+	return d
+}
+
+func (l *loader) datasetConnection(at yamldoc.Position, n *yamldoc.Node) string {
+	switch {
+	case n != nil:
+		name := l.text(n, "connection")
+		if _, ok := lookup(l, l.connections, n.At, "connection", name); ok {
+			return name
+		}
+	case len(l.config.Connections) == 1:
+		return l.config.Connections[0].Name
+	case len(l.config.Connections) > 1:
+		l.Fail(at, "there are several connections, so each dataset needs the key \"connection\"")
+	}
+	return ""
+}
+
+// apart reports whether two datasets are known to be on different connections.
+func (d *declaredDataset) apart(other *declaredDataset) bool {
+	return d.Connection != "" && other.Connection != "" && d.Connection != other.Connection
+}
+
+const tablePart = `"(?:[^"\pC]|"")+"|[^."\x60\pC]+`
+
+var (
+	tablePartPattern = regexp.MustCompile(tablePart)
+	tablePattern     = regexp.MustCompile(`^(?:` + tablePart + `)(?:\.(?:` + tablePart + `)){0,2}$`)
+)
+
+func (l *loader) tableName(n *yamldoc.Node) []string {
+	text := strings.TrimSpace(l.text(n, "table"))
+	if text == "" {
+		return nil
+	}
+	if !tablePattern.MatchString(text) {
+		l.Fail(n.At, `table must be name, schema.name or database.schema.name; a part with a dot goes in double quotes`)
+		return nil
+	}
+	parts := tablePartPattern.FindAllString(text, -1)
+	for i, part := range parts {
+		if part[0] == '"' {
+			parts[i] = strings.ReplaceAll(part[1:len(part)-1], `""`, `"`)
+		}
+	}
+	return parts
+}
+
+func (l *loader) readColumns(d *declaredDataset) {
+	items := l.someItems(d.fields["columns"], "columns")
+	d.columns = make(map[string]Column, len(items))
+	taken := make(map[string]yamldoc.Position, len(items))
+	for _, item := range items {
+		if column := l.column(item); l.claim(taken, item, "the column", column.Name) {
+			d.columns[column.Name] = column
+			d.Columns = append(d.Columns, column)
+		}
+	}
+	if len(d.Columns) > 0 && !slices.ContainsFunc(d.Columns, func(c Column) bool { return !c.ConditionsOnly }) {
+		l.Fail(d.fields["columns"].At, "the dataset %q needs a column that is not conditions_only", d.Name)
+	}
+}
+
+func (l *loader) column(n *yamldoc.Node) Column {
+	if n.Kind != yamldoc.Map {
+		return Column{At: Position(n.At), Name: l.name(n, "a column's name", freeNames)}
+	}
+	f := l.Fields(n, columnShape)
+	c := Column{
+		At:             Position(n.At),
+		Name:           l.name(f["name"], "a column's name", freeNames),
+		Description:    l.prose(f["description"], "description"),
+		SQL:            l.source(f["sql"], "sql"),
+		PII:            l.Bool(f["pii"], "pii", false),
+		PIIStated:      f["pii"] != nil,
+		PIIWhen:        l.source(f["pii_when"], "pii_when"),
+		FreeText:       l.Bool(f["free_text"], "free_text", false),
+		ConditionsOnly: l.Bool(f["conditions_only"], "conditions_only", false),
+	}
+	switch {
+	case c.PII && f["pii_when"] != nil:
+		l.Fail(n.At, "the column %q has pii, which means always, and pii_when; keep one", c.Name)
+	case c.PII && c.FreeText:
+		l.Fail(n.At, "the column %q has pii, which replaces the whole value, and free_text; keep one", c.Name)
+	case c.ConditionsOnly && (c.FreeText || f["pii_when"] != nil):
+		l.Fail(n.At, "the column %q is conditions_only, so pii_when and free_text would do nothing", c.Name)
+	}
+	return c
+}
+
+// hasColumn reports whether callers can have a column of that name, and says why not.
+func (l *loader) hasColumn(d *declaredDataset, at yamldoc.Position, what, name string) bool {
+	column, ok := d.columns[name]
+	switch {
+	case name == "" || len(d.columns) == 0:
+	case !ok:
+		l.Fail(at, "%s: the dataset %q declares no column %q%s", what, d.Name, name, hint(l, name, d.columns))
+	case column.ConditionsOnly:
+		l.Fail(at, "%s: the column %q is conditions_only", what, name)
+	}
+	return ok
+}
+
+func (l *loader) columnList(d *declaredDataset, n *yamldoc.Node, what string) []string {
+	var names []string
+	listed := map[string]bool{}
+	for _, item := range l.Items(n, what) {
+		name := l.text(item, "a column's name")
+		if l.hasColumn(d, item.At, what, name) && listed[name] {
+			l.Fail(item.At, "%s lists %q twice", what, name)
+		}
+		listed[name] = true
+		names = append(names, name)
+	}
+	return names
+}
+
+func (l *loader) metrics(n *yamldoc.Node) []Metric {
+	var metrics []Metric
+	taken := map[string]yamldoc.Position{}
+	for _, item := range l.Items(unlessNull(n), "metrics") {
+		f := l.Fields(item, metricShape)
+		metric := Metric{
+			Name:        l.name(f["name"], "a metric's name", freeNames),
+			SQL:         l.source(f["sql"], "sql"),
+			Description: l.prose(f["description"], "description"),
+		}
+		if l.claim(taken, f["name"], "the metric", metric.Name) {
+			metrics = append(metrics, metric)
+		}
+	}
+	return metrics
+}

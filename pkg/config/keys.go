@@ -1,0 +1,160 @@
+package config
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"warehouse-mcp/pkg/internal/condition"
+	"warehouse-mcp/pkg/internal/yamldoc"
+)
+
+// environmentPrefix starts the name of an api_key_env key.
+const environmentPrefix = "env:"
+
+func digestOf(key string) string {
+	sum := sha256.Sum256([]byte(key))
+	return hex.EncodeToString(sum[:])
+}
+
+func (l *loader) readKeysFile(n *yamldoc.Node) {
+	if path := l.prose(n, "keys_file"); path != "" {
+		l.readKeys(l.parseFile(beside(n, path), n.At), "a keys file")
+	}
+}
+
+func (l *loader) readKeys(n *yamldoc.Node, what string) {
+	for _, item := range l.Items(unlessNull(n), what) {
+		if f := l.Fields(item, keyShape); f != nil {
+			l.config.Keys = append(l.config.Keys, l.key(item.At, f))
+		}
+	}
+}
+
+func (l *loader) key(at yamldoc.Position, f yamldoc.Fields) Key {
+	key := Key{
+		At:         Position(at),
+		Name:       l.name(f["name"], "a key's name", freeNames),
+		Role:       l.text(f["role"], "role"),
+		Expires:    l.expiry(f["expires"]),
+		Attributes: l.attributes(f["attributes"]),
+	}
+	l.claim(l.keyNames, f["name"], "the key", key.Name)
+	if strings.HasPrefix(key.Name, environmentPrefix) {
+		l.Fail(f["name"].At, "a key's name may not start with %q, which is reserved for api_key_env", environmentPrefix)
+	}
+	key.SHA256 = l.digests(f["sha256"], key.Name)
+	if key.Role != "" {
+		if role, ok := lookup(l, l.roles, f["role"].At, "role", key.Role); ok {
+			key.Limits = role.Limits
+			l.checkAttributes(key, role)
+		}
+	}
+	key.Limits = l.limits(f["limits"], key.Limits)
+	return key
+}
+
+func (l *loader) digests(n *yamldoc.Node, keyName string) []string {
+	items := []*yamldoc.Node{n}
+	if n.Is(yamldoc.List) {
+		items = l.someItems(n, "sha256")
+	}
+	var digests []string
+	for _, item := range items {
+		digest := strings.ToLower(strings.TrimSpace(l.text(item, "sha256")))
+		switch sum, err := hex.DecodeString(digest); {
+		case digest == "":
+		case err != nil || len(sum) != sha256.Size:
+			l.Fail(item.At, "sha256 must be the key's digest in 64 hex digits, never the key itself; `warehouse-mcp hash-key` prints it")
+		case digest == digestOf(""):
+			l.Fail(item.At, "sha256 is the digest of an empty key")
+		default:
+			l.claimDigest(item.At, digest, keyName)
+			digests = append(digests, digest)
+		}
+	}
+	return digests
+}
+
+func (l *loader) claimDigest(at yamldoc.Position, digest, keyName string) {
+	if owner, ok := l.keyDigests[digest]; ok {
+		l.Fail(at, "the key %q has a digest that already belongs to %q; each needs a secret of its own", keyName, owner)
+		return
+	}
+	l.keyDigests[digest] = keyName
+}
+
+func (l *loader) expiry(n *yamldoc.Node) time.Time {
+	text := l.text(n, "expires")
+	if text == "" {
+		return time.Time{}
+	}
+	day, err := time.Parse(time.DateOnly, text)
+	// The zero time would mean that the key never expires.
+	if err != nil || day.IsZero() {
+		l.Fail(n.At, "expires must be a date written YYYY-MM-DD, such as 2027-06-30")
+	}
+	return day
+}
+
+func (l *loader) attributes(n *yamldoc.Node) map[string]Attribute {
+	attributes := map[string]Attribute{}
+	for _, pair := range l.Pairs(unlessNull(n), "attributes") {
+		if !condition.IsAttributeName(pair.Key) {
+			l.Fail(pair.At, "an attribute's name must be ASCII letters, digits and _, not starting with a digit")
+		}
+		attribute := Attribute{List: pair.Value.Kind == yamldoc.List}
+		items := []*yamldoc.Node{pair.Value}
+		if attribute.List {
+			items = pair.Value.Items
+		}
+		for _, item := range items {
+			value, ok := l.Text(item, "an attribute's value")
+			if ok && strings.ContainsRune(value, 0) {
+				l.Fail(item.At, "an attribute's value may not hold NUL")
+			}
+			attribute.Values = append(attribute.Values, value)
+		}
+		attributes[pair.Key] = attribute
+	}
+	return attributes
+}
+
+func (l *loader) checkAttributes(key Key, role *declaredRole) {
+	at := yamldoc.Position(key.At)
+	for _, name := range slices.Sorted(maps.Keys(role.needs)) {
+		need := role.needs[name]
+		switch attribute, ok := key.Attributes[name]; {
+		case !ok:
+			l.Fail(at, "the key %q lacks the attribute %q: role %q uses %s", key.Name, name, role.Name, need.describe(name))
+		case attribute.List != need.list:
+			l.Fail(at, "the key %q has the attribute %q in the wrong form: role %q uses %s", key.Name, name, role.Name, need.describe(name))
+		}
+	}
+}
+
+func (l *loader) addEnvironmentKeys() {
+	taken := map[string]yamldoc.Position{}
+	for _, role := range l.config.Roles {
+		n := l.roles[role.Name].fields["api_key_env"]
+		if !variableNames.pattern.MatchString(role.APIKeyEnv) || !l.claim(taken, n, "the api_key_env", role.APIKeyEnv) {
+			continue
+		}
+		secret := strings.TrimSpace(l.Getenv(role.APIKeyEnv))
+		if secret == "" {
+			continue
+		}
+		key := Key{
+			At:     Position(n.At),
+			Name:   environmentPrefix + role.APIKeyEnv,
+			SHA256: []string{digestOf(secret)},
+			Role:   role.Name,
+			Limits: role.Limits,
+		}
+		l.claimDigest(n.At, key.SHA256[0], key.Name)
+		l.config.Keys = append(l.config.Keys, key)
+	}
+}

@@ -1,0 +1,91 @@
+package config
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"hash"
+	"slices"
+
+	"warehouse-mcp/pkg/internal/yamldoc"
+)
+
+// loader holds one Load under way. Its maps hold what has been declared so far,
+// faulty entries too, so that one mistake is reported once.
+type loader struct {
+	yamldoc.Reader
+	config Config
+	digest hash.Hash
+	// sources names the files in the order of reading, as positions do.
+	sources []string
+
+	connections map[string]bool
+	datasets    map[string]*declaredDataset
+	roles       map[string]*declaredRole
+	keyNames    map[string]yamldoc.Position
+	// keyDigests gives the name of the key that has each digest.
+	keyDigests map[string]string
+}
+
+// Load reads the configuration at path, or the built-in one that "demo:NAME"
+// names. Variables come from getenv. The error is a Problems that holds every
+// mistake, in the order of the files.
+func Load(path string, getenv func(string) string) (*Config, error) {
+	l := &loader{
+		Reader:      yamldoc.Reader{Getenv: getenv},
+		digest:      sha256.New(),
+		connections: map[string]bool{},
+		datasets:    map[string]*declaredDataset{},
+		roles:       map[string]*declaredRole{},
+		keyNames:    map[string]yamldoc.Position{},
+		keyDigests:  map[string]string{},
+	}
+	if root := l.readChain(path, yamldoc.Position{File: path}); root != nil {
+		l.readConfig(root)
+	}
+	if len(l.Mistakes) > 0 {
+		return nil, l.problems()
+	}
+	l.config.Demo, _ = demoName(path)
+	l.config.SHA256 = hex.EncodeToString(l.digest.Sum(nil))
+	config := l.config
+	return &config, nil
+}
+
+func (l *loader) readConfig(root *yamldoc.Node) {
+	f, c := l.Fields(root, configShape), &l.config
+	c.Name = cmp.Or(l.prose(f["name"], "name"), "warehouse")
+	c.Description = l.prose(f["description"], "description")
+	c.Toolset = l.toolset(f["toolset"])
+	c.Limits = l.limits(f["limits"], defaultLimits)
+	c.AllowedFunctions = l.allowedFunctions(f["allowed_functions"])
+	c.Server = l.server(f["server"])
+	if path := l.prose(f["audit_log"], "audit_log"); path != "" {
+		c.AuditLog = l.absolute(f["audit_log"], path)
+	}
+	l.readConnections(root, f)
+	l.readDatasets(f["datasets"])
+	l.readRoles(f["roles"], f["default_role"])
+	l.readKeys(f["keys"], "keys")
+	l.readKeysFile(f["keys_file"])
+	l.addEnvironmentKeys()
+}
+
+// problems sorts the mistakes, and drops those that aliases repeated.
+func (l *loader) problems() Problems {
+	slices.SortStableFunc(l.Mistakes, func(a, b yamldoc.Mistake) int {
+		return cmp.Or(
+			cmp.Compare(slices.Index(l.sources, a.At.File), slices.Index(l.sources, b.At.File)),
+			cmp.Compare(a.At.Line, b.At.Line),
+			cmp.Compare(a.At.Column, b.At.Column))
+	})
+	var problems Problems
+	seen := map[yamldoc.Mistake]bool{}
+	for _, mistake := range l.Mistakes {
+		if !seen[mistake] {
+			seen[mistake] = true
+			problems = append(problems, Problem{Position(mistake.At), mistake.Message})
+		}
+	}
+	return problems
+}

@@ -1,0 +1,142 @@
+package config
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"warehouse-mcp/pkg/internal/condition"
+	"warehouse-mcp/pkg/internal/yamldoc"
+)
+
+// declaredRole is a role with what the checks of its keys need.
+type declaredRole struct {
+	Role
+	fields yamldoc.Fields
+	needs  map[string]need
+}
+
+func (l *loader) readRoles(n, defaultRole *yamldoc.Node) {
+	taken := map[string]yamldoc.Position{}
+	for _, item := range l.someItems(n, "roles") {
+		f := l.Fields(item, roleShape)
+		if f == nil {
+			continue
+		}
+		if role := l.role(item.At, f); l.claim(taken, f["name"], "the role", role.Name) {
+			l.roles[role.Name] = role
+			l.config.Roles = append(l.config.Roles, role.Role)
+		}
+	}
+	if name := l.prose(defaultRole, "default_role"); name != "" {
+		lookup(l, l.roles, defaultRole.At, "role", name)
+		l.config.DefaultRole = name
+	} else if len(l.config.Roles) == 1 {
+		l.config.DefaultRole = l.config.Roles[0].Name
+	}
+}
+
+func (l *loader) role(at yamldoc.Position, f yamldoc.Fields) *declaredRole {
+	// A role's description is a note for operators, checked and not kept.
+	l.prose(f["description"], "description")
+	role := &declaredRole{fields: f, needs: map[string]need{}, Role: Role{
+		At:             Position(at),
+		Name:           l.name(f["name"], "a role's name", labelNames),
+		Datasets:       l.grantedDatasets(f["datasets"]),
+		HiddenColumns:  l.hiddenColumns(f["hidden_columns"]),
+		PIIClearance:   l.Bool(f["pii_clearance"], "pii_clearance", false),
+		RunSQL:         l.Bool(f["run_sql"], "run_sql", true),
+		Monitoring:     l.Bool(f["monitoring"], "monitoring", false),
+		APIKeyEnv:      l.name(f["api_key_env"], "api_key_env", variableNames),
+		PseudonymScope: l.text(f["pseudonym_scope"], "pseudonym_scope"),
+		Limits:         l.limits(f["limits"], l.config.Limits),
+	}}
+	l.readRowFilters(role)
+	for _, name := range role.Datasets {
+		for _, u := range l.datasets[name].piiWhen {
+			l.addNeeds(role, u)
+		}
+	}
+	if name, isAttribute := strings.CutPrefix(role.PseudonymScope, ":"); isAttribute {
+		if at := f["pseudonym_scope"].At; condition.IsAttributeName(name) {
+			l.addNeeds(role, uses{at: at, scalars: []string{name}})
+		} else {
+			l.Fail(at, "pseudonym_scope must be text, or one single-valued attribute such as \":tenant\"")
+		}
+	}
+	if role.APIKeyEnv != "" && len(role.needs) > 0 {
+		name := slices.Min(slices.Collect(maps.Keys(role.needs)))
+		l.Fail(f["api_key_env"].At, "an api_key_env key has no attributes, and role %q uses %s; declare its keys under keys",
+			role.Name, role.needs[name].describe(name))
+	}
+	return role
+}
+
+// grantedDatasets returns only names of declared datasets.
+func (l *loader) grantedDatasets(n *yamldoc.Node) []string {
+	var names []string
+	if n.Is(yamldoc.Scalar) {
+		if text := l.text(n, "datasets"); text != "*" && text != "" {
+			l.Fail(n.At, `a role's datasets must be a list, or "*" for all`)
+			return nil
+		}
+		for _, d := range l.config.Datasets {
+			if l.datasets[d.Name] != nil {
+				names = append(names, d.Name)
+			}
+		}
+		return names
+	}
+	listed := map[string]bool{}
+	for _, item := range l.Items(n, "a role's datasets") {
+		name := l.text(item, "a dataset's name")
+		if name == "*" {
+			l.Fail(item.At, `for all datasets write datasets: "*", without a list`)
+		} else if listed[name] {
+			l.Fail(item.At, "datasets lists %q twice", name)
+		} else if _, ok := lookup(l, l.datasets, item.At, "dataset", name); ok {
+			listed[name] = true
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func (l *loader) hiddenColumns(n *yamldoc.Node) map[string][]string {
+	hidden := map[string][]string{}
+	for _, pair := range l.Pairs(n, "hidden_columns") {
+		if d, ok := lookup(l, l.datasets, pair.At, "dataset", pair.Key); ok {
+			hidden[pair.Key] = l.columnList(d, pair.Value, "hidden_columns")
+		}
+	}
+	return hidden
+}
+
+func (l *loader) readRowFilters(role *declaredRole) {
+	n := role.fields["row_filters"]
+	pairs := l.Pairs(n, "row_filters")
+	if len(pairs) == 0 {
+		return
+	}
+	role.RowFilters = make(map[string]Source, len(pairs))
+	filters := make(map[string]uses, len(pairs))
+	for _, pair := range pairs {
+		d, ok := lookup(l, l.datasets, pair.At, "dataset", pair.Key)
+		if !ok {
+			d = &declaredDataset{}
+		}
+		source := l.source(pair.Value, "a row filter")
+		if strings.EqualFold(source.Text, "true") {
+			source.Text = "true"
+		}
+		role.RowFilters[pair.Key] = source
+		filters[pair.Key] = l.checkCondition(source, "row filter", d)
+		l.addNeeds(role, filters[pair.Key])
+	}
+	l.checkCycles(role.Name, filters)
+	for _, name := range role.Datasets {
+		if _, ok := filters[name]; !ok {
+			l.Fail(n.At, "role %q has row_filters but none for %q; write `%[2]s: true` to leave it unfiltered", role.Name, name)
+		}
+	}
+}

@@ -1,0 +1,52 @@
+package config
+
+import "warehouse-mcp/pkg/internal/yamldoc"
+
+// The keys of each mapping in the file. A test holds api/config.schema.json to them.
+var (
+	configShape = yamldoc.Shape{
+		What:     "the configuration",
+		Required: []string{"datasets", "roles"},
+		Optional: []string{
+			"extends", "name", "description", "connection", "connections", "toolset", "default_role",
+			"keys", "keys_file", "limits", "allowed_functions", "audit_log", "server",
+		},
+	}
+	connectionShapes = map[Kind]yamldoc.Shape{
+		Postgres: {What: "a postgres connection", Required: []string{"kind", "dsn_env"}, Optional: []string{"max_connections"}},
+		DuckDB:   {What: "a duckdb connection", Required: []string{"kind", "path"}, Optional: []string{"max_connections", "memory_limit_mb"}},
+	}
+	datasetShape = yamldoc.Shape{
+		What:     "a dataset",
+		Required: []string{"name", "columns"},
+		Optional: []string{"connection", "table", "sql", "description", "grain", "time_column", "primary_key", "metrics", "references"},
+	}
+	columnShape = yamldoc.Shape{
+		What:     "a column",
+		Required: []string{"name"},
+		Optional: []string{"description", "sql", "pii", "pii_when", "free_text", "conditions_only"},
+	}
+	metricShape    = yamldoc.Shape{What: "a metric", Required: []string{"name", "sql"}, Optional: []string{"description"}}
+	referenceShape = yamldoc.Shape{What: "a reference", Required: []string{"name", "dataset", "columns"}}
+	roleShape      = yamldoc.Shape{
+		What:     "a role",
+		Required: []string{"name", "datasets"},
+		Optional: []string{
+			"description", "row_filters", "hidden_columns", "pii_clearance", "run_sql", "monitoring",
+			"api_key_env", "pseudonym_scope", "limits",
+		},
+	}
+	keyShape = yamldoc.Shape{
+		What:     "a key entry",
+		Required: []string{"name", "sha256", "role"},
+		Optional: []string{"expires", "attributes", "limits"},
+	}
+	limitsShape = yamldoc.Shape{
+		What: "limits",
+		Optional: []string{
+			"max_rows", "timeout_s", "max_result_chars", "max_cell_chars", "max_sql_chars",
+			"requests_per_minute", "max_concurrent",
+		},
+	}
+	serverShape = yamldoc.Shape{What: "server", Optional: []string{"public_url", "allowed_origins", "trusted_proxies"}}
+)

@@ -1,0 +1,137 @@
+package config
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"warehouse-mcp/pkg/internal/suggest"
+	"warehouse-mcp/pkg/internal/yamldoc"
+)
+
+const (
+	// reservedPrefix starts the names that the gateway adds to a query.
+	reservedPrefix = "_gw"
+	maxNameBytes   = 300
+	// maxHints keeps a file full of wrong names quick to refuse.
+	maxHints = 100
+)
+
+// nameRule says what a kind of name may look like.
+type nameRule struct {
+	pattern *regexp.Regexp
+	says    string
+}
+
+var (
+	datasetNames  = nameRule{regexp.MustCompile(`^[a-z][a-z0-9_]*$`), "lower-case ASCII letters, digits and _, starting with a letter"}
+	labelNames    = nameRule{regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_-]*$`), "letters, digits, _ and -"}
+	freeNames     = nameRule{regexp.MustCompile(`^\PC+$`), "text without control or invisible characters"}
+	functionNames = nameRule{regexp.MustCompile(`^[\pL_][\pL\pN_$]*(\.[\pL_][\pL\pN_$]*)*$`), "a function's name, without arguments or quotes"}
+	variableNames = nameRule{regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`), "the name of an environment variable, never the secret itself"}
+)
+
+// text returns a value that must not be blank, or "" if it is absent or wrong.
+func (l *loader) text(n *yamldoc.Node, what string) string {
+	text, ok := l.Text(n, what)
+	if !ok {
+		return ""
+	}
+	if strings.TrimSpace(text) == "" {
+		l.Fail(n.At, "%s is empty", what)
+		return ""
+	}
+	return text
+}
+
+// prose returns a value for which empty means absent.
+func (l *loader) prose(n *yamldoc.Node, what string) string {
+	if text, ok := l.Text(unlessNull(n), what); ok {
+		return strings.TrimSpace(text)
+	}
+	return ""
+}
+
+// unlessNull lets a key with nothing after it count as absent. It is not for
+// keys that protect data, where a lost value must not pass in silence.
+func unlessNull(n *yamldoc.Node) *yamldoc.Node {
+	if n.Is(yamldoc.Null) {
+		return nil
+	}
+	return n
+}
+
+func valueOf(n *yamldoc.Node, key string) *yamldoc.Node {
+	for _, pair := range n.Pairs {
+		if pair.Key == key {
+			return pair.Value
+		}
+	}
+	return nil
+}
+
+// name returns a name even if it breaks the rule, so that its uses raise no more errors.
+func (l *loader) name(n *yamldoc.Node, what string, rule nameRule) string {
+	name := l.text(n, what)
+	if name != "" {
+		l.checkName(n.At, name, what, rule)
+	}
+	return name
+}
+
+func (l *loader) checkName(at yamldoc.Position, name, what string, rule nameRule) {
+	switch {
+	case !rule.pattern.MatchString(name):
+		l.Fail(at, "%s must be %s", what, rule.says)
+	case len(name) > maxNameBytes:
+		l.Fail(at, "%s is longer than %d bytes", what, maxNameBytes)
+	case strings.HasPrefix(strings.ToLower(name), reservedPrefix):
+		l.Fail(at, "%s may not start with %s, which is reserved", what, reservedPrefix)
+	}
+}
+
+// claim records a name, and reports whether it is the first of its kind.
+func (l *loader) claim(taken map[string]yamldoc.Position, n *yamldoc.Node, what, name string) bool {
+	if name == "" {
+		return false
+	}
+	if first, ok := taken[name]; ok {
+		l.Fail(n.At, "%s %q is already declared at %s", what, name, Position(first))
+		return false
+	}
+	taken[name] = n.At
+	return true
+}
+
+func (l *loader) source(n *yamldoc.Node, what string) Source {
+	if n == nil {
+		return Source{}
+	}
+	return Source{Position(n.At), strings.TrimSpace(l.text(n, what))}
+}
+
+// someItems returns the items of a list that must not be empty.
+func (l *loader) someItems(n *yamldoc.Node, what string) []*yamldoc.Node {
+	if n.Is(yamldoc.List) && len(n.Items) == 0 {
+		l.Fail(n.At, "%s is an empty list", what)
+	}
+	return l.Items(n, what)
+}
+
+// lookup finds what a name refers to. The name "" was reported already, and so
+// is the lack of any declaration.
+func lookup[T any](l *loader, declared map[string]T, at yamldoc.Position, what, name string) (T, bool) {
+	value, ok := declared[name]
+	if !ok && name != "" && len(declared) > 0 {
+		l.Fail(at, "unknown %s %q%s", what, name, hint(l, name, declared))
+	}
+	return value, ok
+}
+
+func hint[T any](l *loader, name string, declared map[string]T) string {
+	if len(l.Mistakes) > maxHints {
+		return ""
+	}
+	return suggest.Hint(name, slices.Sorted(maps.Keys(declared)))
+}

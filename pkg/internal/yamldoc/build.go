@@ -1,0 +1,136 @@
+package yamldoc
+
+import (
+	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/token"
+)
+
+const (
+	nodeWeight = 16
+	maxWeight  = 64 << 20
+)
+
+// builder turns the library's syntax tree into nodes.
+type builder struct {
+	*Reader
+	file    string
+	anchors map[string]*Node
+	// broken is set once the tree no longer says what the file meant.
+	broken bool
+}
+
+func (b *builder) at(t *token.Token) Position {
+	if t == nil || t.Position == nil {
+		return Position{File: b.file}
+	}
+	return Position{b.file, t.Position.Line, t.Position.Column}
+}
+
+func (b *builder) node(source ast.Node) *Node {
+	n := &Node{At: b.at(source.GetToken()), weight: nodeWeight}
+	if b.broken {
+		return n
+	}
+	switch source := source.(type) {
+	case *ast.NullNode:
+	case *ast.AnchorNode:
+		n = b.node(source.Value)
+		b.anchors[source.Name.GetToken().Value] = n
+	case *ast.AliasNode:
+		name := source.Value.GetToken().Value
+		if anchored := b.anchors[name]; anchored != nil {
+			return anchored
+		}
+		b.giveUp(n.At, `this alias has no anchor above it; quote a value that starts with *, as in "*"`)
+	case *ast.TagNode:
+		if n = b.node(source.Value); source.Start.Value != "!!str" || n.Kind != Scalar {
+			b.giveUp(b.at(source.Start), "YAML tags are not supported; quote a value that starts with !")
+		}
+	case *ast.MappingKeyNode:
+		return b.node(source.Value)
+	case *ast.MappingNode:
+		b.mapping(n, source)
+	case *ast.SequenceNode:
+		n.Kind = List
+		for _, value := range source.Values {
+			item := b.node(value)
+			n.Items = append(n.Items, item)
+			b.grow(n, item.weight)
+		}
+	case *ast.LiteralNode:
+		n.setText(source.Value.Value)
+	case ast.ScalarNode:
+		n.setText(source.GetToken().Value)
+	default:
+		b.giveUp(n.At, "this YAML form is not supported")
+	}
+	return n
+}
+
+func (n *Node) setText(text string) {
+	n.Kind, n.Text = Scalar, text
+	n.weight += len(text)
+}
+
+func (b *builder) giveUp(at Position, message string) {
+	if !b.broken {
+		b.Fail(at, "%s", message)
+	}
+	b.broken = true
+}
+
+func (b *builder) grow(n *Node, weight int) {
+	if n.weight += weight; n.weight > maxWeight {
+		b.giveUp(n.At, "with its aliases written out, this value is too large")
+	}
+}
+
+func (b *builder) mapping(n *Node, source *ast.MappingNode) {
+	n.Kind = Map
+	lines := map[string]int{}
+	var merged *Node
+	for i, entry := range source.Values {
+		key, value := b.node(entry.Key), b.node(entry.Value)
+		b.grow(n, key.weight+value.weight)
+		if i == 0 && !source.IsFlowStyle {
+			n.At = key.At
+		}
+		switch line, repeated := lines[key.Text]; {
+		case b.broken:
+			return
+		case key.Kind != Scalar:
+			b.Fail(key.At, "a key must be text, not %s; quote it", key.Kind)
+			continue
+		case repeated:
+			b.Fail(key.At, "the key %q is repeated; it is also on line %d", key.Text, line)
+			continue
+		case entry.Key.IsMergeKey():
+			merged = value
+		default:
+			n.Pairs = append(n.Pairs, Pair{key.At, key.Text, value})
+		}
+		lines[key.Text] = key.At.Line
+	}
+	if merged != nil {
+		b.merge(n, merged, lines)
+	}
+}
+
+// merge adds the pairs of `<<`. The mapping's own keys win, then earlier sources.
+func (b *builder) merge(n, merged *Node, lines map[string]int) {
+	sources := []*Node{merged}
+	if merged.Kind == List {
+		sources = merged.Items
+	}
+	for _, source := range sources {
+		if source.Kind != Map {
+			b.Fail(n.At, "<< takes a mapping or a list of mappings, not %s", source.Kind)
+		}
+		for _, pair := range source.Pairs {
+			if _, taken := lines[pair.Key]; !taken {
+				lines[pair.Key] = pair.At.Line
+				n.Pairs = append(n.Pairs, pair)
+			}
+		}
+	}
+}

@@ -1,0 +1,38 @@
+package yamldoc
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+// variablePattern matches $${, a variable, or else a stray ${.
+var variablePattern = regexp.MustCompile(`\$\$\{|\$\{(?:([A-Za-z_][A-Za-z0-9_]*)(:-[^{}]*)?\})?`)
+
+// expand replaces ${NAME} and ${NAME:-default} in one pass, so that a
+// variable's value is never expanded in its turn.
+func expand(text string, getenv func(string) string) (string, []error) {
+	if !strings.Contains(text, "${") {
+		return text, nil
+	}
+	var errs []error
+	expanded := variablePattern.ReplaceAllStringFunc(text, func(match string) string {
+		switch match {
+		case "$${":
+			return "${"
+		case "${":
+			errs = append(errs, errors.New("write ${NAME} or ${NAME:-default} for a variable, and $${ for a literal ${"))
+			return ""
+		}
+		name, fallback, hasFallback := strings.Cut(match[2:len(match)-1], ":-")
+		if value := getenv(name); value != "" {
+			return value
+		}
+		if !hasFallback {
+			errs = append(errs, fmt.Errorf("the variable %s is unset or empty; set it, or write ${%[1]s:-default}", name))
+		}
+		return fallback
+	})
+	return expanded, errs
+}

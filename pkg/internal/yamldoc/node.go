@@ -1,0 +1,49 @@
+// Package yamldoc owns strict reading of YAML files that people write: a tree
+// that keeps each value's place and spelling, and typed access that collects
+// every mistake.
+package yamldoc
+
+// Position is a place in a file. Lines and columns count from 1.
+type Position struct {
+	File         string
+	Line, Column int
+}
+
+// Kind is the shape of a node.
+type Kind uint8
+
+// The kinds. Numbers and booleans are scalars like any text.
+const (
+	Null Kind = iota
+	Scalar
+	List
+	Map
+)
+
+func (k Kind) String() string {
+	return [...]string{"an empty value (null)", "a single value", "a list", "a mapping"}[k]
+}
+
+// Node is a value, with aliases and merge keys resolved. An alias shares its
+// anchor's node, so nodes are read-only.
+type Node struct {
+	At   Position
+	Kind Kind
+	// Text is a scalar as it was spelled, before variables are expanded.
+	Text  string
+	Items []*Node
+	// Pairs has no key twice.
+	Pairs []Pair
+	// weight is roughly the size in bytes with every alias written out.
+	weight int
+}
+
+// Pair is an entry of a mapping.
+type Pair struct {
+	At    Position
+	Key   string
+	Value *Node
+}
+
+// Is reports whether the node is present and of that kind.
+func (n *Node) Is(kind Kind) bool { return n != nil && n.Kind == kind }
