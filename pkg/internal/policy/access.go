@@ -1,0 +1,167 @@
+package policy
+
+import (
+	"slices"
+	"strings"
+
+	"warehouse-mcp/pkg/config"
+)
+
+// Access is what one role can see.
+type Access struct {
+	role *config.Role
+	// Names lists the role's datasets, sorted.
+	Names []string
+	// Connections lists those that hold one of the datasets, sorted.
+	Connections []string
+
+	grants       map[string]*Grant
+	onConnection map[string][]string
+	words        map[string]bool
+	// perKey is set when the role's keys see different rows.
+	perKey bool
+}
+
+// Grant is one dataset as a role knows it. It holds nothing that is hidden.
+type Grant struct {
+	Name, Description, Grain, Connection string
+
+	TimeColumn string
+	PrimaryKey []string
+	Columns    []*config.Column
+	Metrics    []config.Metric
+	References []config.Reference
+	// Filtered is set when the role sees only some of the rows.
+	Filtered bool
+}
+
+// Dataset returns the role's dataset of that name, or nil.
+func (a *Access) Dataset(name string) *Grant { return a.grants[name] }
+
+// On lists the role's datasets on one connection, sorted.
+func (a *Access) On(connection string) []string { return a.onConnection[connection] }
+
+// Knows reports whether the role can see a dataset, column or metric whose
+// name, in lower case, is the given one.
+func (a *Access) Knows(name string) bool { return a.words[name] }
+
+// Column returns the visible column of that name, or nil.
+func (g *Grant) Column(name string) *config.Column {
+	for _, column := range g.Columns {
+		if column.Name == name {
+			return column
+		}
+	}
+	return nil
+}
+
+// Follow reads a path such as invoice.customer.country, which starts at g. It
+// returns the references along it, and the dataset and name at its end. A
+// column whose own name holds a dot wins over a path.
+func (a *Access) Follow(g *Grant, path string) (hops []config.Reference, end *Grant, name string) {
+	for g.Column(path) == nil {
+		head, rest, dotted := strings.Cut(path, ".")
+		at := slices.IndexFunc(g.References, func(r config.Reference) bool { return r.Name == head })
+		if !dotted || at < 0 {
+			break
+		}
+		hops = append(hops, g.References[at])
+		g, path = a.grants[g.References[at].Dataset], rest
+	}
+	return hops, g, path
+}
+
+func (p *Policy) newAccess(role *config.Role) *Access {
+	a := &Access{
+		role:         role,
+		Names:        slices.Sorted(slices.Values(role.Datasets)),
+		grants:       map[string]*Grant{},
+		onConnection: map[string][]string{},
+		words:        map[string]bool{},
+		perKey:       len(p.config.Attributes(role)) > 0,
+	}
+	for _, name := range a.Names {
+		d := p.datasets[name]
+		a.grants[name] = a.grantColumns(d)
+		if a.onConnection[d.Connection] == nil {
+			a.Connections = append(a.Connections, d.Connection)
+		}
+		a.onConnection[d.Connection] = append(a.onConnection[d.Connection], name)
+	}
+	slices.Sort(a.Connections)
+	// Each step needs the one before it done for every dataset.
+	for _, step := range []func(*dataset){a.grantMetrics, a.grantReferences, a.grantTimeColumn} {
+		for _, name := range a.Names {
+			step(p.datasets[name])
+		}
+	}
+	return a
+}
+
+func (a *Access) grantColumns(d *dataset) *Grant {
+	g := &Grant{Name: d.Name, Description: d.Description, Grain: d.Grain, Connection: d.Connection}
+	_, g.Filtered = rowFilter(a.role, d.Name)
+	a.words[d.Name] = true
+	hidden := func(in input) bool { return slices.Contains(a.role.HiddenColumns[in.dataset], in.column.Name) }
+	for i := range d.Columns {
+		column := &d.Columns[i]
+		if column.ConditionsOnly || hidden(input{d.Name, column}) || d.computed[column.Name].readsHidden(hidden) {
+			continue
+		}
+		g.Columns = append(g.Columns, column)
+		a.words[strings.ToLower(column.Name)] = true
+	}
+	if !slices.ContainsFunc(d.PrimaryKey, func(name string) bool { return g.Column(name) == nil }) {
+		g.PrimaryKey = d.PrimaryKey
+	}
+	return g
+}
+
+func (a *Access) grantMetrics(d *dataset) {
+	g := a.grants[d.Name]
+	hidden := func(in input) bool {
+		other := a.grants[in.dataset]
+		return other == nil || !in.column.ConditionsOnly && other.Column(in.column.Name) == nil
+	}
+	forbidden := func(table []string) bool { return a.grants[strings.Join(table, ".")] == nil }
+	for _, metric := range d.Metrics {
+		if parsed := d.metrics[metric.Name]; !parsed.readsHidden(hidden) && !slices.ContainsFunc(parsed.tables(), forbidden) {
+			g.Metrics = append(g.Metrics, metric)
+			a.words[strings.ToLower(metric.Name)] = true
+		}
+	}
+}
+
+func (a *Access) grantReferences(d *dataset) {
+	g := a.grants[d.Name]
+	for _, reference := range d.References {
+		if target := a.grants[reference.Dataset]; target != nil && a.canJoin(g, target, reference) {
+			g.References = append(g.References, reference)
+		}
+	}
+}
+
+// canJoin needs both sides visible and masked alike: a pseudonym matches no raw value.
+func (a *Access) canJoin(from, to *Grant, reference config.Reference) bool {
+	for fromName, toName := range reference.Columns {
+		left, right := from.Column(fromName), to.Column(toName)
+		if left == nil || right == nil || !a.role.PIIClearance && left.PII != right.PII {
+			return false
+		}
+	}
+	return true
+}
+
+func (a *Access) grantTimeColumn(d *dataset) {
+	g := a.grants[d.Name]
+	_, end, name := a.Follow(g, d.TimeColumn)
+	if column := end.Column(name); column != nil && (!column.PII || a.role.PIIClearance) {
+		g.TimeColumn = d.TimeColumn
+	}
+}
+
+// rowFilter returns the role's filter for a dataset, if it hides any rows.
+func rowFilter(role *config.Role, dataset string) (config.Source, bool) {
+	filter, ok := role.RowFilters[dataset]
+	return filter, ok && !strings.EqualFold(strings.TrimSpace(filter.Text), "true")
+}

@@ -1,0 +1,76 @@
+package policy
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"warehouse-mcp/pkg/internal/condition"
+	"warehouse-mcp/pkg/internal/schema"
+	"warehouse-mcp/pkg/internal/suggest"
+)
+
+var literalKinds = map[condition.LiteralKind]schema.Kind{
+	condition.String:  schema.Text,
+	condition.Number:  schema.Decimal,
+	condition.Boolean: schema.Bool,
+}
+
+// anchor picks the operand whose type the others take: the first column, or
+// else the first literal. Attributes alone compare as text.
+func (c compiler) anchor(operands []condition.Operand) (field, error) {
+	constant := schema.Value{Type: schema.Type{Kind: schema.Text}}
+	for _, operand := range slices.Backward(operands) {
+		if literal, ok := operand.(condition.Literal); ok {
+			constant = schema.Value{Type: schema.Type{Kind: literalKinds[literal.Kind]}, Text: literal.Text}
+		}
+	}
+	for _, operand := range operands {
+		if column, ok := operand.(condition.Column); ok {
+			return c.column(column)
+		}
+	}
+	return field{schema.Column{Name: "the value", Type: constant.Type}, c.dialect.Literal(constant)}, nil
+}
+
+func (c compiler) column(column condition.Column) (field, error) {
+	f, found := c.relation.field(column.Name)
+	if !found {
+		names := slices.AppendSeq(fieldNames(c.relation.physical), maps.Keys(c.relation.fields))
+		return f, fmt.Errorf("there is no column %q%s", column.Name, suggest.Hint(column.Name, names))
+	}
+	return f, nil
+}
+
+func (c compiler) operand(operand condition.Operand, anchor field) (sqlWriter, error) {
+	switch o := operand.(type) {
+	case condition.Column:
+		f, err := c.column(o)
+		if err == nil && !comparableKinds(f.Type.Kind, anchor.Type.Kind) {
+			err = fmt.Errorf("%s (%s) cannot be compared with %s (%s); convert one in a computed column", f.Name, f.Type.Name, anchor.Name, anchor.Type.Name)
+		}
+		return fixed(f.sql), err
+	case condition.Literal:
+		if o.Kind != condition.String && anchor.Type.Kind == schema.Text {
+			return nil, fmt.Errorf("%s is text, so the value compared with it needs single quotes", anchor.Name)
+		}
+		value, err := schema.Parse(o.Text, anchor.Type)
+		if err != nil {
+			return nil, fmt.Errorf("a value does not fit %s: %w", anchor.Name, err)
+		}
+		return fixed(c.dialect.Literal(value)), nil
+	case condition.Attribute:
+		return c.attribute(attributeUse{name: o.Name, t: anchor.Type}, anchor), nil
+	}
+	return nil, fmt.Errorf("unknown operand %T", operand)
+}
+
+func (c compiler) attribute(use attributeUse, anchor field) sqlWriter {
+	c.attributes = append(c.attributes, use)
+	return func(b *Binder) string { return b.attribute(use, anchor.sql) }
+}
+
+// comparableKinds leaves a type of kind Other for the engine to judge.
+func comparableKinds(a, b schema.Kind) bool {
+	return a == b || a == schema.Other || b == schema.Other || a.IsNumber() && b.IsNumber() || a.IsCalendar() && b.IsCalendar()
+}

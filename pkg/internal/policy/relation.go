@@ -1,0 +1,168 @@
+package policy
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"warehouse-mcp/pkg/config"
+	"warehouse-mcp/pkg/internal/dialect"
+	"warehouse-mcp/pkg/internal/rewrite"
+	"warehouse-mcp/pkg/internal/schema"
+	"warehouse-mcp/pkg/internal/suggest"
+)
+
+// relation is a dataset's raw data, as the engine knows it.
+type relation struct {
+	*dataset
+	// from is a FROM item. It is empty when the table or query is missing.
+	from string
+	// stored is false where the source may hide rows of its own.
+	stored   bool
+	physical []field
+	// fields holds the declared columns that were found.
+	fields map[string]field
+}
+
+// field is a raw value of a row.
+type field struct {
+	schema.Column
+	sql string
+}
+
+// resolve finds a dataset's source and the types of its columns.
+func (b *binding) resolve(ctx context.Context, r *relation) error {
+	source, columns, err := b.resolveSource(ctx, r)
+	if source == "" {
+		return err
+	}
+	alias := b.dialect.Quote(r.alias())
+	r.from, r.fields = source+" AS "+alias, map[string]field{}
+	for _, column := range columns {
+		r.physical = append(r.physical, field{column, alias + "." + b.dialect.Quote(column.Name)})
+	}
+	for _, declared := range r.Columns {
+		f, found, err := b.resolveColumn(ctx, r, declared)
+		if err != nil {
+			return err
+		}
+		if !found {
+			continue
+		}
+		r.fields[declared.Name] = f
+		if (declared.FreeText || declared.PIIWhen.Text != "") && f.Type.Kind != schema.Text {
+			b.found.add(declared.At, "dataset %s: pii_when and free_text need a text column, and %s is %s", r.Name, declared.Name, f.Type.Name)
+		}
+	}
+	return nil
+}
+
+func (b *binding) resolveSource(ctx context.Context, r *relation) (string, []schema.Column, error) {
+	if r.Table != nil {
+		table := b.table(r, r.At, r.Table)
+		if table == nil {
+			return "", nil, nil
+		}
+		r.stored = table.Stored
+		return b.quotePath(table.Path), table.Columns, nil
+	}
+	sql, ok := b.qualify(r, r.source)
+	if !ok {
+		return "", nil, nil
+	}
+	columns, reason, err := b.describe(ctx, sql)
+	if reason != "" {
+		b.found.add(r.SQL.At, "dataset %s: the engine refuses its sql: %s", r.Name, reason)
+	}
+	if columns == nil {
+		return "", nil, err
+	}
+	return Enclose(sql), columns, nil
+}
+
+func (b *binding) resolveColumn(ctx context.Context, r *relation, declared config.Column) (field, bool, error) {
+	computed := r.computed[declared.Name]
+	if computed == nil {
+		f, found := findField(r.physical, declared.Name)
+		if !found {
+			b.found.add(declared.At, "dataset %s: its source has no column %q%s", r.Name, declared.Name, suggest.Hint(declared.Name, fieldNames(r.physical)))
+		}
+		return f, found, nil
+	}
+	sql, ok := b.qualify(r, computed)
+	if !ok {
+		return field{}, false, nil
+	}
+	// The stored column beside it makes the engine refuse an aggregate.
+	columns, reason, err := b.describe(ctx, sql+" AS "+dialect.ReservedPrefix+", "+r.physical[0].sql+" FROM "+r.from)
+	if reason != "" {
+		b.found.add(declared.SQL.At, "dataset %s: the engine refuses column %s: %s", r.Name, declared.Name, reason)
+	}
+	if columns == nil {
+		return field{}, false, err
+	}
+	return field{schema.Column{Name: declared.Name, Type: columns[0].Type}, strings.TrimPrefix(sql, selectKeyword)}, true, nil
+}
+
+// qualify writes out each table's full name, which no CTE can capture.
+func (b *binding) qualify(r *relation, s *snippet) (sql string, ok bool) {
+	ok = true
+	sql = rewrite.Tables(s.sql, s.facts, func(reference dialect.TableRef) string {
+		table := b.table(r, s.at, reference.Path)
+		if table == nil {
+			ok = false
+			return ""
+		}
+		return b.quotePath(table.Path)
+	})
+	return sql, ok
+}
+
+func (b *binding) table(r *relation, at config.Position, name []string) *schema.Table {
+	table := b.tables[b.quotePath(name)]
+	if table == nil || len(table.Columns) == 0 {
+		b.found.add(at, "dataset %s: connection %s has no table or view %s that its login can read", r.Name, r.Connection, strings.Join(name, "."))
+		return nil
+	}
+	return table
+}
+
+// field finds what a condition means by a name: a declared column, or else any
+// column of the source.
+func (r *relation) field(name string) (field, bool) {
+	if f, found := r.fields[name]; found {
+		return f, true
+	}
+	all := slices.Clone(r.physical)
+	for computed := range r.computed {
+		if f, found := r.fields[computed]; found {
+			all = append(all, f)
+		}
+	}
+	return findField(all, name)
+}
+
+// findField takes an exact match, or else the only one that differs in case.
+func findField(fields []field, name string) (field, bool) {
+	var similar []field
+	for _, f := range fields {
+		if f.Name == name {
+			return f, true
+		}
+		if strings.EqualFold(f.Name, name) {
+			similar = append(similar, f)
+		}
+	}
+	if len(similar) != 1 {
+		return field{}, false
+	}
+	return similar[0], true
+}
+
+func fieldNames(fields []field) []string {
+	names := make([]string, len(fields))
+	for i, f := range fields {
+		names[i] = f.Name
+	}
+	return names
+}

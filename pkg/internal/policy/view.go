@@ -1,0 +1,142 @@
+package policy
+
+import (
+	"strings"
+
+	"warehouse-mcp/pkg/config"
+	"warehouse-mcp/pkg/internal/schema"
+)
+
+// View is a dataset as one role's queries read it.
+type View struct {
+	*Grant
+	// Schema has the name and type of each of the grant's columns, in order.
+	Schema []schema.Column
+
+	outputs []sqlWriter
+	from    string
+	filter  *predicate
+	// barrier is empty where no row is hidden.
+	barrier string
+	// attributes are those that the view's conditions compare.
+	attributes []attributeUse
+	// conditions holds the places of those conditions.
+	conditions []config.Position
+}
+
+// sqlWriter writes policy SQL, and binds the values that it needs.
+type sqlWriter func(*Binder) string
+
+func fixed(sql string) sqlWriter { return func(*Binder) string { return sql } }
+
+// SQL writes the view's SELECT for the binder's caller.
+func (v *View) SQL(b *Binder) string {
+	var out strings.Builder
+	out.WriteString(selectKeyword)
+	for i, output := range v.outputs {
+		if i > 0 {
+			out.WriteString(", ")
+		}
+		out.WriteString(output(b))
+	}
+	out.WriteString(" FROM " + v.from)
+	if v.filter != nil {
+		out.WriteString(" WHERE " + v.filter.sqlOr(b, "1 = 0"))
+	}
+	if v.barrier != "" {
+		out.WriteString(" " + v.barrier)
+	}
+	return out.String()
+}
+
+// Datasets adapts views to what a dialect asks while it parses.
+func Datasets(views map[string]*View) func(name string) []schema.Column {
+	return func(name string) []schema.Column {
+		if view := views[name]; view != nil {
+			return view.Schema
+		}
+		return nil
+	}
+}
+
+func (b *binding) roleViews(access *Access, connection string) map[string]*View {
+	views := map[string]*View{}
+	for _, name := range access.On(connection) {
+		grant := access.Dataset(name)
+		if len(grant.Columns) == 0 {
+			b.found.add(access.role.At, "role %s can see no column of dataset %s; take the dataset from the role", access.role.Name, name)
+		} else if r := b.relations[name]; r.from != "" {
+			views[name] = b.newView(r, grant, access.role)
+		}
+	}
+	return views
+}
+
+// openViews are those of a role that sees everything, on which metrics are checked.
+func (b *binding) openViews() map[string]*View {
+	everything := &Access{role: &config.Role{PIIClearance: true}, words: map[string]bool{}}
+	views := map[string]*View{}
+	for name, r := range b.relations {
+		if r.from != "" {
+			views[name] = b.newView(r, everything.grantColumns(r.dataset), everything.role)
+		}
+	}
+	return views
+}
+
+func (b *binding) newView(r *relation, grant *Grant, role *config.Role) *View {
+	v := &View{Grant: grant, from: r.from}
+	if source, filtered := rowFilter(role, r.Name); filtered {
+		v.filter = b.compile(v, r, role, source)
+	}
+	if grant.Filtered || !r.stored {
+		v.barrier = b.dialect.Barrier()
+	}
+	for _, declared := range grant.Columns {
+		raw, found := r.fields[declared.Name]
+		if !found {
+			continue // reported, so the view is never used
+		}
+		column := schema.Column{Name: declared.Name, Type: raw.Type, NotNull: raw.NotNull}
+		value := b.mask(v, r, role, declared, raw)
+		alias := " AS " + b.dialect.Quote(declared.Name)
+		if value == nil {
+			v.outputs = append(v.outputs, fixed(raw.sql+alias))
+		} else {
+			column.Type = b.text
+			v.outputs = append(v.outputs, func(binder *Binder) string { return value(binder) + alias })
+		}
+		v.Schema = append(v.Schema, column)
+	}
+	return v
+}
+
+// mask returns the SQL of a protected column, or nil if role sees it raw.
+func (b *binding) mask(v *View, r *relation, role *config.Role, declared *config.Column, raw field) sqlWriter {
+	var personal *predicate
+	if declared.PIIWhen.Text != "" {
+		// It is compiled for a cleared role too, so that its mistakes are always found.
+		personal = b.compile(v, r, role, declared.PIIWhen)
+	}
+	if role.PIIClearance || !declared.PII && !declared.FreeText && personal == nil {
+		return nil
+	}
+	d := b.dialect
+	text := d.AsText(raw.sql, raw.Type)
+	pseudonym := func(binder *Binder) string { return d.Pseudonym(text, binder.pseudonymKey()) }
+	readable := text
+	if declared.FreeText {
+		readable = d.Redact(text)
+	}
+	switch {
+	case declared.PII:
+		return pseudonym
+	case personal != nil:
+		// NOT, so that a condition that is NULL hides the value.
+		return func(binder *Binder) string {
+			return "CASE WHEN NOT (" + personal.sqlOr(binder, "1 = 1") + ") THEN " + readable + " ELSE " + pseudonym(binder) + " END"
+		}
+	default:
+		return fixed(readable)
+	}
+}

@@ -1,0 +1,92 @@
+package query
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+
+	"warehouse-mcp/pkg/internal/fault"
+	"warehouse-mcp/pkg/internal/policy"
+	"warehouse-mcp/pkg/internal/result"
+)
+
+const sampleRows = 3
+
+type description struct {
+	summary
+	Columns    []columnDescription    `json:"columns"`
+	References []referenceDescription `json:"references"`
+	RowPolicy  bool                   `json:"row_policy"`
+	SampleRows json.RawMessage        `json:"sample_rows"`
+	Notice     string                 `json:"notice,omitempty"`
+}
+
+type columnDescription struct {
+	Name          string `json:"name"`
+	Type          string `json:"type"`
+	Description   string `json:"description,omitempty"`
+	NotNull       bool   `json:"not_null"`
+	PrimaryKey    bool   `json:"primary_key"`
+	Pseudonymized bool   `json:"pseudonymized"`
+	FreeText      bool   `json:"free_text"`
+}
+
+type referenceDescription struct {
+	Name    string            `json:"name"`
+	Dataset string            `json:"dataset"`
+	Columns map[string]string `json:"columns"`
+}
+
+// DescribeDataset gives a dataset's columns and a few of its rows.
+func (s *Service) DescribeDataset(ctx context.Context, call Call, name string) ([]byte, error) {
+	return s.serve(ctx, call, func(ctx context.Context, v *visit) ([]byte, error) {
+		session, view, err := v.openDataset(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		return session.describe(ctx, view)
+	})
+}
+
+func (s *session) describe(ctx context.Context, view *policy.View) ([]byte, error) {
+	d := description{summary: s.summarize(view.Grant), References: []referenceDescription{}, RowPolicy: view.Filtered, SampleRows: json.RawMessage("[]")}
+	for i, column := range view.Columns {
+		d.Columns = append(d.Columns, columnDescription{
+			Name:          column.Name,
+			Type:          view.Schema[i].Type.Name,
+			Description:   column.Description,
+			NotNull:       view.Schema[i].NotNull,
+			PrimaryKey:    slices.Contains(view.PrimaryKey, column.Name),
+			Pseudonymized: !s.caller.Role.PIIClearance && (column.PII || column.PIIWhen.Text != ""),
+			FreeText:      column.FreeText,
+		})
+	}
+	for _, reference := range view.References {
+		d.References = append(d.References, referenceDescription{reference.Name, reference.Dataset, reference.Columns})
+	}
+	withoutSamples, err := result.Marshal(d)
+	if err != nil {
+		return nil, err
+	}
+	j := s.newJob(len(withoutSamples))
+	j.caps.MaxRows = min(sampleRows, j.caps.MaxRows)
+	table, err := s.runOwn(ctx, j, "SELECT * FROM "+s.link.Dialect.Quote(view.Name))
+	switch {
+	case err == nil:
+		d.SampleRows = table.Rows
+		if table.CutBySize || table.CutCells > 0 {
+			d.Notice = "The sample rows were cut to fit the size caps."
+		}
+	case isPartial(err):
+		d.Notice = "Sample rows are left out: " + fault.From(err).Message + "."
+	default:
+		return nil, err
+	}
+	return result.Marshal(d)
+}
+
+// isPartial reports whether a reply is still useful without the query that failed.
+func isPartial(err error) bool {
+	code := fault.From(err).Code
+	return code == fault.TooExpensive || code == fault.Timeout || code == fault.QueryFailed
+}

@@ -1,0 +1,155 @@
+package query
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"warehouse-mcp/pkg/internal/fault"
+	"warehouse-mcp/pkg/internal/policy"
+	"warehouse-mcp/pkg/internal/result"
+)
+
+const (
+	maxSearchChars = 200
+	// tablesPerPage bounds the counts that one call runs.
+	tablesPerPage = 100
+)
+
+type summary struct {
+	Name        string          `json:"name"`
+	Description string          `json:"description,omitempty"`
+	Grain       string          `json:"grain,omitempty"`
+	TimeColumn  string          `json:"time_column,omitempty"`
+	Connection  string          `json:"connection"`
+	Dialect     string          `json:"dialect"`
+	Metrics     []metricSummary `json:"metrics"`
+}
+
+type metricSummary struct {
+	Name        string `json:"name"`
+	Description string `json:"description,omitempty"`
+}
+
+func (s *Service) summarize(grant *policy.Grant) summary {
+	metrics := make([]metricSummary, len(grant.Metrics))
+	for i, metric := range grant.Metrics {
+		metrics[i] = metricSummary{metric.Name, metric.Description}
+	}
+	return summary{grant.Name, grant.Description, grant.Grain, grant.TimeColumn, grant.Connection, s.links[grant.Connection].Dialect.Name(), metrics}
+}
+
+// ListDatasets gives one page of the datasets that match search.
+func (s *Service) ListDatasets(ctx context.Context, call Call, search, cursor string) ([]byte, error) {
+	return s.serve(ctx, call, func(_ context.Context, v *visit) ([]byte, error) {
+		grants, err := v.matching(search, cursor)
+		if err != nil {
+			return nil, err
+		}
+		page := struct {
+			Datasets   []json.RawMessage `json:"datasets"`
+			NextCursor string            `json:"next_cursor,omitempty"`
+		}{Datasets: []json.RawMessage{}}
+		room := v.caller.Limits.MaxResultChars - envelopeChars
+		for i, grant := range grants {
+			entry, err := result.Marshal(s.summarize(grant))
+			if err != nil {
+				return nil, err
+			}
+			if room -= utf8.RuneCount(entry) + 1; room < 0 && i > 0 {
+				page.NextCursor = grant.Name
+				break
+			}
+			page.Datasets = append(page.Datasets, entry)
+		}
+		return result.Marshal(page)
+	})
+}
+
+type tableSummary struct {
+	Name     string          `json:"name"`
+	RowCount json.RawMessage `json:"row_count,omitempty"`
+}
+
+// ListTables is ListDatasets with only each name and the role's count of rows.
+func (s *Service) ListTables(ctx context.Context, call Call, search, cursor string) ([]byte, error) {
+	return s.serve(ctx, call, func(ctx context.Context, v *visit) ([]byte, error) {
+		grants, err := v.matching(search, cursor)
+		if err != nil {
+			return nil, err
+		}
+		page := struct {
+			Tables     []tableSummary `json:"tables"`
+			NextCursor string         `json:"next_cursor,omitempty"`
+			Notice     string         `json:"notice,omitempty"`
+		}{Tables: []tableSummary{}}
+		room := v.caller.Limits.MaxResultChars - envelopeChars
+		for i, grant := range grants {
+			const entryChars = len(`{"name":"","row_count":9007199254740991},`)
+			if room -= len(grant.Name) + entryChars; room < 0 && i > 0 || i == tablesPerPage {
+				page.NextCursor = grant.Name
+				break
+			}
+			count, err := v.countRows(ctx, grant)
+			if err != nil {
+				refusal := fault.From(err)
+				if refusal.Code == fault.Internal {
+					return nil, err
+				}
+				page.Notice = "Some row counts are left out: " + refusal.Message + "."
+			}
+			page.Tables = append(page.Tables, tableSummary{grant.Name, count})
+		}
+		return result.Marshal(page)
+	})
+}
+
+func (v *visit) countRows(ctx context.Context, grant *policy.Grant) (json.RawMessage, error) {
+	s, err := v.open(ctx, grant.Connection)
+	if err != nil {
+		return nil, err
+	}
+	j := s.newJob(0)
+	j.caps.MaxChars = envelopeChars
+	table, err := s.runOwn(ctx, j, "SELECT count(*) AS n FROM "+s.link.Dialect.Quote(grant.Name))
+	if err != nil {
+		return nil, err
+	}
+	var rows [1][1]json.RawMessage
+	err = json.Unmarshal(table.Rows, &rows)
+	return rows[0][0], err
+}
+
+// matching returns, from the cursor on, the datasets that hold every word of
+// search. A cursor is the name of the first dataset that is wanted.
+func (v *visit) matching(search, cursor string) ([]*policy.Grant, error) {
+	if utf8.RuneCountInString(search) > maxSearchChars {
+		return nil, fault.New(fault.InvalidArgument, "search has more than %d characters", maxSearchChars)
+	}
+	start, found := slices.BinarySearch(v.access.Names, cursor)
+	if cursor != "" && !found {
+		return nil, fault.New(fault.InvalidArgument, "cursor is not a next_cursor of this listing; leave it out to start again")
+	}
+	words := strings.Fields(strings.ToLower(search))
+	var grants []*policy.Grant
+	for _, name := range v.access.Names[start:] {
+		if grant := v.access.Dataset(name); len(words) == 0 || mentions(grant, words) {
+			grants = append(grants, grant)
+		}
+	}
+	return grants, nil
+}
+
+func mentions(grant *policy.Grant, words []string) bool {
+	parts := []string{grant.Name, grant.Description, grant.Grain}
+	for _, column := range grant.Columns {
+		parts = append(parts, column.Name, column.Description)
+	}
+	for _, metric := range grant.Metrics {
+		parts = append(parts, metric.Name, metric.Description)
+	}
+	text := strings.ToLower(strings.Join(parts, " "))
+	return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) })
+}

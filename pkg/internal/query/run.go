@@ -1,0 +1,129 @@
+package query
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"warehouse-mcp/pkg/internal/backend"
+	"warehouse-mcp/pkg/internal/dialect"
+	"warehouse-mcp/pkg/internal/fault"
+	"warehouse-mcp/pkg/internal/guard"
+	"warehouse-mcp/pkg/internal/policy"
+	"warehouse-mcp/pkg/internal/result"
+	"warehouse-mcp/pkg/internal/rewrite"
+)
+
+// envelopeChars is kept free of rows, for a reply's other fields.
+const envelopeChars = 500
+
+// session is a visit to one connection.
+type session struct {
+	*visit
+	link    *link
+	guard   guard.Guard
+	catalog *policy.Catalog
+	views   map[string]*policy.View
+}
+
+func (v *visit) open(ctx context.Context, connection string) (*session, error) {
+	l := v.links[connection]
+	catalog, err := v.catalogOf(ctx, l)
+	if err != nil {
+		return nil, err
+	}
+	return &session{visit: v, link: l, guard: v.policy.Guard(connection), catalog: catalog, views: catalog.Views(v.caller.Role)}, nil
+}
+
+// job is a parsed query over datasets.
+type job struct {
+	sql       string
+	statement dialect.Statement
+	binder    *policy.Binder
+	caps      result.Caps
+	datasets  []string
+}
+
+// newJob starts a query whose reply also holds reservedChars of other text.
+func (s *session) newJob(reservedChars int) *job {
+	limits := s.caller.Limits
+	return &job{binder: s.policy.NewBinder(s.link.name, s.caller), caps: result.Caps{
+		MaxRows:      limits.MaxRows,
+		MaxChars:     max(limits.MaxResultChars-reservedChars-envelopeChars, limits.MaxResultChars/4, 1),
+		MaxCellChars: limits.MaxCellChars,
+		RedactEmails: !s.caller.Role.PIIClearance,
+	}}
+}
+
+func (s *session) parse(j *job, sql string) (err error) {
+	j.sql = sql
+	j.statement, err = s.guard.Parse(sql, policy.Datasets(s.views))
+	return err
+}
+
+// runOwn runs SQL that the gateway wrote over the datasets. It needs no
+// allow-list, but reads through the same views as a caller's.
+func (s *session) runOwn(ctx context.Context, j *job, sql string) (*result.Table, error) {
+	if err := s.parse(j, sql); err != nil {
+		return nil, err
+	}
+	return s.run(ctx, j)
+}
+
+// rewrite puts each dataset behind the caller's view of it.
+func (s *session) rewrite(j *job) (backend.Query, error) {
+	var err error
+	if j.datasets, err = guard.Datasets(j.statement.Facts(), s.access.On(s.link.name)); err != nil {
+		return backend.Query{}, err
+	}
+	s.read(j.datasets...)
+	viewSQL := func(dataset string) string { return s.views[dataset].SQL(j.binder) }
+	assembled := rewrite.Query(j.sql, j.statement, viewSQL, j.caps.MaxRows+1)
+	values, err := j.binder.Values()
+	return backend.Query{SQL: assembled.SQL, NamesSQL: assembled.NamesSQL, Values: values, Caps: j.caps}, err
+}
+
+// run is the only place where a query reaches a backend.
+func (s *session) run(ctx context.Context, j *job) (*result.Table, error) {
+	query, err := s.rewrite(j)
+	if err != nil {
+		return nil, err
+	}
+	release, err := s.link.gate.Acquire(ctx, s.caller.Name)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return nil, fault.New(fault.Busy, "no connection to the warehouse came free in time; try again")
+	} else if err != nil {
+		return nil, s.timeout(ctx)
+	}
+	defer release()
+	table, err := s.link.Backend.Run(ctx, query)
+	if err != nil {
+		return nil, s.refusal(ctx, j, err)
+	}
+	s.link.up.Store(true)
+	s.record.Rows += table.RowCount
+	if table.BytesProcessed != nil {
+		s.record.BytesProcessed += *table.BytesProcessed
+	}
+	return table, nil
+}
+
+// reply writes a table, with a notice of each cut. fewerRows says how to get
+// past the row cap.
+func (s *session) reply(j *job, table *result.Table, shownSQL, fewerRows string) []byte {
+	s.record.Truncated = table.Truncated()
+	extras := result.Extras{Elapsed: time.Since(s.record.Time), SQL: shownSQL}
+	if table.CutByRows {
+		extras.Notices = append(extras.Notices, fmt.Sprintf("Only the first %d rows are shown; %s.", table.RowCount, fewerRows))
+	}
+	if table.CutBySize {
+		extras.Notices = append(extras.Notices, fmt.Sprintf("Only %d rows fit the cap of %d characters; ask for fewer columns or rows.",
+			table.RowCount, s.caller.Limits.MaxResultChars))
+	}
+	if table.CutCells > 0 {
+		extras.Notices = append(extras.Notices, fmt.Sprintf("%d cells were cut at %d characters and end in …; select a part of the value to read on.",
+			table.CutCells, j.caps.MaxCellChars))
+	}
+	return table.JSON(extras)
+}

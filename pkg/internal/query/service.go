@@ -1,0 +1,148 @@
+// Package query owns the one path from a caller to a warehouse. A call needs a
+// caller to run, and cannot skip its limits, its audit line or its metrics.
+package query
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"runtime/debug"
+	"slices"
+	"time"
+
+	"warehouse-mcp/pkg/config"
+	"warehouse-mcp/pkg/internal/admission"
+	"warehouse-mcp/pkg/internal/audit"
+	"warehouse-mcp/pkg/internal/auth"
+	"warehouse-mcp/pkg/internal/dialect"
+	"warehouse-mcp/pkg/internal/fault"
+	"warehouse-mcp/pkg/internal/policy"
+	"warehouse-mcp/pkg/internal/telemetry"
+)
+
+// Options holds what a Service works with. All but Config may outlive it.
+type Options struct {
+	Config *config.Config
+	// Warehouses has an entry for each of the configuration's connections.
+	Warehouses map[string]*Warehouse
+	Salt       string
+	Calls      *admission.Calls
+	Audit      *audit.Log
+	Metrics    *telemetry.Metrics
+	Log        *slog.Logger
+}
+
+// Service answers calls under one configuration. Each method returns compact
+// JSON, or a *fault.Error.
+type Service struct {
+	options Options
+	policy  *policy.Policy
+	links   map[string]*link
+}
+
+// New makes a service without touching a warehouse. Its error is a config.Problems.
+func New(options Options) (*Service, error) {
+	s := &Service{options: options, links: map[string]*link{}}
+	dialects := map[string]dialect.Dialect{}
+	for name, warehouse := range options.Warehouses {
+		dialects[name] = warehouse.Dialect
+		s.links[name] = &link{Warehouse: warehouse, name: name}
+	}
+	var err error
+	if s.policy, err = policy.New(options.Config, dialects, options.Salt); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// Call says who is calling which tool.
+type Call struct {
+	Caller *auth.Caller
+	// Tool comes from a fixed list, since it labels metrics.
+	Tool      string
+	RequestID string
+	ClientIP  string
+}
+
+// visit is a call under way. What it learns goes into its record.
+type visit struct {
+	*Service
+	caller *auth.Caller
+	access *policy.Access
+	record audit.Call
+}
+
+func (s *Service) begin(call Call) *visit {
+	role := call.Caller.Role
+	return &visit{Service: s, caller: call.Caller, access: s.policy.Access(role), record: audit.Call{
+		Time:         time.Now(),
+		RequestID:    call.RequestID,
+		Key:          call.Caller.Name,
+		ClientIP:     call.ClientIP,
+		Role:         role.Name,
+		PIIClearance: role.PIIClearance,
+		ConfigSHA256: s.options.Config.SHA256,
+		Tool:         call.Tool,
+	}}
+}
+
+// Refuse records a call that never became a request, and returns the error to show.
+func (s *Service) Refuse(call Call, err error) error { return s.begin(call).finish(err) }
+
+// answer is the work of one tool.
+type answer func(context.Context, *visit) ([]byte, error)
+
+func (s *Service) serve(ctx context.Context, call Call, work answer) ([]byte, error) {
+	v := s.begin(call)
+	reply, err := v.within(ctx, work)
+	if err := v.finish(err); err != nil {
+		return nil, err
+	}
+	return reply, nil
+}
+
+// within does the work inside the caller's limits.
+func (v *visit) within(ctx context.Context, work answer) (reply []byte, err error) {
+	limits := v.caller.Limits
+	if !v.options.Calls.Enter(v.caller.Name, limits.MaxConcurrent) {
+		return nil, fault.New(fault.Busy, "this key already has %d calls under way; wait for one to end", limits.MaxConcurrent)
+	}
+	defer v.options.Calls.Leave(v.caller.Name)
+	defer func() {
+		if cause := recover(); cause != nil {
+			// The panic's value may quote a caller's literal, so only its type is kept.
+			err = fmt.Errorf("panic (%T): %s", cause, debug.Stack())
+		}
+	}()
+	ctx, cancel := context.WithTimeout(ctx, limits.Timeout)
+	defer cancel()
+	return work(ctx, v)
+}
+
+// finish writes the record. If it cannot, its error replaces the answer.
+func (v *visit) finish(err error) error {
+	if err != nil {
+		refusal := fault.From(err)
+		if !errors.Is(err, refusal) {
+			v.options.Log.Error("a call failed", "request_id", v.record.RequestID, "error", err)
+		}
+		err, v.record.Code, v.record.Rows = refusal, refusal.Code, 0
+	}
+	v.record.Elapsed = time.Since(v.record.Time)
+	if cause := v.options.Audit.Write(v.record); cause != nil {
+		v.options.Log.Error("cannot write the audit log", "request_id", v.record.RequestID, "error", cause)
+		v.options.Metrics.AuditFailed()
+		err = fault.New(fault.Unavailable, "the call could not be recorded, so it returns nothing; try again later")
+		v.record.Code, v.record.Rows = fault.Unavailable, 0
+	}
+	v.options.Metrics.ObserveCall(v.record.Role, v.record.Tool, v.record.Code, v.record.Elapsed, v.record.Rows)
+	return err
+}
+
+// read notes datasets in the record.
+func (v *visit) read(datasets ...string) {
+	v.record.Datasets = append(v.record.Datasets, datasets...)
+	slices.Sort(v.record.Datasets)
+	v.record.Datasets = slices.Compact(v.record.Datasets)
+}

@@ -1,0 +1,68 @@
+package query
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"warehouse-mcp/pkg/internal/fault"
+)
+
+// RunSQL runs a caller's own query. connection may be empty if the role has
+// only one.
+func (s *Service) RunSQL(ctx context.Context, call Call, sql, connection string) ([]byte, error) {
+	return s.serve(ctx, call, func(ctx context.Context, v *visit) ([]byte, error) {
+		session, j, err := v.admitSQL(ctx, sql, connection)
+		if err != nil {
+			return nil, err
+		}
+		table, err := session.run(ctx, j)
+		if err != nil {
+			return nil, err
+		}
+		return session.reply(j, table, "", "aggregate, filter, or page with ORDER BY, LIMIT and OFFSET"), nil
+	})
+}
+
+// admitSQL takes a caller's text through the guard.
+func (v *visit) admitSQL(ctx context.Context, sql, connection string) (*session, *job, error) {
+	if length, limit := utf8.RuneCountInString(sql), v.caller.Limits.MaxSQLChars; length > limit {
+		return nil, nil, fault.New(fault.TooExpensive, "the SQL has %d characters, over the limit of %d", length, limit)
+	}
+	connection, err := v.pickConnection(connection)
+	if err != nil {
+		return nil, nil, err
+	}
+	sql = strings.TrimPrefix(sql, "\uFEFF")
+	parsed := false
+	defer func() { v.record.SQL = v.links[connection].Dialect.Syntax().Scrub(sql, parsed, v.access.Knows) }()
+	if !v.caller.Role.RunSQL {
+		return nil, nil, fault.New(fault.NotAllowed, "this role may not run SQL; ask for metrics instead")
+	}
+	s, err := v.open(ctx, connection)
+	if err != nil {
+		return nil, nil, err
+	}
+	j := s.newJob(0)
+	if err := s.parse(j, sql); err != nil {
+		return nil, nil, err
+	}
+	parsed = true
+	return s, j, s.guard.Check(j.statement.Facts())
+}
+
+func (v *visit) pickConnection(name string) (string, error) {
+	known := v.access.Connections
+	switch {
+	case len(known) == 0:
+		return "", fault.New(fault.NotAllowed, "this role has no datasets")
+	case name == "" && len(known) == 1:
+		return known[0], nil
+	case name == "":
+		return "", fault.New(fault.InvalidArgument, "give the connection of the datasets that the SQL reads, one of: %s", strings.Join(known, ", "))
+	case !slices.Contains(known, name):
+		return "", fault.New(fault.InvalidArgument, "there is no connection %.80q; this role has: %s", name, strings.Join(known, ", "))
+	}
+	return name, nil
+}

@@ -1,0 +1,176 @@
+package query
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"warehouse-mcp/pkg/config"
+	"warehouse-mcp/pkg/internal/admission"
+	"warehouse-mcp/pkg/internal/backend"
+	"warehouse-mcp/pkg/internal/dialect"
+	"warehouse-mcp/pkg/internal/fault"
+	"warehouse-mcp/pkg/internal/policy"
+	"warehouse-mcp/pkg/internal/telemetry"
+)
+
+const (
+	pingTimeout = 2 * time.Second
+	// firstContactTimeout is how long a silent warehouse can hold up the start.
+	firstContactTimeout = 10 * time.Second
+	bindTimeout         = 10 * time.Minute
+	// rebindPause keeps callers from hammering a warehouse that is down.
+	rebindPause = time.Second
+)
+
+// Warehouse is one engine, and the gate to its connections.
+type Warehouse struct {
+	Dialect dialect.Dialect
+	Backend backend.Backend
+	gate    *admission.Gate
+	up      atomic.Bool
+}
+
+// NewWarehouse pairs an engine's dialect with its backend.
+func NewWarehouse(d dialect.Dialect, b backend.Backend) *Warehouse {
+	return &Warehouse{Dialect: d, Backend: b, gate: admission.NewGate(b.Pool().Max)}
+}
+
+// link is a warehouse under one configuration.
+type link struct {
+	*Warehouse
+	name    string
+	catalog atomic.Pointer[policy.Catalog]
+
+	mu      sync.Mutex
+	attempt *attempt
+}
+
+// attempt is one try at binding, which all waiting calls share.
+type attempt struct {
+	done  chan struct{}
+	err   error
+	ended time.Time
+}
+
+// Connect checks the configuration against each warehouse. It returns the
+// mistakes found, as a config.Problems, and why any warehouse did not answer.
+// Such a warehouse is tried again when a call needs it.
+func (s *Service) Connect(ctx context.Context) (down map[string]string, err error) {
+	attempts := map[string]*attempt{}
+	for name, l := range s.links {
+		attempts[name] = s.tryBind(l)
+	}
+	down = map[string]string{}
+	var problems config.Problems
+	for _, connection := range s.options.Config.Connections {
+		name, try := connection.Name, attempts[connection.Name]
+		select {
+		case <-try.done:
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+		if found, ok := errors.AsType[config.Problems](try.err); ok {
+			problems = append(problems, found...)
+		} else if try.err != nil {
+			down[name] = operatorText(try.err)
+		}
+	}
+	if len(problems) > 0 {
+		return down, problems
+	}
+	return down, nil
+}
+
+// catalogOf returns a connection's views, and binds them first if it must.
+func (s *Service) catalogOf(ctx context.Context, l *link) (*policy.Catalog, error) {
+	if catalog := l.catalog.Load(); catalog != nil {
+		return catalog, nil
+	}
+	select {
+	case <-s.tryBind(l).done:
+	case <-ctx.Done():
+	}
+	if catalog := l.catalog.Load(); catalog != nil {
+		return catalog, nil
+	}
+	return nil, fault.New(fault.Unavailable, "%s", backend.Unavailable("").Summary)
+}
+
+// tryBind starts an attempt, unless one is under way or has only just failed.
+// It runs apart from any call, so that a short time-out cannot starve it.
+func (s *Service) tryBind(l *link) *attempt {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	previous := l.attempt
+	if previous != nil && (previous.ended.IsZero() || previous.err == nil || time.Since(previous.ended) < rebindPause) {
+		return previous
+	}
+	try := &attempt{done: make(chan struct{})}
+	l.attempt = try
+	go func() {
+		defer close(try.done)
+		err := s.bind(l)
+		if previous != nil && err != nil && operatorText(err) != operatorText(previous.err) {
+			s.options.Log.Error("a connection cannot be used", "connection", l.name, "error", operatorText(err))
+		}
+		l.up.Store(err == nil)
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		try.err, try.ended = err, time.Now()
+	}()
+	return try
+}
+
+func (s *Service) bind(l *link) error {
+	if err := l.ping(firstContactTimeout); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), bindTimeout)
+	defer cancel()
+	catalog, err := s.policy.Bind(ctx, l.name, l.Backend)
+	if err == nil {
+		l.catalog.Store(catalog)
+	}
+	return err
+}
+
+func (w *Warehouse) ping(timeout time.Duration) error {
+	ctx, cancel := context.WithTimeout(context.Background(), timeout)
+	defer cancel()
+	err := w.Backend.Ping(ctx)
+	if err != nil && ctx.Err() != nil {
+		return backend.Unavailable("no answer within " + timeout.String())
+	}
+	return err
+}
+
+func operatorText(err error) string {
+	if failure, ok := errors.AsType[*backend.Failure](err); ok && failure.Engine != "" {
+		return failure.Engine
+	}
+	return err.Error()
+}
+
+// Connections reports each connection's state. One that is in use is judged by
+// its latest call, since a ping would have to queue behind the others.
+func (s *Service) Connections() []telemetry.ConnectionState {
+	states := make([]telemetry.ConnectionState, len(s.options.Config.Connections))
+	var pings sync.WaitGroup
+	for i, connection := range s.options.Config.Connections {
+		l := s.links[connection.Name]
+		pings.Go(func() {
+			pool := l.Backend.Pool()
+			if l.catalog.Load() == nil {
+				s.tryBind(l)
+			} else if pool.InUse == 0 {
+				l.up.Store(l.ping(pingTimeout) == nil)
+			}
+			states[i] = telemetry.ConnectionState{Name: l.name, Up: l.up.Load(), InUse: pool.InUse, Open: pool.Open, Max: pool.Max}
+		})
+	}
+	pings.Wait()
+	return states
+}

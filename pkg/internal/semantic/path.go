@@ -1,0 +1,116 @@
+package semantic
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"warehouse-mcp/pkg/config"
+	"warehouse-mcp/pkg/internal/policy"
+	"warehouse-mcp/pkg/internal/schema"
+	"warehouse-mcp/pkg/internal/suggest"
+)
+
+// maxJoins bounds the references that one request follows.
+const maxJoins = 20
+
+// operand is a column or a metric.
+type operand struct {
+	sql string
+	t   schema.Type
+}
+
+// join is one reference that was followed. It exposes its columns under names
+// of their own, so that a metric's bare names still mean the base dataset's.
+type join struct {
+	parent    *join
+	reference string
+	view      *policy.View
+	alias     string
+	// exposed goes from a column's name to its new one.
+	exposed map[string]string
+	on      []string
+}
+
+// column resolves a column's name or a path, and adds the joins that it needs.
+func (p *Plan) column(path string) (operand, error) {
+	hops, end, name := p.model.Access.Follow(p.base.Grant, path)
+	at := slices.IndexFunc(end.Columns, func(column *config.Column) bool { return column.Name == name })
+	if at < 0 {
+		return operand{}, invalid("there is no column %.80q in dataset %s%s", name, end.Name, suggest.Hint(name, p.choices(end)))
+	}
+	var last *join
+	for _, reference := range hops {
+		if last = p.follow(last, reference); len(p.joins) > maxJoins {
+			return operand{}, invalid("the paths follow more than %d references", maxJoins)
+		}
+	}
+	return operand{p.columnSQL(last, name), p.model.Views[end.Name].Schema[at].Type}, nil
+}
+
+// choices lists a dataset's columns and its paths of one hop.
+func (p *Plan) choices(grant *policy.Grant) []string {
+	var names []string
+	for _, column := range grant.Columns {
+		names = append(names, column.Name)
+	}
+	for _, reference := range grant.References {
+		for _, column := range p.model.Access.Dataset(reference.Dataset).Columns {
+			names = append(names, reference.Name+"."+column.Name)
+		}
+	}
+	return names
+}
+
+// follow returns the join for a reference of parent, which is nil for the base.
+func (p *Plan) follow(parent *join, reference config.Reference) *join {
+	for _, j := range p.joins {
+		if j.parent == parent && j.reference == reference.Name {
+			return j
+		}
+	}
+	j := &join{parent: parent, reference: reference.Name, view: p.model.Views[reference.Dataset], exposed: map[string]string{}}
+	j.alias = plainName(reference.Name, p.isTaken)
+	p.joins = append(p.joins, j)
+	for _, from := range slices.Sorted(maps.Keys(reference.Columns)) {
+		j.on = append(j.on, p.columnSQL(parent, from)+" = "+p.columnSQL(j, reference.Columns[from]))
+	}
+	return j
+}
+
+func (p *Plan) columnSQL(j *join, name string) string {
+	quote := p.model.Dialect.Quote
+	if j == nil {
+		return quote(p.base.Name) + "." + quote(name)
+	}
+	if j.exposed[name] == "" {
+		j.exposed[name] = plainName(j.alias+"."+name, p.isTaken)
+	}
+	return quote(j.alias) + "." + quote(j.exposed[name])
+}
+
+// isTaken reports whether a name already means something in the FROM clause.
+func (p *Plan) isTaken(name string) bool {
+	same := func(other string) bool { return strings.EqualFold(name, other) }
+	return same(p.base.Name) ||
+		slices.ContainsFunc(p.base.Schema, func(column schema.Column) bool { return same(column.Name) }) ||
+		slices.ContainsFunc(p.joins, func(j *join) bool {
+			return same(j.alias) || slices.ContainsFunc(slices.Collect(maps.Values(j.exposed)), same)
+		})
+}
+
+var notPlain = regexp.MustCompile(`[^A-Za-z0-9_]|^[0-9]`)
+
+// plainName makes a short alias out of name, and numbers it if it is taken.
+func plainName(name string, taken func(string) bool) string {
+	const longest = 56 // Postgres cuts names at 63 bytes
+	stem := notPlain.ReplaceAllString(name, "_")
+	stem = stem[:min(len(stem), longest)]
+	alias := stem
+	for n := 2; taken(alias); n++ {
+		alias = stem + "_" + strconv.Itoa(n)
+	}
+	return alias
+}

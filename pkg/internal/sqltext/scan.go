@@ -1,0 +1,144 @@
+package sqltext
+
+import (
+	"iter"
+	"regexp"
+	"strings"
+)
+
+type tokenKind uint8
+
+const (
+	blank tokenKind = iota // space or a comment
+	word
+	quotedName
+	literal
+	symbol
+)
+
+type token struct {
+	kind tokenKind
+	text string
+}
+
+var dollarTag = regexp.MustCompile(`^\$(?:[\pL_][\pL\pN_]*)?\$`)
+
+// tokens splits any text. What is left open runs to the end.
+func (s Syntax) tokens(sql string) iter.Seq[token] {
+	return func(yield func(token) bool) {
+		// An E'…' string goes on, with its escapes, in a plain one that follows.
+		escaped := false
+		for rest := sql; rest != ""; {
+			kind, length := s.next(rest, escaped)
+			if kind != blank {
+				escaped = kind == literal && (escaped || s.startsEscapeString(rest))
+			}
+			if !yield(token{kind, rest[:length]}) {
+				return
+			}
+			rest = rest[length:]
+		}
+	}
+}
+
+func (s Syntax) next(text string, escaped bool) (tokenKind, int) {
+	switch c := text[0]; {
+	case c <= ' ':
+		return blank, 1
+	case strings.HasPrefix(text, "--"), c == '#' && s.HashComments:
+		return blank, lineLength(text)
+	case strings.HasPrefix(text, "/*"):
+		return blank, s.commentLength(text)
+	case c == '\'', c == '"' && s.BackslashStrings:
+		return literal, s.quotedLength(text, escaped)
+	case c == '"', c == '`' && s.BacktickNames:
+		return quotedName, s.quotedLength(text, false)
+	case c == '[' && s.BracketNames:
+		return quotedName, through(text, 1, "]")
+	case s.startsEscapeString(text):
+		return literal, 1 + s.quotedLength(text[1:], true)
+	case c == '$' && s.DollarStrings:
+		if tag := dollarTag.FindString(text); tag != "" {
+			return literal, through(text, len(tag), tag)
+		}
+	case isDigit(c), c == '.' && len(text) > 1 && isDigit(text[1]):
+		return literal, numberLength(text)
+	case isWordByte(c):
+		length := 1
+		for length < len(text) && (isWordByte(text[length]) || text[length] == '$') {
+			length++
+		}
+		return word, length
+	}
+	return symbol, 1
+}
+
+func (s Syntax) startsEscapeString(text string) bool {
+	return s.EscapeStrings && (strings.HasPrefix(text, "E'") || strings.HasPrefix(text, "e'"))
+}
+
+func lineLength(text string) int {
+	if end := strings.IndexAny(text, "\r\n"); end >= 0 {
+		return end
+	}
+	return len(text)
+}
+
+// through measures text up to and including the first end at or after from.
+func through(text string, from int, end string) int {
+	if at := strings.Index(text[from:], end); at >= 0 {
+		return from + at + len(end)
+	}
+	return len(text)
+}
+
+func (s Syntax) commentLength(text string) int {
+	depth := 1
+	for i := 2; i+1 < len(text); i++ {
+		switch pair := text[i : i+2]; {
+		case pair == "/*" && s.NestedComments:
+			depth, i = depth+1, i+1
+		case pair == "*/":
+			if depth, i = depth-1, i+1; depth == 0 {
+				return i + 1
+			}
+		}
+	}
+	return len(text)
+}
+
+func (s Syntax) quotedLength(text string, escaped bool) int {
+	quote := text[:1]
+	if triple := strings.Repeat(quote, 3); s.BackslashStrings && strings.HasPrefix(text, triple) {
+		quote = triple
+	}
+	for i := len(quote); i < len(text); i++ {
+		switch {
+		case text[i] == '\\' && (escaped || s.BackslashStrings):
+			i++
+		case !strings.HasPrefix(text[i:], quote):
+		case !s.BackslashStrings && strings.HasPrefix(text[i+1:], quote):
+			i++
+		default:
+			return i + len(quote)
+		}
+	}
+	return len(text)
+}
+
+func numberLength(text string) int {
+	for i := 1; i < len(text); i++ {
+		c := text[i]
+		exponentSign := (c == '+' || c == '-') && text[i-1]|0x20 == 'e' && i+1 < len(text) && isDigit(text[i+1])
+		if !isWordByte(c) && c != '.' && !exponentSign {
+			return i
+		}
+	}
+	return len(text)
+}
+
+func isDigit(c byte) bool { return '0' <= c && c <= '9' }
+
+func isWordByte(c byte) bool {
+	return 'a' <= c|0x20 && c|0x20 <= 'z' || isDigit(c) || c == '_' || c >= 0x80
+}
