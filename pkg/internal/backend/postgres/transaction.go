@@ -1,0 +1,214 @@
+package postgres
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"warehouse-mcp/pkg/internal/backend"
+	"warehouse-mcp/pkg/internal/fault"
+)
+
+// settings fix how the server reads SQL and writes values. search_path stays
+// the login's own: without it an extension's operators are not found, and
+// citext would compare by case.
+var settings = []string{
+	"client_encoding = 'UTF8'",
+	"standard_conforming_strings = on",
+	"TimeZone = 'UTC'",
+	"DateStyle = 'ISO'",
+	"IntervalStyle = 'postgres'",
+	"bytea_output = 'hex'",
+	"extra_float_digits = 3",
+}
+
+// pinned marks, in a connection's custom data, that its session has the settings.
+const pinned = "pinned"
+
+// pinSettings applies the settings once where the session is the connection's
+// own. A pooler announces a process id of its own making, and behind one each
+// transaction brings the settings along and leaves nothing behind.
+func pinSettings(ctx context.Context, conn *pgx.Conn) error {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	pg := conn.PgConn()
+	pid := pg.ExecParams(ctx, "SELECT pg_catalog.pg_backend_pid()", nil, nil, nil, nil).Read()
+	if pid.Err != nil || len(pid.Rows) != 1 || string(pid.Rows[0][0]) != fmt.Sprint(pg.PID()) {
+		return pid.Err
+	}
+	var batch pgconn.Batch
+	for _, setting := range settings {
+		batch.ExecParams("SET "+setting, nil, nil, nil, nil)
+	}
+	pg.CustomData()[pinned] = true
+	return pg.ExecBatch(ctx, &batch).Close()
+}
+
+// exchange is the part of a transaction that differs between calls. Both
+// functions may be called a second time, on another connection.
+type exchange struct {
+	// setup holds statements to run first, whose results are of no interest.
+	setup   []string
+	send    func(*pgconn.Pipeline)
+	receive func(*pgconn.Pipeline) error
+}
+
+// staleWithin is how soon a connection that was already dead must fail. A later
+// failure may be the query's own doing, and is not tried again.
+const staleWithin = time.Second
+
+// transact runs an exchange in a read-only transaction. Its error is a
+// *backend.Failure.
+func (b *Backend) transact(ctx context.Context, ex exchange) error {
+	for retried := false; ; retried = true {
+		conn, err := b.acquire(ctx)
+		if err != nil {
+			return err
+		}
+		pg, start := conn.Conn().PgConn(), time.Now()
+		answered, err := roundTrip(ctx, pg, ex)
+		lost := pg.IsClosed()
+		if lost {
+			go keepCancelling(pg)
+		}
+		conn.Release()
+		switch {
+		case err == nil || errors.Is(err, errAbandoned):
+			return nil
+		case ctx.Err() != nil:
+			return backend.Cancelled()
+		case !lost || answered || retried || time.Since(start) > staleWithin:
+			return rebuild(err)
+		}
+		// The server has restarted, so the other connections are dead too.
+		b.pool.Reset()
+	}
+}
+
+func (b *Backend) acquire(ctx context.Context) (*pgxpool.Conn, error) {
+	if ctx.Err() != nil {
+		return nil, backend.Cancelled()
+	}
+	conn, err := b.pool.Acquire(ctx)
+	if err == nil {
+		return conn, nil
+	}
+	if errors.Is(ctx.Err(), context.Canceled) {
+		return nil, backend.Cancelled()
+	}
+	if stats := b.Pool(); ctx.Err() != nil && stats.InUse == stats.Max {
+		return nil, &backend.Failure{Code: fault.Busy, Summary: "no connection to the warehouse came free in time; try again later"}
+	}
+	if refused, ok := errors.AsType[*pgconn.ConnectError](err); ok {
+		err = refused.Unwrap() // the rest quotes the DSN
+	}
+	return nil, backend.Unavailable(err.Error())
+}
+
+// roundTrip sends a whole transaction in one write, and reports whether the
+// server began it. Only the extended protocol is used, which takes one
+// statement at a time.
+//
+// When ctx ends, the driver sends a cancel request and gives the connection up,
+// so the request cannot reach a later query.
+func roundTrip(ctx context.Context, pg *pgconn.PgConn, ex exchange) (answered bool, err error) {
+	pipeline := pg.StartPipeline(ctx)
+	setup := append(opening(ctx, pg), ex.setup...)
+	for _, sql := range setup {
+		pipeline.SendQueryParams(sql, nil, nil, nil, nil)
+	}
+	ex.send(pipeline)
+	// After an error the server skips all before the next Sync.
+	pipeline.SendPipelineSync()
+	pipeline.SendQueryParams("ROLLBACK", nil, nil, nil, nil)
+	err = pipeline.Sync()
+	for i := 0; err == nil && i < len(setup); i++ {
+		_, err = pipeline.GetResults()
+		answered = answered || err == nil
+	}
+	if err == nil {
+		err = ex.receive(pipeline)
+	}
+	if errors.Is(err, errAbandoned) {
+		_ = pg.Conn().SetReadDeadline(time.Now()) // Close then gives the connection up
+	}
+	if closeErr := pipeline.Close(); err == nil {
+		err = closeErr
+	} else if errors.Is(err, errAbandoned) && !pg.IsClosed() {
+		_ = pg.Conn().SetReadDeadline(time.Time{}) // the rest had already arrived
+	}
+	return answered, err
+}
+
+// opening gives the statements that start a transaction. The server's own
+// time-out ends the query even if the gateway is gone.
+func opening(ctx context.Context, pg *pgconn.PgConn) []string {
+	statements := append(make([]string, 0, 2), "BEGIN READ ONLY")
+	if deadline, ok := ctx.Deadline(); ok {
+		millis := min(max(time.Until(deadline).Milliseconds(), 0)+1, math.MaxInt32)
+		statements = append(statements, "SET LOCAL statement_timeout = "+strconv.FormatInt(millis, 10))
+	}
+	if pg.CustomData()[pinned] == nil {
+		for _, setting := range settings {
+			statements = append(statements, "SET LOCAL "+setting)
+		}
+	}
+	return statements
+}
+
+// keepCancelling repeats the cancel request until the server has hung up on a
+// connection that was given up. The server ignores a request that arrives
+// before the query has begun.
+func keepCancelling(pg *pgconn.PgConn) {
+	for {
+		select {
+		case <-pg.CleanupDone():
+			return
+		case <-time.After(500 * time.Millisecond):
+			ctx, cancel := context.WithTimeout(context.Background(), connectTimeout)
+			_ = pg.CancelRequest(ctx)
+			cancel()
+		}
+	}
+}
+
+// next returns the pipeline's next result, which must be a T.
+func next[T any](pipeline *pgconn.Pipeline) (T, error) {
+	got, err := pipeline.GetResults()
+	want, ok := got.(T)
+	if err == nil && !ok {
+		err = fmt.Errorf("the server answered with %T, not %T", got, want)
+	}
+	return want, err
+}
+
+// errAbandoned ends an exchange that has all it needs while the server is still
+// sending much more.
+var errAbandoned = errors.New("the rest of the result was abandoned")
+
+// maxDrainBytes is how much of an unwanted result is worth reading in order to
+// keep the connection.
+const maxDrainBytes = 4 << 20
+
+// drain reads the rest of a result, and returns the error that it ends in.
+func drain(rows *pgconn.ResultReader) error {
+	const rowHeader, valueHeader = 7, 4
+	for read := 0; rows.NextRow(); {
+		read += rowHeader
+		for _, value := range rows.Values() {
+			read += valueHeader + len(value)
+		}
+		if read > maxDrainBytes {
+			return errAbandoned
+		}
+	}
+	_, err := rows.Close()
+	return err
+}
