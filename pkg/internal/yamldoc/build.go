@@ -1,6 +1,8 @@
 package yamldoc
 
 import (
+	"regexp"
+
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/token"
 )
@@ -9,6 +11,10 @@ const (
 	nodeWeight = 16
 	maxWeight  = 64 << 20
 )
+
+// innerTab finds a tab that the library would drop from an unquoted value,
+// joining the words around it.
+var innerTab = regexp.MustCompile(`\S *\t[ \t]*\S`)
 
 // builder turns the library's syntax tree into nodes.
 type builder struct {
@@ -60,7 +66,11 @@ func (b *builder) node(source ast.Node) *Node {
 	case *ast.LiteralNode:
 		n.setText(source.Value.Value)
 	case ast.ScalarNode:
-		n.setText(source.GetToken().Value)
+		t := source.GetToken()
+		if t.Type == token.StringType && innerTab.MatchString(t.Origin) {
+			b.giveUp(n.At, "this unquoted value has a tab inside; use a space, or quote the value")
+		}
+		n.setText(t.Value)
 	default:
 		b.giveUp(n.At, "this YAML form is not supported")
 	}
@@ -100,6 +110,9 @@ func (b *builder) mapping(n *Node, source *ast.MappingNode) {
 			return
 		case key.Kind != Scalar:
 			b.Fail(key.At, "a key must be text, not %s; quote it", key.Kind)
+			continue
+		case key.Text == "":
+			b.Fail(key.At, "a key may not be empty")
 			continue
 		case repeated:
 			b.Fail(key.At, "the key %q is repeated; it is also on line %d", key.Text, line)

@@ -91,6 +91,9 @@ func (b *builder) checkTokens(tokens token.Tokens) bool {
 			b.Fail(b.at(t), "a second YAML document starts here; a file holds only one")
 		case flowDepth > maxDepth || dashes > maxDepth:
 			b.Fail(b.at(t), "values are nested more than %d deep", maxDepth)
+		case t.Type == token.AliasType && (t.Next == nil || t.Next.Indicator == token.FlowCollectionIndicator ||
+			t.Next.Position.Line != t.Position.Line):
+			b.Fail(b.at(t), `a bare * starts a YAML alias; write "*" in quotes`)
 		case flowDepth > 0 && opensVariable(t):
 			b.Fail(b.at(t), `inside {…} or […], a value with a variable needs quotes: "${NAME}"`)
 		default:
@@ -124,5 +127,12 @@ func (b *builder) syntaxError(err error) {
 		b.Fail(Position{File: b.file}, "the file is not valid YAML")
 		return
 	}
-	b.Fail(b.at(syntax.GetToken()), "invalid YAML: %s", strings.ReplaceAll(syntax.GetMessage(), "\t", "tab"))
+	message := syntax.GetMessage()
+	switch t := syntax.GetToken(); {
+	case strings.Contains(message, "\t"):
+		message = "indent with spaces, not tabs"
+	case t != nil && strings.Contains(t.Origin, "\u00a0"):
+		message += "; there is a no-break space here, where YAML needs an ordinary one"
+	}
+	b.Fail(b.at(syntax.GetToken()), "invalid YAML: %s", message)
 }

@@ -136,7 +136,8 @@ func (r *Reader) Count(n *Node, what string, most, fallback int) int {
 	if !ok {
 		return fallback
 	}
-	count, err := strconv.Atoi(strings.TrimSpace(text))
+	// Programs that write JSON may spell 100 as 100.0.
+	count, err := strconv.Atoi(strings.TrimSuffix(strings.TrimSpace(text), ".0"))
 	if err != nil || count < 1 || count > most {
 		r.Fail(n.At, "%s must be a whole number from 1 to %d, in digits only", what, most)
 		return fallback

@@ -50,7 +50,7 @@ roles:
     hidden_columns: {orders: [note]}
     run_sql: false
     pseudonym_scope: ":tenant"
-    limits: {max_rows: 100}
+    limits: {max_rows: 100.0}
 keys:
   - name: globex
     sha256: 0000000000000000000000000000000000000000000000000000000000000017
@@ -58,7 +58,7 @@ keys:
     expires: 2027-06-30
     attributes:
       tenant: 007
-      regions: [NO, 1e3, 1.10, 0x1F, 1_000, +5, True, 123456789012345678901234567890, .inf, "${TRICKY}"]
+      regions: [NO, 1e3, 1.10, 0x1F, 1_000, +5, True, 123456789012345678901234567890, "${TRICKY}"]
     limits: {requests_per_minute: 60}
 keys_file: keys.yaml
 limits: {timeout_s: 0.5, max_cell_chars: "${CELL:-300}"}

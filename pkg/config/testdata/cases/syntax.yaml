@@ -1,0 +1,2 @@
+name: "acme
+sha256: hunter2

@@ -1,0 +1,5 @@
+connection: {kind: postgres, dsn_env: DSN}
+datasets: [{name: orders, table: orders, columns: [id]}]
+roles: [{name: analyst, datasets: "*"}]
+---
+name: other
