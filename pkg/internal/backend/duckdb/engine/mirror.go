@@ -1,9 +1,11 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // mirrorCatalog holds the views that do not work in fileCatalog. A view outside
@@ -27,19 +29,20 @@ func (e *Engine) mirror(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := s.exec("USE " + mirrorCatalog); err != nil {
-		return err
-	}
-	m := mirroring{session: s, relations: relations, viewSchemas: map[string]bool{}}
+	m := mirroring{session: s, relations: relations, viewSchemas: map[string]bool{}, stranded: map[relation]bool{}}
 	var pending []relation
 	for _, r := range relations {
-		if err := s.exec("CREATE SCHEMA IF NOT EXISTS " + quote(r.schema)); err != nil {
+		if err := s.exec("CREATE SCHEMA IF NOT EXISTS " + quote(mirrorCatalog, r.schema)); err != nil {
 			return err
 		}
 		if r.view {
-			m.viewSchemas[r.schema] = true
+			_, err := s.tableIn(fileCatalog, r)
+			m.viewSchemas[r.schema], m.stranded[r] = true, err != nil
 		}
 		pending = append(pending, r)
+	}
+	if err := cmp.Or(ctx.Err(), s.exec("USE "+mirrorCatalog)); err != nil {
+		return err
 	}
 	// A view can be made only after those that it reads. What is left when a
 	// round makes nothing is broken in the file too.
@@ -55,13 +58,17 @@ type mirroring struct {
 	session     *session
 	relations   map[relationKey]relation
 	viewSchemas map[string]bool
+	// stranded marks the views that do not work in fileCatalog.
+	stranded map[relation]bool
 }
 
 func (m mirroring) add(r relation) error {
 	mirrored := r.path(mirrorCatalog)
-	err := m.alias(mirrored, r.path(fileCatalog))
-	if err != nil && r.view {
-		err = m.session.exec(r.sql)
+	var err error
+	if m.stranded[r] {
+		err = m.session.exec(strings.Replace(r.sql, "CREATE VIEW", "CREATE OR REPLACE VIEW", 1))
+	} else {
+		err = m.alias(mirrored, r.path(fileCatalog))
 	}
 	if err != nil || r.schema != defaultSchema {
 		return err

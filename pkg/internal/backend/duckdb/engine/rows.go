@@ -31,8 +31,7 @@ func (r *rows) columns() []field {
 }
 
 // all yields each row as a vector for each column and the row's place in them.
-// The vectors are valid until the next row. A result that is cut short leaves
-// its error in err.
+// The vectors are valid until the next row. Check err afterwards.
 func (r *rows) all(columns []field) iter.Seq2[[]vector, int] {
 	return func(yield func([]vector, int) bool) {
 		for more := true; more; {
