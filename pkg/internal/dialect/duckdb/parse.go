@@ -33,6 +33,10 @@ func (Dialect) Parse(sql string, datasets dialect.Datasets) (dialect.Statement, 
 	if err != nil {
 		return nil, err
 	}
+	if src.growsTooMuch() {
+		return nil, fault.New(fault.TooExpensive,
+			"the query expands too far: use fewer grouping sets or GROUP BY items, or nest CASE operands, named windows and GROUP BY less deeply")
+	}
 	trees, err := parseTrees(src.text)
 	if err != nil {
 		return nil, describeFailure(sql, src, err)
