@@ -2,6 +2,7 @@ package yamldoc
 
 import (
 	"regexp"
+	"strings"
 
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/token"
@@ -67,7 +68,7 @@ func (b *builder) node(source ast.Node) *Node {
 		n.setText(source.Value.Value)
 	case ast.ScalarNode:
 		t := source.GetToken()
-		if t.Type == token.StringType && innerTab.MatchString(t.Origin) {
+		if t.Type == token.StringType && strings.Contains(t.Origin, "\t") && innerTab.MatchString(t.Origin) {
 			b.giveUp(n.At, "this unquoted value has a tab inside; use a space, or quote the value")
 		}
 		n.setText(t.Value)
