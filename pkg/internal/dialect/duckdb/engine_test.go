@@ -37,8 +37,8 @@ type answer struct {
 	rows  []string
 }
 
-func ask(db *sql.DB, query string, args ...any) (answer, error) {
-	rows, err := db.Query(query, args...)
+func ask(db *sql.DB, query string) (answer, error) {
+	rows, err := db.Query(query)
 	if err != nil {
 		return answer{}, err
 	}
