@@ -34,7 +34,9 @@ type Catalog struct {
 func (c *Catalog) Views(role *config.Role) map[string]*View { return c.views[role.Name] }
 
 // MetricType returns the type of a metric's value.
-func (c *Catalog) MetricType(dataset, metric string) schema.Type { return c.metricTypes[dataset][metric] }
+func (c *Catalog) MetricType(dataset, metric string) schema.Type {
+	return c.metricTypes[dataset][metric]
+}
 
 // binding is the work of one Bind.
 type binding struct {
