@@ -2,15 +2,23 @@ package auth
 
 import "context"
 
-type callerKey struct{}
-
-// WithCaller returns a context that carries the caller.
-func WithCaller(ctx context.Context, caller *Caller) context.Context {
-	return context.WithValue(ctx, callerKey{}, caller)
+// Request says who sent a request, and from where.
+type Request struct {
+	Caller *Caller
+	// ID is made by the server, never taken from the client.
+	ID       string
+	ClientIP string
 }
 
-// CallerFrom returns the context's caller, or nil.
-func CallerFrom(ctx context.Context) *Caller {
-	caller, _ := ctx.Value(callerKey{}).(*Caller)
-	return caller
+type requestKey struct{}
+
+// WithRequest returns a context that carries an authenticated request.
+func WithRequest(ctx context.Context, request Request) context.Context {
+	return context.WithValue(ctx, requestKey{}, request)
+}
+
+// RequestFrom returns the context's request. Its Caller is nil if there is none.
+func RequestFrom(ctx context.Context) Request {
+	request, _ := ctx.Value(requestKey{}).(Request)
+	return request
 }

@@ -1,0 +1,99 @@
+// Package httpapi owns the HTTP edge: the routes, and the checks that a request
+// passes before it reaches the tools.
+package httpapi
+
+import (
+	"encoding/json"
+	"log/slog"
+	"net/http"
+
+	"github.com/go-chi/chi/v5"
+	"github.com/go-chi/chi/v5/middleware"
+
+	"warehouse-mcp/pkg/config"
+	"warehouse-mcp/pkg/internal/audit"
+	"warehouse-mcp/pkg/internal/auth"
+	"warehouse-mcp/pkg/internal/ratelimit"
+	"warehouse-mcp/pkg/internal/telemetry"
+)
+
+// Edge is the part of the edge that outlives a change of configuration. Every
+// field is required.
+type Edge struct {
+	Keys    *ratelimit.Keys
+	Logins  *ratelimit.Logins
+	Audit   *audit.Log
+	Metrics *telemetry.Metrics
+	Logger  *slog.Logger
+	// Draining reports that the server is shutting down.
+	Draining func() bool
+}
+
+// Router returns the routes for one configuration. The mcp handler gets only
+// authenticated POST requests, with an auth.Request in their context.
+func (e *Edge) Router(server config.Server, keyring *auth.Keyring, mcp http.Handler) (http.Handler, error) {
+	clientIP, err := findClientIP(server.TrustedProxies)
+	if err != nil {
+		return nil, err
+	}
+	origins, err := newOrigins(server)
+	if err != nil {
+		return nil, err
+	}
+	router := e.newRouter()
+	router.Use(limitBody, origins.check, clientIP)
+	router.Handle("/health", only(http.MethodGet, http.HandlerFunc(e.health)))
+
+	keyed := router.With(e.authenticate(keyring), e.limitRate)
+	keyed.Handle("/mcp", only(http.MethodPost, mcp))
+	keyed.With(requireMonitoring).Handle("/metrics", only(http.MethodGet, e.Metrics.Handler()))
+	return router, nil
+}
+
+// MetricsRouter returns the routes of the metrics port, which asks for no key.
+func (e *Edge) MetricsRouter() http.Handler {
+	router := e.newRouter()
+	router.Handle("/health", only(http.MethodGet, http.HandlerFunc(e.health)))
+	router.Handle("/metrics", only(http.MethodGet, e.Metrics.Handler()))
+	return router
+}
+
+func (e *Edge) newRouter() *chi.Mux {
+	router := chi.NewRouter()
+	router.Use(identify, e.recoverPanic, middleware.StripSlashes)
+	router.NotFound(func(w http.ResponseWriter, _ *http.Request) {
+		refuse(w, http.StatusNotFound, "there is no such route; MCP is served at POST /mcp on the main port")
+	})
+	return router
+}
+
+func (e *Edge) health(w http.ResponseWriter, _ *http.Request) {
+	if e.Draining() {
+		writeJSON(w, http.StatusServiceUnavailable, map[string]string{"status": "draining"})
+		return
+	}
+	writeJSON(w, http.StatusOK, map[string]string{"status": "ok"})
+}
+
+// only stands in for chi's routing by method, which would answer 405 before the
+// key is checked. Clients probe /mcp with GET to learn how to authenticate.
+func only(method string, next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == method || (r.Method == http.MethodHead && method == http.MethodGet) {
+			next.ServeHTTP(w, r)
+			return
+		}
+		w.Header().Set("Allow", method)
+		refuse(w, http.StatusMethodNotAllowed, "this route takes only "+method)
+	})
+}
+
+func refuse(w http.ResponseWriter, status int, message string) {
+	writeJSON(w, status, map[string]string{"error": message})
+}
+
+func writeJSON(w http.ResponseWriter, status int, body map[string]string) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(body) // fails only when the client has gone
+}

@@ -1,0 +1,181 @@
+package tools
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"warehouse-mcp/pkg/internal/fault"
+	"warehouse-mcp/pkg/internal/suggest"
+)
+
+// arguments reads a JSON object leniently, since models often quote a list or a
+// number, and exactly, since no number passes through a float on its way to SQL.
+// A reader that meets a mistake returns a zero value, and err keeps the first.
+type arguments struct {
+	// path names a nested object in messages. It is empty for a call's own.
+	path   string
+	values map[string]json.RawMessage
+	err    error
+}
+
+func decodeArguments(raw []byte, parameters []parameter) *arguments {
+	if !utf8.Valid(raw) {
+		return &arguments{err: fault.New(fault.InvalidArgument, "the arguments are not valid UTF-8")}
+	}
+	return decodeObject(bytes.TrimSpace(raw), "", parameters)
+}
+
+func decodeObject(raw json.RawMessage, path string, parameters []parameter) *arguments {
+	a := &arguments{path: path}
+	if !isAbsent(raw) && json.Unmarshal(unwrap(raw), &a.values) != nil {
+		if path == "" {
+			path = "the arguments"
+		}
+		a.fail(fault.New(fault.InvalidArgument, "%s must be a JSON object with the names %s", path, strings.Join(names(parameters), ", ")))
+		return a
+	}
+	known := names(parameters)
+	for _, name := range slices.Sorted(maps.Keys(a.values)) {
+		if !slices.Contains(known, name) {
+			a.invalid(fmt.Sprintf("%.64q", name), "is not an argument (there are "+strings.Join(known, ", ")+")"+suggest.Hint(name, known))
+			return a
+		}
+	}
+	for _, p := range parameters {
+		if p.required && isAbsent(a.values[p.name]) {
+			a.invalid(p.name, "is required")
+		}
+	}
+	return a
+}
+
+func names(parameters []parameter) []string {
+	all := make([]string, len(parameters))
+	for i, p := range parameters {
+		all[i] = p.name
+	}
+	return all
+}
+
+func (a *arguments) fail(err error) {
+	if a.err == nil {
+		a.err = err
+	}
+}
+
+func (a *arguments) invalid(name, problem string) {
+	if a.path != "" {
+		name = a.path + "." + name
+	}
+	a.fail(fault.New(fault.InvalidArgument, "%s %s", name, problem))
+}
+
+func (a *arguments) text(name string) string {
+	raw := a.values[name]
+	if isAbsent(raw) {
+		return ""
+	}
+	value, ok := scalarText(raw)
+	if !ok {
+		a.invalid(name, "must be a string")
+	}
+	return value
+}
+
+// list takes anything that is not a list as a list of one.
+func (a *arguments) list(name string) []json.RawMessage {
+	raw := a.values[name]
+	if isAbsent(raw) {
+		return nil
+	}
+	var items []json.RawMessage
+	if json.Unmarshal(unwrap(raw), &items) != nil || items == nil {
+		return []json.RawMessage{raw}
+	}
+	return items
+}
+
+func (a *arguments) texts(name string) []string {
+	var values []string
+	for _, raw := range a.list(name) {
+		value, ok := scalarText(raw)
+		if !ok {
+			a.invalid(name, "can hold only strings, numbers and booleans: no null, object or nested list")
+			return nil
+		}
+		values = append(values, value)
+	}
+	return values
+}
+
+func (a *arguments) boolean(name string) *bool {
+	raw := a.values[name]
+	if isAbsent(raw) {
+		return nil
+	}
+	word := strings.ToLower(string(unwrap(raw)))
+	if word != "true" && word != "false" {
+		a.invalid(name, "must be true or false")
+		return nil
+	}
+	return new(word == "true")
+}
+
+// count returns a positive whole number, or 0 if there is none.
+func (a *arguments) count(name string) int {
+	raw := a.values[name]
+	if isAbsent(raw) {
+		return 0
+	}
+	var number json.Number
+	_ = json.Unmarshal(unwrap(raw), &number) // left empty, it does not parse below
+	value, err := strconv.ParseFloat(string(number), 64)
+	if err != nil || value < 1 || value != math.Trunc(value) {
+		a.invalid(name, "must be a whole number, 1 or more")
+		return 0
+	}
+	return int(min(value, math.MaxInt32))
+}
+
+func isAbsent(raw json.RawMessage) bool {
+	switch string(raw) {
+	case "", "null", `""`:
+		return true
+	}
+	return raw[0] == '[' && string(bytes.TrimSpace(raw[1:])) == "]"
+}
+
+func isString(raw json.RawMessage) bool { return len(raw) > 0 && raw[0] == '"' }
+
+func unquote(raw json.RawMessage) string {
+	var value string
+	_ = json.Unmarshal(raw, &value) // a broken string reads as empty, which is no JSON either
+	return value
+}
+
+// unwrap returns what a string holds, for JSON that was sent inside one.
+func unwrap(raw json.RawMessage) json.RawMessage {
+	if isString(raw) {
+		return json.RawMessage(unquote(raw))
+	}
+	return raw
+}
+
+// scalarText returns a string's content, or a number or boolean as written.
+func scalarText(raw json.RawMessage) (string, bool) {
+	switch raw[0] {
+	case '"':
+		return unquote(raw), true
+	case '{', '[', 'n':
+		return "", false
+	default:
+		return string(raw), true
+	}
+}

@@ -1,0 +1,76 @@
+package tools
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+
+	"github.com/mark3labs/mcp-go/mcp"
+)
+
+// message is what the transports must know of a JSON-RPC message before the
+// library sees it. It is decoded by the same rules as the library's envelope,
+// so the two cannot disagree on a repeated or oddly cased name.
+type message struct {
+	ID     mcp.RequestId `json:"id"`
+	Method method        `json:"method"`
+
+	raw []byte
+	// problem is set for a message that the library is not to see.
+	problem *mcp.JSONRPCErrorDetails
+}
+
+type method struct {
+	name mcp.MCPMethod
+	// call stays set when a repeated member names another method.
+	call bool
+}
+
+func (m *method) UnmarshalJSON(data []byte) error {
+	err := json.Unmarshal(data, &m.name)
+	m.call = m.call || m.name == mcp.MethodToolsCall
+	return err
+}
+
+func readMessage(raw []byte) *message {
+	m := &message{raw: bytes.TrimSpace(bytes.TrimPrefix(raw, []byte("\ufeff")))}
+	err := json.Unmarshal(m.raw, m)
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return m.reject(mcp.PARSE_ERROR, "the message is not valid JSON: "+syntax.Error())
+	}
+	switch {
+	case m.raw[0] == '[':
+		return m.reject(mcp.INVALID_REQUEST, "batches are not supported: send each message by itself")
+	case err != nil, m.ID.IsNil() && m.Method.name == "":
+		return m.reject(mcp.INVALID_REQUEST, "a message must be an object with a string for its method, and a string or number for its id")
+	case m.ID.IsNil() && m.Method.call:
+		return m.reject(mcp.INVALID_REQUEST, "tools/call needs an id")
+	}
+	return m
+}
+
+func (m *message) reject(code int, text string) *message {
+	m.problem = &mcp.JSONRPCErrorDetails{Code: code, Message: text}
+	return m
+}
+
+func (m *message) isNotification() bool { return m.problem == nil && m.ID.IsNil() }
+
+// needsAudit counts what cannot be read as a call too, since it may have been one.
+func (m *message) needsAudit() bool { return m.Method.call || m.problem != nil }
+
+// toolName returns the name that a call's body gives, if it gives one.
+func (m *message) toolName() string {
+	var call struct {
+		Params struct {
+			Name string `json:"name"`
+		} `json:"params"`
+	}
+	_ = json.Unmarshal(m.raw, &call) // a malformed call may have no name
+	return call.Params.Name
+}
+
+func errorReply(id mcp.RequestId, details mcp.JSONRPCErrorDetails) []byte {
+	reply, _ := json.Marshal(mcp.JSONRPCError{JSONRPC: mcp.JSONRPC_VERSION, ID: id, Error: details}) // holds only text and numbers
+	return append(reply, '\n')
+}

@@ -1,0 +1,81 @@
+package tools
+
+import (
+	"context"
+
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"warehouse-mcp/pkg/internal/auth"
+	"warehouse-mcp/pkg/internal/query"
+)
+
+type tool struct {
+	name, title, description string
+	parameters               []parameter
+	runsSQL                  bool
+	// bind reads the arguments. Its result is used only if they were all valid.
+	bind func(args *arguments) invocation
+}
+
+type invocation func(ctx context.Context, service Service, call query.Call) ([]byte, error)
+
+type parameter struct {
+	name     string
+	required bool
+	schema   schema
+}
+
+// schema is the part of JSON Schema that the strictest clients accept: one
+// type, and no references or alternatives.
+type schema struct {
+	Type        string            `json:"type"`
+	Description string            `json:"description,omitempty"`
+	Enum        []string          `json:"enum,omitempty"`
+	Items       *schema           `json:"items,omitempty"`
+	Properties  map[string]schema `json:"properties,omitempty"`
+	Required    []string          `json:"required,omitempty"`
+}
+
+func optional(name string, s schema) parameter { return parameter{name: name, schema: s} }
+
+func required(name string, s schema) parameter {
+	return parameter{name: name, required: true, schema: s}
+}
+
+func text(description string, choices ...string) schema {
+	return schema{Type: "string", Description: description, Enum: choices}
+}
+
+func listOf(item schema, description string) schema {
+	return schema{Type: "array", Description: description, Items: &item}
+}
+
+func objectOf(parameters []parameter) schema {
+	object := schema{Type: "object", Properties: map[string]schema{}}
+	for _, p := range parameters {
+		object.Properties[p.name] = p.schema
+		if p.required {
+			object.Required = append(object.Required, p.name)
+		}
+	}
+	return object
+}
+
+func (t *tool) servedTo(caller *auth.Caller) bool { return !t.runsSQL || caller.Role.RunSQL }
+
+func (t *tool) definition() mcp.Tool {
+	definition := mcp.NewTool(t.name,
+		mcp.WithDescription(t.description),
+		mcp.WithTitleAnnotation(t.title),
+		mcp.WithReadOnlyHintAnnotation(true),
+		mcp.WithIdempotentHintAnnotation(true),
+		mcp.WithDestructiveHintAnnotation(false),
+		mcp.WithOpenWorldHintAnnotation(false),
+	)
+	input := objectOf(t.parameters)
+	definition.InputSchema.Required = input.Required
+	for name, property := range input.Properties {
+		definition.InputSchema.Properties[name] = property
+	}
+	return definition
+}

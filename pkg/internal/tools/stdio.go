@@ -1,0 +1,223 @@
+package tools
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"warehouse-mcp/pkg/internal/auth"
+	"warehouse-mcp/pkg/internal/fault"
+	"warehouse-mcp/pkg/internal/query"
+)
+
+const (
+	maxLineBytes = 1 << 20
+	// maxOpenCalls is the number of unanswered calls at which reading pauses.
+	maxOpenCalls = 128
+)
+
+// ServeStdio serves one caller, a message to a line. At the end of input it
+// answers the calls under way and returns. When ctx ends it cancels them, and
+// that is no error. mcp-go's own loop would cancel them in both cases, and
+// would show the client the text of a panic.
+func (s *Server) ServeStdio(ctx context.Context, caller *auth.Caller, in io.Reader, out io.Writer) error {
+	session := &stdioSession{
+		server:        s,
+		caller:        caller,
+		out:           out,
+		running:       make(chan struct{}, max(caller.Limits.MaxConcurrent, 1)),
+		open:          make(chan struct{}, maxOpenCalls),
+		notifications: make(chan mcp.JSONRPCNotification, 8),
+		cancels:       map[*message]context.CancelFunc{},
+	}
+	ctx, session.stop = context.WithCancel(s.mcp.WithContext(ctx, session))
+	defer session.stop()
+
+	err := session.serve(ctx, in)
+	session.calls.Wait()
+	return errors.Join(err, session.writeErr)
+}
+
+type stdioSession struct {
+	server *Server
+	caller *auth.Caller
+	stop   context.CancelFunc
+	calls  sync.WaitGroup
+	// Calls past the caller's concurrency wait their turn rather than fail.
+	running, open chan struct{}
+	notifications chan mcp.JSONRPCNotification
+
+	cancelsMu sync.Mutex
+	cancels   map[*message]context.CancelFunc
+
+	writeMu  sync.Mutex
+	out      io.Writer
+	writeErr error
+}
+
+func (s *stdioSession) Initialize()       {}
+func (s *stdioSession) Initialized() bool { return true }
+func (s *stdioSession) SessionID() string { return "" }
+
+func (s *stdioSession) NotificationChannel() chan<- mcp.JSONRPCNotification { return s.notifications }
+
+func (s *stdioSession) serve(ctx context.Context, in io.Reader) error {
+	// A read cannot be interrupted, so it has a goroutine of its own.
+	messages, ended := make(chan *message), make(chan error, 1)
+	go func() { ended <- readLines(ctx, in, messages) }()
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case err := <-ended:
+			return err
+		case m := <-messages:
+			s.receive(ctx, m)
+		}
+	}
+}
+
+func readLines(ctx context.Context, in io.Reader, messages chan<- *message) error {
+	reader := bufio.NewReaderSize(in, maxLineBytes+len("\n"))
+	for {
+		m, err := readLine(reader)
+		if m != nil {
+			select {
+			case messages <- m:
+			case <-ctx.Done():
+				return nil
+			}
+		}
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return fmt.Errorf("reading a message: %w", err)
+		}
+	}
+}
+
+// readLine returns no message for a blank line.
+func readLine(reader *bufio.Reader) (*message, error) {
+	line, err := reader.ReadSlice('\n')
+	if errors.Is(err, bufio.ErrBufferFull) {
+		for errors.Is(err, bufio.ErrBufferFull) {
+			_, err = reader.ReadSlice('\n')
+		}
+		return new(message).reject(mcp.INVALID_REQUEST, fmt.Sprintf("the message is over %d bytes", maxLineBytes)), err
+	}
+	if len(bytes.TrimSpace(line)) == 0 {
+		return nil, err
+	}
+	return readMessage(bytes.Clone(line)), err
+}
+
+func (s *stdioSession) receive(ctx context.Context, m *message) {
+	switch {
+	case m.isNotification():
+		if m.Method.name == mcp.MethodNotificationCancelled {
+			s.cancel(m)
+		}
+	case m.problem == nil && m.Method.name == mcp.MethodToolsCall:
+		s.start(ctx, m)
+	default:
+		reply := s.answer(ctx, m)
+		for len(s.notifications) > 0 {
+			s.write(encodeLine(<-s.notifications))
+		}
+		s.write(reply)
+	}
+}
+
+// start registers the call before the next line is read, which may cancel it.
+func (s *stdioSession) start(ctx context.Context, m *message) {
+	s.open <- struct{}{}
+	ctx, cancel := context.WithCancel(ctx)
+	s.cancelsMu.Lock()
+	s.cancels[m] = cancel
+	s.cancelsMu.Unlock()
+
+	s.calls.Go(func() {
+		s.run(ctx, m)
+		s.cancelsMu.Lock()
+		delete(s.cancels, m)
+		s.cancelsMu.Unlock()
+		cancel()
+		<-s.open
+	})
+}
+
+// run sends no reply to a cancelled call, as the protocol asks.
+func (s *stdioSession) run(ctx context.Context, m *message) {
+	select {
+	case s.running <- struct{}{}:
+		reply := s.answer(ctx, m)
+		<-s.running
+		if ctx.Err() == nil {
+			s.write(reply)
+		}
+	case <-ctx.Done():
+		s.server.record(s.newCall(), m, fault.New(fault.Timeout, "the call was cancelled before it began"))
+	}
+}
+
+func (s *stdioSession) cancel(notification *message) {
+	var cancelled struct {
+		Params struct {
+			RequestID mcp.RequestId `json:"requestId"`
+		} `json:"params"`
+	}
+	if json.Unmarshal(notification.raw, &cancelled) != nil {
+		return
+	}
+	s.cancelsMu.Lock()
+	defer s.cancelsMu.Unlock()
+	for m, cancel := range s.cancels {
+		if m.ID.String() == cancelled.Params.RequestID.String() {
+			cancel()
+		}
+	}
+}
+
+func (s *stdioSession) newCall() query.Call {
+	return query.Call{Caller: s.caller, RequestID: rand.Text()}
+}
+
+func (s *stdioSession) answer(ctx context.Context, m *message) []byte {
+	return s.server.answer(ctx, s.newCall(), m, func(ctx context.Context) []byte {
+		if m.Method.name == "" {
+			return nil // a response, though this server asks nothing
+		}
+		return encodeLine(s.server.mcp.HandleMessage(ctx, m.raw))
+	})
+}
+
+func encodeLine(reply mcp.JSONRPCMessage) []byte {
+	if reply == nil {
+		return nil
+	}
+	line, err := json.Marshal(reply)
+	if err != nil {
+		return errorReply(mcp.RequestId{}, mcp.JSONRPCErrorDetails{Code: mcp.INTERNAL_ERROR, Message: "the reply could not be encoded"})
+	}
+	return append(line, '\n')
+}
+
+func (s *stdioSession) write(line []byte) {
+	s.writeMu.Lock()
+	defer s.writeMu.Unlock()
+	if len(line) == 0 || s.writeErr != nil {
+		return
+	}
+	if _, err := s.out.Write(line); err != nil {
+		s.writeErr = fmt.Errorf("writing a reply: %w", err)
+		s.stop()
+	}
+}
