@@ -12,7 +12,7 @@ import (
 var configs embed.FS
 
 // generators makes each demo's tables.
-var generators = map[string]func() []table{
+var generators = map[string]func() []Table{
 	"wikipedia": wikipedia,
 }
 

@@ -50,7 +50,7 @@ type edit struct {
 	isNew, isBot, isMinor  bool
 }
 
-func wikipedia() []table {
+func wikipedia() []Table {
 	random := rand.New(rand.NewPCG(2025, 3))
 	var edits []edit
 	for len(edits) < editCount {
@@ -58,7 +58,7 @@ func wikipedia() []table {
 	}
 	edits = edits[:editCount]
 	slices.SortStableFunc(edits, func(a, b edit) int { return a.at.Compare(b.at) })
-	return []table{editsTable(edits), minutesTable(edits), sessionsTable(edits)}
+	return []Table{editsTable(edits), minutesTable(edits), sessionsTable(edits)}
 }
 
 // skewed picks from 0 to n-1 and favours low numbers. It uses integers alone,

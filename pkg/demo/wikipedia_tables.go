@@ -5,26 +5,26 @@ import (
 	"time"
 )
 
-func editsTable(edits []edit) table {
-	t := table{name: "edits", columns: []column{
-		{"event_id", "BIGINT NOT NULL"},
-		{"event_time", "TIMESTAMP NOT NULL"},
-		{"event_type", "TEXT NOT NULL"},
-		{"wiki", "TEXT NOT NULL"},
-		{"namespace", "INTEGER NOT NULL"},
-		{"title", "TEXT NOT NULL"},
-		{"editor", "TEXT NOT NULL"},
-		{"is_bot", "BOOLEAN NOT NULL"},
-		{"is_minor", "BOOLEAN NOT NULL"},
-		{"length_delta", "INTEGER NOT NULL"},
-		{"comment", "TEXT"},
+func editsTable(edits []edit) Table {
+	t := Table{Name: "edits", Columns: []Column{
+		{Name: "event_id", Type: "BIGINT"},
+		{Name: "event_time", Type: "TIMESTAMP"},
+		{Name: "event_type", Type: "TEXT"},
+		{Name: "wiki", Type: "TEXT"},
+		{Name: "namespace", Type: "INTEGER"},
+		{Name: "title", Type: "TEXT"},
+		{Name: "editor", Type: "TEXT"},
+		{Name: "is_bot", Type: "BOOLEAN"},
+		{Name: "is_minor", Type: "BOOLEAN"},
+		{Name: "length_delta", Type: "INTEGER"},
+		{Name: "comment", Type: "TEXT", Nullable: true},
 	}}
 	for i, e := range edits {
 		eventType := "edit"
 		if e.isNew {
 			eventType = "new"
 		}
-		t.rows = append(t.rows, []string{
+		t.Rows = append(t.Rows, []string{
 			strconv.Itoa(i + 1), e.at.Format(time.DateTime), eventType, e.wiki, strconv.Itoa(e.namespace),
 			e.title, e.editor, strconv.FormatBool(e.isBot), strconv.FormatBool(e.isMinor),
 			strconv.Itoa(e.lengthDelta), e.comment,
@@ -34,7 +34,7 @@ func editsTable(edits []edit) table {
 }
 
 // minutesTable counts edits, which are in order of time.
-func minutesTable(edits []edit) table {
+func minutesTable(edits []edit) Table {
 	type bucket struct {
 		minute time.Time
 		wiki   string
@@ -50,20 +50,20 @@ func minutesTable(edits []edit) table {
 			bots[b]++
 		}
 	}
-	t := table{name: "edits_per_minute", columns: []column{
-		{"minute_start", "TIMESTAMP NOT NULL"},
-		{"wiki", "TEXT NOT NULL"},
-		{"edit_count", "INTEGER NOT NULL"},
-		{"bot_edit_count", "INTEGER NOT NULL"},
+	t := Table{Name: "edits_per_minute", Columns: []Column{
+		{Name: "minute_start", Type: "TIMESTAMP"},
+		{Name: "wiki", Type: "TEXT"},
+		{Name: "edit_count", Type: "INTEGER"},
+		{Name: "bot_edit_count", Type: "INTEGER"},
 	}}
 	for _, b := range order {
-		t.rows = append(t.rows, []string{b.minute.Format(time.DateTime), b.wiki, strconv.Itoa(all[b]), strconv.Itoa(bots[b])})
+		t.Rows = append(t.Rows, []string{b.minute.Format(time.DateTime), b.wiki, strconv.Itoa(all[b]), strconv.Itoa(bots[b])})
 	}
 	return t
 }
 
 // sessionsTable groups edits, which are in order of time.
-func sessionsTable(edits []edit) table {
+func sessionsTable(edits []edit) Table {
 	type session struct {
 		editor     string
 		start, end time.Time
@@ -80,16 +80,16 @@ func sessionsTable(edits []edit) table {
 		s.end = e.at
 		s.edits++
 	}
-	t := table{name: "editor_sessions", columns: []column{
-		{"session_id", "BIGINT NOT NULL"},
-		{"editor", "TEXT NOT NULL"},
-		{"started_at", "TIMESTAMP NOT NULL"},
-		{"ended_at", "TIMESTAMP NOT NULL"},
-		{"duration_s", "INTEGER NOT NULL"},
-		{"edit_count", "INTEGER NOT NULL"},
+	t := Table{Name: "editor_sessions", Columns: []Column{
+		{Name: "session_id", Type: "BIGINT"},
+		{Name: "editor", Type: "TEXT"},
+		{Name: "started_at", Type: "TIMESTAMP"},
+		{Name: "ended_at", Type: "TIMESTAMP"},
+		{Name: "duration_s", Type: "INTEGER"},
+		{Name: "edit_count", Type: "INTEGER"},
 	}}
 	for i, s := range sessions {
-		t.rows = append(t.rows, []string{
+		t.Rows = append(t.Rows, []string{
 			strconv.Itoa(i + 1), s.editor, s.start.Format(time.DateTime), s.end.Format(time.DateTime),
 			strconv.Itoa(int(s.end.Sub(s.start) / time.Second)), strconv.Itoa(s.edits),
 		})

@@ -1,0 +1,95 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"warehouse-mcp/pkg/gateway"
+)
+
+type serveFlags struct {
+	source
+	listenFlags
+	transport string
+	who       gateway.Identity
+}
+
+func serveCommand() *cobra.Command {
+	var flags serveFlags
+	cmd := &cobra.Command{
+		Use:   "warehouse-mcp (--config FILE | --demo)",
+		Short: "Let AI agents query a warehouse without being handed it",
+		Long: `Serve a warehouse to AI agents over MCP. A role fixes the datasets, rows and
+columns that a caller sees, personal data is pseudonymised, and every call is audited.
+
+Over HTTP each caller's key picks its role. Over stdio, --role or --key does.
+
+Environment:
+  WAREHOUSE_MCP_PII_SALT    the secret behind pseudonyms: 16 to 128 letters or digits
+  WAREHOUSE_MCP_AUDIT_LOG   the audit file (default: audit_log, or else standard error)`,
+		Example: `  warehouse-mcp --demo --transport http
+  warehouse-mcp --config warehouse.yaml --role analyst`,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			switch flags.transport {
+			case "stdio":
+				return flags.serveStdio(cmd)
+			case "http":
+				return flags.serveHTTP(cmd)
+			}
+			return fmt.Errorf("--transport is stdio or http, not %q", flags.transport)
+		},
+	}
+	flags.source.addFlags(cmd)
+	flags.listenFlags.addFlags(cmd)
+	addIdentityFlags(cmd, &flags.who)
+	cmd.Flags().StringVar(&flags.transport, "transport", "stdio", "stdio or http")
+	return cmd
+}
+
+func (f *serveFlags) serveStdio(cmd *cobra.Command) (err error) {
+	for _, name := range []string{"host", "port", "metrics-port", "shutdown-delay"} {
+		if cmd.Flags().Changed(name) {
+			return fmt.Errorf("--%s needs --transport http", name)
+		}
+	}
+	cfg, err := f.load(os.Getenv)
+	if err != nil {
+		return err
+	}
+	g, err := gateway.New(cmd.Context(), cfg, gatewayOptions(cmd))
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, g.Close()) }()
+	return g.ServeStdio(cmd.Context(), f.who, cmd.InOrStdin(), cmd.OutOrStdout())
+}
+
+func (f *serveFlags) serveHTTP(cmd *cobra.Command) (err error) {
+	if f.who != (gateway.Identity{}) {
+		return errors.New("--role and --key are for stdio; over HTTP each caller's key picks its role")
+	}
+	keys := demoKeys{}
+	cfg, err := f.load(os.Getenv)
+	if err == nil && cfg.Demo != "" {
+		keys = newDemoKeys(cfg)
+		cfg, err = f.load(keys.getenv)
+	}
+	if err != nil {
+		return err
+	}
+	options := gatewayOptions(cmd)
+	options.HTTP = true
+	g, err := gateway.New(cmd.Context(), cfg, options)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, g.Close()) }()
+	return f.listenAndServe(cmd, g, func(url string) {
+		if cfg.Demo != "" {
+			keys.print(cmd.OutOrStdout(), cfg, url)
+		}
+	})
+}

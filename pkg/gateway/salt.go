@@ -1,0 +1,43 @@
+package gateway
+
+import (
+	"crypto/rand"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"warehouse-mcp/pkg/config"
+)
+
+const saltVariable = "WAREHOUSE_MCP_PII_SALT"
+
+var saltForm = regexp.MustCompile(`^[A-Za-z0-9]{16,128}$`)
+
+// salt returns the secret behind the pseudonyms.
+func (g *Gateway) salt(cfg *config.Config) (string, error) {
+	// A secret that was read from a file often ends in a newline.
+	salt := strings.TrimSpace(g.options.Getenv(saltVariable))
+	switch {
+	case saltForm.MatchString(salt):
+		return salt, nil
+	case salt != "":
+		return "", fmt.Errorf("%s must be 16 to 128 letters or digits; `openssl rand -hex 32` makes one", saltVariable)
+	case !hasPersonalColumns(cfg):
+	case g.options.HTTP && cfg.Demo == "":
+		return "", fmt.Errorf("serving personal columns over HTTP needs %s, so that replicas and restarts agree on pseudonyms; `openssl rand -hex 32` makes one", saltVariable)
+	default:
+		g.log.Info(saltVariable + " is not set; using a random salt, so pseudonyms will differ at the next start")
+	}
+	return rand.Text(), nil
+}
+
+func hasPersonalColumns(cfg *config.Config) bool {
+	for _, dataset := range cfg.Datasets {
+		for _, column := range dataset.Columns {
+			if column.PII || column.PIIWhen.Text != "" {
+				return true
+			}
+		}
+	}
+	return false
+}

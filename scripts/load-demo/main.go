@@ -1,0 +1,35 @@
+// Command load-demo copies a demo's synthetic data into a warehouse of your own.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"strings"
+
+	"warehouse-mcp/pkg/demo"
+)
+
+func main() {
+	if err := run(context.Background()); err != nil {
+		fmt.Fprintln(os.Stderr, "load-demo:", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context) error {
+	name := flag.String("demo", "wikipedia", "the demo to load: "+strings.Join(demo.Names(), " or "))
+	dsnEnv := flag.String("postgres-dsn-env", "", "the `VARIABLE` that holds the connection string of a Postgres login that may create tables and roles")
+	login := flag.String("login", "warehouse_reader", "the SELECT-only Postgres login to make; its password is $"+passwordVariable+", or else random")
+	flag.Parse()
+	tables := demo.Tables(*name)
+	switch {
+	case tables == nil:
+		return fmt.Errorf("there is no demo %q; the demos are: %s", *name, strings.Join(demo.Names(), ", "))
+	case *dsnEnv != "":
+		return loadPostgres(ctx, tables, *dsnEnv, *login)
+	}
+	return errors.New("say where to load it; see -help")
+}
