@@ -197,7 +197,8 @@ func TestValuesLastForOneCall(t *testing.T) {
 	backendtest.WantRows(t, b, backendtest.Query("SELECT ["+list+"][300]", values...), `[["value 299"]]`)
 	const firstTwo = "SELECT getvariable('_gw_1'), getvariable('_gw_2')"
 	backendtest.WantRows(t, b, backendtest.Query(firstTwo, schema.Value{Text: "'); --"}), `[["'); --",null]]`)
-	backendtest.Fail(t.Context(), t, b, backendtest.Query("SELECT error('x')", values...))
+	failing := backendtest.Query("SELECT error('x')", values...)
+	backendtest.WantCode(t, backendtest.Fail(t.Context(), t, b, failing), fault.QueryFailed)
 	want(t, b, firstTwo, "[[null,null]]")
 }
 

@@ -3,6 +3,7 @@ package duckdb
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -181,5 +182,19 @@ func TestChildGetsNoSecrets(t *testing.T) {
 	environment := onlyChild(t, shop(t, "")).process.Environ()
 	if strings.Contains(strings.Join(environment, " "), "planted") {
 		t.Errorf("got %q", environment)
+	}
+}
+
+func TestInterruptStopsTheEngine(t *testing.T) {
+	w := onlyChild(t, shop(t, ""))
+	var answer reply
+	err := errors.Join(
+		w.encoder.Encode(request{Op: opRun, Query: backendtest.Query(endless)}),
+		w.encoder.Encode(request{Op: opInterrupt}),
+		w.replies.SetReadDeadline(time.Now().Add(20*time.Second)),
+		w.decoder.Decode(&reply{}),
+		w.decoder.Decode(&answer))
+	if err != nil || answer.Failure == nil || answer.Failure.Code != fault.Timeout || answer.Spent {
+		t.Errorf("got %#v, %v; want a cancelled query in a child that can go on", answer.Failure, err)
 	}
 }
