@@ -1,0 +1,36 @@
+package integration
+
+import "testing"
+
+// engine is a kind of warehouse that a test can fill with SQL.
+type engine struct {
+	name string
+	// load runs a script in a new database. It returns the `connection` value
+	// that reaches it, and the variables that this needs.
+	load func(t *testing.T, script string) (connection string, env []string)
+}
+
+var (
+	postgresEngine = engine{"postgres", func(t *testing.T, script string) (string, []string) {
+		_, reader := postgresDatabase(t, script+"; ANALYZE")
+		return "{kind: postgres, dsn_env: TEST_DSN}", []string{"TEST_DSN=" + reader}
+	}}
+	duckDBEngine = engine{"duckdb", func(t *testing.T, script string) (string, []string) {
+		return "{kind: duckdb, path: " + duckDBFile(t, script) + "}", nil
+	}}
+
+	engines = []engine{postgresEngine, duckDBEngine}
+)
+
+// serve loads script and serves it under config, which has no `connection`.
+func (e engine) serve(t *testing.T, script, config string) *server {
+	t.Helper()
+	connection, env := e.load(t, script)
+	return serve(t, writeFile(t, "config.yaml", "connection: "+connection+"\n"+config), env...)
+}
+
+func onEachEngine(t *testing.T, test func(t *testing.T, e engine)) {
+	for _, e := range engines {
+		t.Run(e.name, func(t *testing.T) { test(t, e) })
+	}
+}
