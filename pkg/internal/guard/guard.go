@@ -38,6 +38,17 @@ func (g Guard) Parse(sql string, datasets dialect.Datasets) (dialect.Statement, 
 	return g.Dialect.Parse(sql, datasets)
 }
 
+// Admit is Check for a caller who has the visible datasets. An unknown dataset
+// is named ahead of a function, since its columns may look like calls.
+func (g Guard) Admit(facts *dialect.Facts, visible []string) error {
+	if CheckShape(facts) == nil && len(facts.Unsupported) == 0 {
+		if _, err := Datasets(facts, visible); err != nil {
+			return err
+		}
+	}
+	return g.Check(facts)
+}
+
 // Check refuses all but one query that keeps to the allow-lists.
 func (g Guard) Check(facts *dialect.Facts) error {
 	if err := CheckShape(facts); err != nil {

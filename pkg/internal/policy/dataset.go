@@ -59,6 +59,15 @@ func readDataset(declared *config.Dataset, g guard.Guard, found *problems) *data
 		}
 		return &snippet{at: source.At, sql: sql, facts: statement.Facts()}
 	}
+	// An expression is parsed over a stand-in for its row, which is then dropped.
+	readExpression := func(source config.Source, row, what string) *snippet {
+		const standIn = dialect.ReservedPrefix + "_row"
+		query := selectKeyword + Enclose(source.Text)
+		s := read(source, query+" FROM "+standIn+" AS "+d.dialect.Quote(row), what)
+		s.facts.Tables = slices.DeleteFunc(s.facts.Tables, func(table dialect.TableRef) bool { return table.Span.Start > len(query) })
+		s.facts.Body.End = min(s.facts.Body.End, len(query))
+		return s
+	}
 	if d.Table == nil {
 		d.source = read(d.SQL, d.SQL.Text, "sql")
 	}
@@ -70,11 +79,11 @@ func readDataset(declared *config.Dataset, g guard.Guard, found *problems) *data
 		}
 		seen[key] = column.Name
 		if column.SQL.Text != "" {
-			d.computed[column.Name] = read(column.SQL, selectKeyword+Enclose(column.SQL.Text), "column "+column.Name)
+			d.computed[column.Name] = readExpression(column.SQL, d.alias(), "column "+column.Name)
 		}
 	}
 	for _, metric := range d.Metrics {
-		d.metrics[metric.Name] = read(metric.SQL, selectKeyword+Enclose(metric.SQL.Text), "metric "+metric.Name)
+		d.metrics[metric.Name] = readExpression(metric.SQL, d.Name, "metric "+metric.Name)
 	}
 	return d
 }
@@ -136,15 +145,10 @@ func (s *snippet) addInputs(d *dataset) {
 	for i := range d.Columns {
 		column := &d.Columns[i]
 		named := func(key string) bool { return strings.EqualFold(key, d.dialect.ColumnKey(column.Name)) }
-		if s.facts.AllColumns || slices.ContainsFunc(s.facts.Columns, named) || slices.ContainsFunc(s.facts.Columns, d.isAlias) && !d.declares(d.alias()) {
+		if s.facts.AllColumns || slices.ContainsFunc(s.facts.Columns, named) {
 			s.inputs = append(s.inputs, input{d.Name, column})
 		}
 	}
-}
-
-// isAlias reports whether a bare name stands for the dataset's whole row.
-func (d *dataset) isAlias(name string) bool {
-	return strings.EqualFold(name, d.alias()) || strings.EqualFold(name, d.Name)
 }
 
 func (d *dataset) declares(name string) bool {

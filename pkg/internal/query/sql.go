@@ -49,7 +49,7 @@ func (v *visit) admitSQL(ctx context.Context, sql, connection string) (*session,
 		return nil, nil, err
 	}
 	parsed = true
-	return s, j, s.guard.Check(j.statement.Facts())
+	return s, j, s.guard.Admit(j.statement.Facts(), v.access.On(connection))
 }
 
 func (v *visit) pickConnection(name string) (string, error) {
