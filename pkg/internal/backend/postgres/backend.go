@@ -142,9 +142,6 @@ func (b *Backend) run(ctx context.Context, query backend.Query, types typeMap) (
 func parameters(values []schema.Value) [][]byte {
 	texts := make([][]byte, len(values))
 	for i, value := range values {
-		if value.Type.Kind == schema.Bytes {
-			value.Text = `\x` + value.Text
-		}
 		texts[i] = []byte(value.Text)
 	}
 	return texts
