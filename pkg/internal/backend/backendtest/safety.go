@@ -21,7 +21,7 @@ func (s *suite) locks() {
 	refused := func(t *testing.T, statements ...string) {
 		t.Helper()
 		for _, sql := range statements {
-			Fail(t.Context(), t, s.backend, Query(sql))
+			_ = Fail(t.Context(), t, s.backend, Query(sql))
 			WantRows(t, s.backend, Query("SELECT count(*), max(id) FROM "+s.items()), "[[3,3]]")
 		}
 	}

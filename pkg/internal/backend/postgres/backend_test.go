@@ -104,7 +104,7 @@ func TestEvenTheOwnerCannotWrite(t *testing.T) {
 		"WITH gone AS (DELETE FROM items RETURNING id) SELECT * FROM gone",
 		"DO $$ BEGIN COMMIT; DELETE FROM items; END $$",
 	} {
-		fail(t, b, sql)
+		_ = fail(t, b, sql)
 		wantRows(t, b, query("SELECT count(*) FROM items"), "[[3]]")
 	}
 }
@@ -115,8 +115,8 @@ func TestConnectionSurvivesAndKeepsNoState(t *testing.T) {
 	const state = `SELECT pg_backend_pid(), current_setting('TimeZone'), current_setting('statement_timeout'),
 		(SELECT count(*) FROM pg_prepared_statements)`
 	before := rows(t, b, state)
-	fail(t, b, "SELECT nothing")
-	fail(t, b, "SELECT 1 / (3 - id) FROM items")
+	_ = fail(t, b, "SELECT nothing")
+	_ = fail(t, b, "SELECT 1 / (3 - id) FROM items")
 	rows(t, b, "SELECT set_config('TimeZone', 'Asia/Tokyo', false)")
 	rows(t, b, "SELECT generate_series(1, 5000)")
 	ctx, cancel := context.WithTimeout(t.Context(), time.Hour)
