@@ -76,10 +76,12 @@ func digest(text string) string {
 }
 
 // pseudonym follows the documented formula.
-func pseudonym(scope, value string) string {
+func pseudonym(scope, value string) string { return "pii_" + digest(scopeKey(scope) + value)[:16] }
+
+func scopeKey(scope string) string {
 	mac := hmac.New(sha256.New, []byte(salt))
 	mac.Write([]byte(scope))
-	return "pii_" + digest(hex.EncodeToString(mac.Sum(nil)) + value)[:16]
+	return hex.EncodeToString(mac.Sum(nil))
 }
 
 // duckDBFile runs a script in a new database and returns its path.

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -65,6 +66,11 @@ func (p *Policy) Bind(ctx context.Context, connection string, engine Engine) (*C
 		}
 	}
 	if err := b.lookUp(ctx); err != nil {
+		if reason := refusalOf(err); reason != "" {
+			at := slices.IndexFunc(p.config.Connections, func(c config.Connection) bool { return c.Name == connection })
+			b.found.add(p.config.Connections[at].At, "connection %s: %s", connection, reason)
+			return nil, b.found.err()
+		}
 		return nil, err
 	}
 	if err := b.each(ctx, b.resolve); err != nil {
@@ -140,13 +146,18 @@ func (b *binding) quotePath(path []string) string {
 // columns and its reason; an engine that does not answer gives an error.
 func (b *binding) describe(ctx context.Context, sql string) (columns []schema.Column, reason string, err error) {
 	columns, err = b.engine.Describe(ctx, sql)
+	if reason = refusalOf(err); reason != "" {
+		return nil, reason, nil
+	}
+	return columns, "", err
+}
+
+// refusalOf gives the engine's reason, unless err only says that it did not answer.
+func refusalOf(err error) string {
 	failure, ok := errors.AsType[*backend.Failure](err)
-	if !ok || failure.Code == fault.Unavailable || failure.Code == fault.Timeout {
-		return columns, "", err
+	if !ok || failure.Code == fault.Unavailable || failure.Code == fault.Timeout || failure.Code == fault.Busy {
+		return ""
 	}
-	reason, _, _ = strings.Cut(failure.Engine, "\n")
-	if reason == "" {
-		reason = failure.Summary
-	}
-	return nil, reason, nil
+	reason, _, _ := strings.Cut(cmp.Or(failure.Engine, failure.Summary), "\n")
+	return reason
 }

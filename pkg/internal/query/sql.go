@@ -49,7 +49,13 @@ func (v *visit) admitSQL(ctx context.Context, sql, connection string) (*session,
 		return nil, nil, err
 	}
 	parsed = true
-	return s, j, s.guard.Admit(j.statement.Facts(), v.access.On(connection))
+	facts := j.statement.Facts()
+	for _, table := range facts.Tables {
+		if grant := v.access.Dataset(strings.Join(table.Path, ".")); !table.CTE && grant != nil && grant.Connection != connection {
+			return nil, nil, fault.New(fault.UnknownDataset, "dataset %s is on connection %s, not %s; a query reads one connection", grant.Name, grant.Connection, connection)
+		}
+	}
+	return s, j, s.guard.Admit(facts, v.access.On(connection))
 }
 
 func (v *visit) pickConnection(name string) (string, error) {
