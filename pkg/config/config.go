@@ -49,6 +49,8 @@ type Kind string
 const (
 	Postgres Kind = "postgres"
 	DuckDB   Kind = "duckdb"
+	SQLite   Kind = "sqlite"
+	BigQuery Kind = "bigquery"
 )
 
 // Connection says how to reach one warehouse.
@@ -64,6 +66,15 @@ type Connection struct {
 	// Demo names the built-in sample data that stands in for Path.
 	Demo          string
 	MemoryLimitMB int
+
+	// Project runs and pays for BigQuery's jobs, and qualifies table names.
+	Project  string
+	Location string
+	// Dataset qualifies bare BigQuery table names.
+	Dataset            string
+	MaximumBytesBilled int64
+	// Endpoint replaces BigQuery's own address.
+	Endpoint string
 }
 
 // Dataset is a table, view or SELECT as callers know it.

@@ -11,9 +11,11 @@ const (
 	maxConnections       = 10_000
 	defaultMemoryLimitMB = 2048
 	maxMemoryLimitMB     = 1 << 24
+	defaultBytesBilled   = 1_000_000_000
+	maxBytes             = 1<<53 - 1
 )
 
-var defaultMaxConnections = map[Kind]int{Postgres: 10, DuckDB: 4}
+var defaultMaxConnections = map[Kind]int{Postgres: 10, DuckDB: 4, SQLite: 4, BigQuery: 20}
 
 func (l *loader) readConnections(root *yamldoc.Node, f yamldoc.Fields) {
 	one, many := f["connection"], f["connections"]
@@ -43,8 +45,21 @@ func (l *loader) addConnection(name string, n *yamldoc.Node) {
 		if slices.Contains(shape.Optional, "memory_limit_mb") {
 			c.MemoryLimitMB = l.Count(f["memory_limit_mb"], "memory_limit_mb", maxMemoryLimitMB, defaultMemoryLimitMB)
 		}
+		if slices.Contains(shape.Required, "project") {
+			l.readProject(&c, f)
+		}
 	}
 	l.config.Connections = append(l.config.Connections, c)
+}
+
+func (l *loader) readProject(c *Connection, f yamldoc.Fields) {
+	c.Project = l.name(f["project"], "project", projectNames)
+	c.Location = l.name(f["location"], "location", labelNames)
+	c.Dataset = l.name(f["dataset"], "dataset", labelNames)
+	c.MaximumBytesBilled = int64(l.Count(f["maximum_bytes_billed"], "maximum_bytes_billed", maxBytes, defaultBytesBilled))
+	if c.Endpoint = l.text(f["endpoint"], "endpoint"); c.Endpoint != "" && webURL(c.Endpoint) == nil {
+		l.Fail(f["endpoint"].At, "endpoint must be an http or https URL with no user, query or fragment")
+	}
 }
 
 func (l *loader) connectionKind(connection *yamldoc.Node) Kind {

@@ -29,6 +29,7 @@ var (
 	labelNames    = nameRule{regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_-]*$`), "letters, digits, _ and -"}
 	freeNames     = nameRule{regexp.MustCompile(`^\PC+$`), "text without control or invisible characters"}
 	functionNames = nameRule{regexp.MustCompile(`^[\pL_][\pL\pN_$]*(\.[\pL_][\pL\pN_$]*)*$`), "a function's name, without arguments or quotes"}
+	projectNames  = nameRule{regexp.MustCompile(`^[a-z0-9][a-z0-9.:-]*$`), "a project's ID, such as acme-analytics"}
 	variableNames = nameRule{regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`), "the name of an environment variable, never the secret itself"}
 )
 

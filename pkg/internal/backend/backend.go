@@ -38,6 +38,17 @@ type Query struct {
 	// Values are bound to the dialect's placeholders, the first to number 1.
 	Values []schema.Value
 	Caps   result.Caps
+	// Role and Key name the caller, for an engine that labels its jobs.
+	Role, Key string
+	// HidesRows is set when a dataset that is read may hold rows that the
+	// caller must not learn of. An engine that has no barrier then gives no
+	// detail of a run-time error.
+	HidesRows bool
+	// Reserve, if set, is called by an engine that bills by the byte, with its
+	// estimate and before anything is billed. An error, which is a *Failure,
+	// ends the query. Otherwise the engine calls settle once, with the bytes
+	// that the query used, or with the estimate if it cannot tell.
+	Reserve func(ctx context.Context, bytes int64) (settle func(used int64), err error)
 }
 
 // PoolStats counts a backend's connections.

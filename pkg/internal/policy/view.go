@@ -12,6 +12,8 @@ type View struct {
 	*Grant
 	// Schema has the name and type of each of the grant's columns, in order.
 	Schema []schema.Column
+	// HidesRows is set when a filter, or the source itself, may leave rows out.
+	HidesRows bool
 
 	outputs []sqlWriter
 	from    string
@@ -89,7 +91,7 @@ func (b *binding) newView(r *relation, grant *Grant, role *config.Role) *View {
 	if source, filtered := rowFilter(role, r.Name); filtered {
 		v.filter = b.compile(v, r, role, source)
 	}
-	if grant.Filtered || !r.stored {
+	if v.HidesRows = grant.Filtered || !r.stored; v.HidesRows {
 		v.barrier = b.dialect.Barrier()
 	}
 	for _, declared := range grant.Columns {

@@ -78,10 +78,17 @@ func (s *session) rewrite(j *job) (backend.Query, error) {
 		return backend.Query{}, err
 	}
 	s.read(j.datasets...)
-	viewSQL := func(dataset string) string { return s.views[dataset].SQL(j.binder) }
+	hidesRows := false
+	viewSQL := func(dataset string) string {
+		hidesRows = hidesRows || s.views[dataset].HidesRows
+		return s.views[dataset].SQL(j.binder)
+	}
 	assembled := rewrite.Query(j.sql, j.statement, viewSQL, j.caps.MaxRows+1)
 	values, err := j.binder.Values()
-	return backend.Query{SQL: assembled.SQL, NamesSQL: assembled.NamesSQL, Values: values, Caps: j.caps}, err
+	return backend.Query{
+		SQL: assembled.SQL, NamesSQL: assembled.NamesSQL, Values: values, Caps: j.caps,
+		Role: s.caller.Role.Name, Key: s.caller.Name, HidesRows: hidesRows,
+	}, err
 }
 
 // run is the only place where a query reaches a backend.

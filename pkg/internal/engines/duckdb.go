@@ -1,4 +1,4 @@
-package gateway
+package engines
 
 import (
 	"bytes"
@@ -7,22 +7,20 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 
 	"github.com/duckdb/duckdb-go/v2"
 
+	"warehouse-mcp/pkg/config"
 	"warehouse-mcp/pkg/demo"
+	"warehouse-mcp/pkg/internal/backend"
+	duckdbbackend "warehouse-mcp/pkg/internal/backend/duckdb"
+	duckdbdialect "warehouse-mcp/pkg/internal/dialect/duckdb"
 )
 
-// demoFile writes a demo's data to a file that lasts until Close.
-func (g *Gateway) demoFile(ctx context.Context, e engine, name string) (string, error) {
-	dir, err := os.MkdirTemp("", "warehouse-mcp-demo-")
-	if err != nil {
-		return "", err
-	}
-	g.cleanUp = append(g.cleanUp, func() { _ = os.RemoveAll(dir) })
-	path := filepath.Join(dir, name+".db")
-	return path, e.writeDemo(ctx, name, path)
+var duckDBEngine = engine{dialect: duckdbdialect.Dialect{}, open: openDuckDB, writeDemo: writeDuckDBDemo}
+
+func openDuckDB(c config.Connection, _ func(string) string) (backend.Backend, error) {
+	return duckdbbackend.New(duckdbbackend.Options{Path: c.Path, MemoryLimitMB: c.MemoryLimitMB, MaxConnections: c.MaxConnections})
 }
 
 func writeDuckDBDemo(ctx context.Context, name, path string) (err error) {

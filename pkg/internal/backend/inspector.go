@@ -1,0 +1,17 @@
+package backend
+
+import (
+	"context"
+
+	"warehouse-mcp/pkg/internal/schema"
+)
+
+// Inspector answers the operator's commands. No caller's request reaches it.
+type Inspector interface {
+	// Survey lists, sorted by path, every table and view that the login can
+	// read, apart from the engine's own. It reads no rows of theirs.
+	Survey(ctx context.Context) ([]schema.Surveyed, error)
+	// ExcessPrivileges has a sentence for each thing that the login may do
+	// beyond reading.
+	ExcessPrivileges(ctx context.Context) ([]string, error)
+}
