@@ -49,10 +49,7 @@ type Gateway struct {
 	draining atomic.Bool
 	cleanUp  []func()
 
-	config  *config.Config
-	keyring *auth.Keyring
-	tools   *tools.Server
-	router  http.Handler
+	current atomic.Pointer[generation]
 }
 
 // New opens the connections and checks cfg against each warehouse. One that is
@@ -64,7 +61,7 @@ func New(ctx context.Context, cfg *config.Config, options Options) (*Gateway, er
 	if options.Stderr == nil {
 		options.Stderr = os.Stderr
 	}
-	g := &Gateway{options: options, log: slog.New(slog.NewTextHandler(options.Stderr, nil)), config: cfg}
+	g := &Gateway{options: options, log: slog.New(slog.NewTextHandler(options.Stderr, nil))}
 	if err := g.start(ctx, cfg); err != nil {
 		return nil, errors.Join(err, g.Close())
 	}
@@ -79,7 +76,8 @@ func (g *Gateway) start(ctx context.Context, cfg *config.Config) (err error) {
 	if err != nil {
 		return err
 	}
-	if g.keyring, err = auth.NewKeyring(cfg); err != nil {
+	gen := &generation{config: cfg}
+	if gen.keyring, err = auth.NewKeyring(cfg); err != nil {
 		return err
 	}
 	if g.audit, err = audit.Open(cmp.Or(g.options.Getenv(auditLogVariable), cfg.AuditLog), g.options.Stderr); err != nil {
@@ -92,41 +90,43 @@ func (g *Gateway) start(ctx context.Context, cfg *config.Config) (err error) {
 		}
 	}
 	metrics := telemetry.New()
-	service, err := query.New(query.Options{
+	gen.service, err = query.New(query.Options{
 		Config: cfg, Warehouses: warehouses, Salt: salt, Calls: &admission.Calls{}, Audit: g.audit, Metrics: metrics, Log: g.log,
 	})
 	if err != nil {
 		return err
 	}
-	down, err := service.Connect(ctx)
+	down, err := gen.service.Connect(ctx)
 	if err != nil {
 		return err
 	}
 	for name, reason := range down {
 		g.log.Warn("a connection is down; its calls are refused until it is back", "connection", name, "error", reason)
 	}
-	metrics.WatchConnections(service.Connections)
-	g.tools = tools.New(cfg, service, g.options.Version, g.log)
+	metrics.WatchConnections(gen.service.Connections)
+	gen.tools = tools.New(cfg, gen.service, g.options.Version, g.log)
 	g.edge = &httpapi.Edge{
 		Keys: ratelimit.NewKeys(), Logins: ratelimit.NewLogins(), Audit: g.audit, Metrics: metrics, Logger: g.log, Draining: g.draining.Load,
 	}
-	g.router, err = g.edge.Router(cfg.Server, g.keyring, g.tools)
+	gen.router, err = g.edge.Router(cfg.Server, gen.keyring, gen.tools)
+	g.current.Store(gen)
 	return err
 }
 
 // Handler serves /mcp, /health and /metrics.
-func (g *Gateway) Handler() http.Handler { return g.router }
+func (g *Gateway) Handler() http.Handler { return g.current.Load().router }
 
 // MetricsHandler serves /metrics without asking for a key.
 func (g *Gateway) MetricsHandler() http.Handler { return g.edge.MetricsRouter() }
 
 // ServeStdio serves one caller until in or ctx ends.
 func (g *Gateway) ServeStdio(ctx context.Context, who Identity, in io.Reader, out io.Writer) error {
-	caller, err := g.caller(who, "stdio")
+	gen := g.current.Load()
+	caller, err := gen.caller(who, "stdio")
 	if err != nil {
 		return err
 	}
-	return g.tools.ServeStdio(ctx, caller, in, out)
+	return gen.tools.ServeStdio(ctx, caller, in, out)
 }
 
 // Drain makes /health answer 503, so that a balancer sends no more calls.

@@ -22,41 +22,41 @@ type Identity struct {
 }
 
 // caller resolves who. One that has no key is audited as channel.
-func (g *Gateway) caller(who Identity, channel string) (*auth.Caller, error) {
+func (gen *generation) caller(who Identity, channel string) (*auth.Caller, error) {
 	if who.Key != "" {
-		return g.keyCaller(who)
+		return gen.keyCaller(who)
 	}
 	var roles []string
-	for _, role := range g.config.Roles {
+	for _, role := range gen.config.Roles {
 		roles = append(roles, role.Name)
 	}
-	name := cmp.Or(who.Role, g.config.DefaultRole)
+	name := cmp.Or(who.Role, gen.config.DefaultRole)
 	if name == "" {
 		return nil, fmt.Errorf("the configuration has no default_role; choose one with --role: %s", strings.Join(roles, ", "))
 	}
-	role := g.config.Role(name)
+	role := gen.config.Role(name)
 	if role == nil {
 		return nil, fmt.Errorf("there is no role %q; the roles are: %s", name, strings.Join(roles, ", "))
 	}
-	if len(g.config.Attributes(role)) > 0 || strings.HasPrefix(role.PseudonymScope, ":") {
+	if len(gen.config.Attributes(role)) > 0 || strings.HasPrefix(role.PseudonymScope, ":") {
 		return nil, fmt.Errorf("role %s uses a key's attributes; name one of its keys with --key", name)
 	}
 	return &auth.Caller{Name: channel, Role: role, Limits: role.Limits}, nil
 }
 
-func (g *Gateway) keyCaller(who Identity) (*auth.Caller, error) {
+func (gen *generation) keyCaller(who Identity) (*auth.Caller, error) {
 	if who.Role != "" {
 		return nil, errors.New("give a role or a key, not both")
 	}
 	var names []string
-	for _, key := range g.config.Keys {
+	for _, key := range gen.config.Keys {
 		if key.Name != who.Key {
 			names = append(names, key.Name)
 		} else if !key.Expires.IsZero() && !time.Now().Before(key.Expires) {
 			return nil, fmt.Errorf("key %s expired on %s", key.Name, key.Expires.Format(time.DateOnly))
 		}
 	}
-	if caller := g.keyring.Named(who.Key); caller != nil {
+	if caller := gen.keyring.Named(who.Key); caller != nil {
 		return caller, nil
 	}
 	// The text is not repeated: it may be the key itself.
