@@ -27,7 +27,7 @@ func Main() int {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
-	root.AddCommand(keygenCommand(), hashKeyCommand())
+	root.AddCommand(initCommand(), scanCommand(), keygenCommand(), hashKeyCommand())
 	if err := root.ExecuteContext(ctx); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		return 1
