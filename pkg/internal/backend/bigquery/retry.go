@@ -1,0 +1,95 @@
+package bigquery
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"math/rand/v2"
+	"net/http"
+	"slices"
+	"time"
+
+	"google.golang.org/api/googleapi"
+)
+
+const (
+	maxAttempts = 4
+	// firstPause doubles, so the attempts span more than the second over which
+	// BigQuery counts requests.
+	firstPause = 200 * time.Millisecond
+	// maxReplyBytes is above the size of a page, unless one row is huge.
+	maxReplyBytes = 32 << 20
+)
+
+var errHugeReply = errors.New("the reply is too large")
+
+// passingReasons holds every reason for which Google's client would try again.
+var passingReasons = []string{"backendError", "internalError", "rateLimitExceeded", "jobRateLimitExceeded"}
+
+// retrier repeats a request that failed in passing, a few times. Each is safe
+// to repeat: the only one with an effect starts a job, under an id that
+// BigQuery accepts once.
+type retrier struct{ next http.RoundTripper }
+
+// exhausted ends the attempts. It keeps its cause out of its text and does not
+// unwrap, because Google's client repeats what it recognises without limit.
+type exhausted struct{ cause error }
+
+func (*exhausted) Error() string { return "BigQuery did not answer" }
+
+func (r retrier) RoundTrip(request *http.Request) (*http.Response, error) {
+	if request.Body != nil {
+		defer request.Body.Close()
+	}
+	for attempt, wait := 1, firstPause; ; attempt, wait = attempt+1, 2*wait {
+		response, err := r.try(request)
+		if err == nil || errors.Is(err, errHugeReply) {
+			return response, err
+		}
+		if attempt == maxAttempts || !pause(request.Context(), wait+rand.N(wait/2)) {
+			return nil, &exhausted{err}
+		}
+	}
+}
+
+// try reads the whole reply, so that one which breaks off counts as a failure.
+func (r retrier) try(original *http.Request) (_ *http.Response, err error) {
+	request := original.Clone(original.Context())
+	if original.GetBody != nil {
+		if request.Body, err = original.GetBody(); err != nil {
+			return nil, err
+		}
+	}
+	response, err := r.next.RoundTrip(request)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(io.LimitReader(response.Body, maxReplyBytes+1))
+	if err != nil {
+		return nil, err
+	}
+	if len(body) > maxReplyBytes {
+		return nil, errHugeReply
+	}
+	if err := googleapi.CheckResponseWithBody(response, body); err != nil && isPassing(refusalIn(err)) {
+		return nil, err
+	}
+	response.Body = io.NopCloser(bytes.NewReader(body))
+	return response, nil
+}
+
+func isPassing(r refusal) bool {
+	return r.status >= http.StatusInternalServerError || r.status == http.StatusTooManyRequests || slices.Contains(passingReasons, r.reason)
+}
+
+// pause reports whether the time passed before ctx ended.
+func pause(ctx context.Context, wait time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(wait):
+		return true
+	}
+}
