@@ -3,10 +3,12 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -25,11 +27,17 @@ func Main() int {
 	root.SilenceUsage, root.SilenceErrors = true, true
 	root.CompletionOptions.HiddenDefaultCmd = true
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		if strings.Contains(err.Error(), ": -- ") {
+			return errors.New("SQL that starts with a comment looks like a flag; put -- before it, as an argument of its own")
+		}
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
-	root.AddCommand(initCommand(), scanCommand(), keygenCommand(), hashKeyCommand())
+	root.AddCommand(initCommand(), checkCommand(), scanCommand(), queryCommand(), explainCommand(), testCommand(), keygenCommand(), hashKeyCommand())
 	if err := root.ExecuteContext(ctx); err != nil {
-		fmt.Fprintln(os.Stderr, err)
+		fmt.Fprintln(os.Stderr, strings.TrimSpace(err.Error()))
+		if strings.HasPrefix(err.Error(), "unknown command") {
+			fmt.Fprintln(os.Stderr, "`warehouse-mcp --help` lists the commands. To serve, give none.")
+		}
 		return 1
 	}
 	return 0

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
@@ -119,7 +120,8 @@ func hashKeyCommand() *cobra.Command {
 		Long: `Print a key's SHA-256 in lower-case hex. Without KEY it reads standard input, which
 keeps the key out of the shell's history. Space and line ends around the key are
 ignored, as they are in an HTTP header.`,
-		Args: cobra.MaximumNArgs(1),
+		Example: `  warehouse-mcp hash-key < key.txt`,
+		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			in := cmd.InOrStdin()
 			if len(args) == 1 {
@@ -133,7 +135,7 @@ ignored, as they are in an HTTP header.`,
 			switch {
 			case key == "":
 				return errors.New("the key is empty")
-			case len(text) > maxKeyBytes || strings.ContainsFunc(key, func(r rune) bool { return r < ' ' }):
+			case len(text) > maxKeyBytes || !utf8.ValidString(key) || strings.ContainsFunc(key, func(r rune) bool { return r < ' ' }):
 				return fmt.Errorf("a key is one line of UTF-8 text, of at most %d bytes", maxKeyBytes)
 			}
 			_, err = fmt.Fprintln(cmd.OutOrStdout(), auth.Hash(key))

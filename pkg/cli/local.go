@@ -1,0 +1,53 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"warehouse-mcp/pkg/gateway"
+)
+
+const auditHelp = `Each call is audited, to WAREHOUSE_MCP_AUDIT_LOG or audit_log. Without those the
+line goes to standard error, or to ~/.local/state/warehouse-mcp/audit.jsonl if
+standard error is a terminal.`
+
+// withGateway opens the configuration for a command that makes its own calls.
+func (s *source) withGateway(cmd *cobra.Command, use func(*gateway.Gateway) error) (err error) {
+	cfg, err := s.load(os.Getenv)
+	if err != nil {
+		return err
+	}
+	if cfg.AuditLog == "" && os.Getenv("WAREHOUSE_MCP_AUDIT_LOG") == "" {
+		cfg.AuditLog = personalAuditLog(cmd)
+	}
+	g, err := gateway.New(cmd.Context(), cfg, gatewayOptions(cmd))
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, g.Close()) }()
+	return use(g)
+}
+
+// personalAuditLog names a file for audit lines that would otherwise go to a
+// device, which keeps nothing. It is empty if they should stay on standard error.
+func personalAuditLog(cmd *cobra.Command) string {
+	if info, err := os.Stderr.Stat(); err != nil || info.Mode()&fs.ModeCharDevice == 0 {
+		return ""
+	}
+	home, _ := os.UserHomeDir() // without one, the path is not absolute
+	dir := filepath.Join(cmp.Or(os.Getenv("XDG_STATE_HOME"), filepath.Join(home, ".local", "state")), "warehouse-mcp")
+	if !filepath.IsAbs(dir) || os.MkdirAll(dir, 0o700) != nil {
+		return ""
+	}
+	path := filepath.Join(dir, "audit.jsonl")
+	if _, err := os.Stat(path); err != nil {
+		fmt.Fprintln(cmd.ErrOrStderr(), "No audit log is configured, so calls from a terminal are recorded in", path)
+	}
+	return path
+}

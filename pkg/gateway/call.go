@@ -1,0 +1,44 @@
+package gateway
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+
+	"warehouse-mcp/pkg/internal/query"
+)
+
+// localChannel stands for the key in the audit line of a call that has none.
+const localChannel = "local"
+
+// Call makes one tool call as who, under the same policy, limits and audit as a
+// call over MCP. arguments and the result are JSON objects. The text of a
+// refusal is "code: message".
+func (g *Gateway) Call(ctx context.Context, who Identity, tool string, arguments json.RawMessage) (json.RawMessage, error) {
+	gen := g.current.Load()
+	call, err := gen.localCall(who, tool)
+	if err != nil {
+		return nil, err
+	}
+	return gen.tools.Call(ctx, call, tool, arguments)
+}
+
+// SQLTool names the tool that runs SQL in the configuration's toolset.
+func (g *Gateway) SQLTool() string { return g.current.Load().tools.SQLTool() }
+
+// Explain returns the SQL that the warehouse would get for a query of who's,
+// without running it. connection may be empty if the role has only one. The text
+// holds no secret or attribute, but does hold the policy: keep it from callers.
+func (g *Gateway) Explain(ctx context.Context, who Identity, sql, connection string) (string, error) {
+	gen := g.current.Load()
+	call, err := gen.localCall(who, "explain")
+	if err != nil {
+		return "", err
+	}
+	return gen.service.Explain(ctx, call, sql, connection)
+}
+
+func (gen *generation) localCall(who Identity, tool string) (query.Call, error) {
+	caller, err := gen.caller(who, localChannel)
+	return query.Call{Caller: caller, Tool: tool, RequestID: rand.Text()}, err
+}

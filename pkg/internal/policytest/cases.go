@@ -1,0 +1,214 @@
+// Package policytest owns an operator's tests of a policy: the file of cases,
+// and the judgement of a reply against a case.
+package policytest
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"warehouse-mcp/pkg/config"
+	"warehouse-mcp/pkg/internal/fault"
+	"warehouse-mcp/pkg/internal/suggest"
+	"warehouse-mcp/pkg/internal/yamldoc"
+)
+
+// Case is a call, and what must come of it.
+type Case struct {
+	At        config.Position
+	Name      string
+	Role, Key string
+	// Tool is empty for the toolset's SQL tool.
+	Tool      string
+	Arguments json.RawMessage
+
+	// columns and rows are nil where the case says nothing of them.
+	columns, rows      []value
+	ordered, truncated bool
+	refused            fault.Code
+	message            string
+	never              []forbidden
+}
+
+// value is a tree of []value, map[string]value, string and nil. In a reply it
+// also holds json.Number and bool; in a case, those are strings as they were spelled.
+type value = any
+
+// forbidden is shown as it was spelled, so that a variable's value stays out of reports.
+type forbidden struct{ text, spelled string }
+
+var caseShape = yamldoc.Shape{What: "a case", Required: []string{"name"}, Optional: []string{
+	"role", "key", "sql", "connection", "tool", "arguments",
+	"rows", "columns", "ordered", "truncated", "refused", "message", "never",
+}}
+
+type reader struct{ yamldoc.Reader }
+
+// Load reads files of cases. The error is a config.Problems with every mistake.
+func Load(paths []string, getenv func(string) string) ([]Case, error) {
+	var cases []Case
+	var problems config.Problems
+	for _, path := range paths {
+		r := reader{yamldoc.Reader{Getenv: getenv}}
+		cases = append(cases, r.file(path)...)
+		slices.SortStableFunc(r.Mistakes, func(a, b yamldoc.Mistake) int { return cmp.Compare(a.At.Line, b.At.Line) })
+		for _, mistake := range slices.Compact(r.Mistakes) {
+			problems = append(problems, config.Problem{At: config.Position(mistake.At), Message: mistake.Message})
+		}
+	}
+	if len(problems) > 0 {
+		return nil, problems
+	}
+	return cases, nil
+}
+
+func (r *reader) file(path string) (cases []Case) {
+	data, err := readFile(path)
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	if err != nil {
+		r.Fail(yamldoc.Position{File: path}, "cannot read the file: %v", err)
+		return nil
+	}
+	root := r.Parse(path, data)
+	if root.Is(yamldoc.Null) || root.Is(yamldoc.List) && len(root.Items) == 0 {
+		r.Fail(root.At, "the file has no cases")
+		return nil
+	}
+	for _, item := range r.Items(root, "a file of cases") {
+		mistakes := len(r.Mistakes)
+		f := r.Fields(item, caseShape)
+		// A misspelled key would also be reported as a missing one.
+		if len(r.Mistakes) == mistakes {
+			r.checkKeys(item.At, f)
+		}
+		c := Case{At: config.Position(item.At), Name: r.word(f["name"], "name"), Role: r.word(f["role"], "role"), Key: r.word(f["key"], "key")}
+		r.call(&c, f)
+		r.expectations(&c, f)
+		cases = append(cases, c)
+	}
+	return cases
+}
+
+func readFile(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, yamldoc.MaxBytes+1))
+}
+
+// checkKeys refuses a case that asserts nothing, or has a key with no effect.
+func (r *reader) checkKeys(at yamldoc.Position, f yamldoc.Fields) {
+	for _, pair := range [][2]string{{"role", "key"}, {"sql", "tool"}} {
+		if (f[pair[0]] == nil) == (f[pair[1]] == nil) {
+			r.Fail(at, "a case needs exactly one of %s and %s", pair[0], pair[1])
+		}
+	}
+	if cmp.Or(f["rows"], f["columns"], f["refused"], f["never"]) == nil {
+		r.Fail(at, "this case asserts nothing; give rows, columns, refused or never")
+	}
+	for _, pair := range [][2]string{{"connection", "sql"}, {"arguments", "tool"}, {"ordered", "rows"}, {"message", "refused"}} {
+		if n := f[pair[0]]; n != nil && f[pair[1]] == nil {
+			r.Fail(n.At, "%s needs %s", pair[0], pair[1])
+		}
+	}
+	for _, key := range []string{"rows", "columns", "truncated"} {
+		if n := f[key]; n != nil && f["refused"] != nil {
+			r.Fail(n.At, "%s cannot go with refused, since a refusal has no table", key)
+		}
+	}
+}
+
+func (r *reader) call(c *Case, f yamldoc.Fields) {
+	c.Tool = r.word(f["tool"], "tool")
+	arguments := map[string]value{}
+	for _, name := range []string{"sql", "connection"} {
+		if f[name] != nil {
+			arguments[name] = r.word(f[name], name)
+		}
+	}
+	// Numbers and booleans go as strings, which the tools read with every digit.
+	for _, pair := range r.Pairs(f["arguments"], "arguments") {
+		arguments[pair.Key] = r.value(pair.Value)
+	}
+	c.Arguments, _ = json.Marshal(arguments) // a tree of strings always encodes
+}
+
+func (r *reader) expectations(c *Case, f yamldoc.Fields) {
+	if f["rows"] != nil {
+		c.rows = []value{}
+	}
+	for _, row := range r.Items(f["rows"], "rows") {
+		if !row.Is(yamldoc.List) {
+			r.Fail(row.At, "each row must be a list, as in rows: [[1, a], [2, b]]")
+		}
+		c.rows = append(c.rows, r.value(row))
+	}
+	for _, name := range r.someItems(f["columns"], "columns") {
+		c.columns = append(c.columns, r.word(name, "a column's name"))
+	}
+	for _, item := range r.someItems(f["never"], "never") {
+		c.never = append(c.never, forbidden{strings.TrimSpace(r.word(item, "a value of never")), item.Text})
+	}
+	c.ordered = r.Bool(f["ordered"], "ordered", false)
+	c.truncated = r.Bool(f["truncated"], "truncated", false)
+	c.refused, c.message = r.code(f["refused"]), r.word(f["message"], "message")
+}
+
+func (r *reader) code(n *yamldoc.Node) fault.Code {
+	var codes []string
+	for _, meaning := range fault.Codes {
+		codes = append(codes, string(meaning.Code))
+	}
+	code := r.word(n, "refused")
+	if code != "" && !slices.Contains(codes, code) {
+		r.Fail(n.At, "refused must be one of %s%s", strings.Join(codes, ", "), suggest.Hint(code, codes))
+	}
+	return fault.Code(code)
+}
+
+// word is a text that may be absent, but not blank.
+func (r *reader) word(n *yamldoc.Node, what string) string {
+	text, ok := r.Text(n, what)
+	if ok && strings.TrimSpace(text) == "" {
+		r.Fail(n.At, "%s is empty", what)
+	}
+	return text
+}
+
+func (r *reader) someItems(n *yamldoc.Node, what string) []*yamldoc.Node {
+	if n.Is(yamldoc.List) && len(n.Items) == 0 {
+		r.Fail(n.At, "%s is empty, so it asserts nothing", what)
+	}
+	return r.Items(n, what)
+}
+
+func (r *reader) value(n *yamldoc.Node) value {
+	switch n.Kind {
+	case yamldoc.Scalar:
+		text, _ := r.Text(n, "a value")
+		return text
+	case yamldoc.List:
+		items := make([]value, len(n.Items))
+		for i, item := range n.Items {
+			items[i] = r.value(item)
+		}
+		return items
+	case yamldoc.Map:
+		fields := map[string]value{}
+		for _, pair := range n.Pairs {
+			fields[pair.Key] = r.value(pair.Value)
+		}
+		return fields
+	default:
+		return nil
+	}
+}
