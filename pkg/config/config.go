@@ -173,7 +173,8 @@ type Attribute struct {
 	Values []string
 }
 
-// Limits bounds a call. RequestsPerMinute and MaxConcurrent count per key.
+// Limits bounds a call. RequestsPerMinute, MaxConcurrent and BytesPerDay count
+// per key.
 type Limits struct {
 	MaxRows           int
 	Timeout           time.Duration
@@ -182,6 +183,8 @@ type Limits struct {
 	MaxSQLChars       int
 	RequestsPerMinute int
 	MaxConcurrent     int
+	// BytesPerDay is what a key may have BigQuery scan in a UTC day, or 0 for no budget.
+	BytesPerDay int64
 }
 
 // Server holds the settings of the HTTP edge.
@@ -191,6 +194,8 @@ type Server struct {
 	AllowedOrigins []string
 	// TrustedProxies holds address ranges in CIDR notation.
 	TrustedProxies []string
+	// RedisURLEnv names the variable that holds the URL of a Redis for shared limits.
+	RedisURLEnv string
 }
 
 // Role returns the role of that name, or nil.

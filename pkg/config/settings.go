@@ -35,6 +35,7 @@ func (l *loader) limits(n *yamldoc.Node, base Limits) Limits {
 		MaxSQLChars:       count("max_sql_chars", 1<<20, base.MaxSQLChars),
 		RequestsPerMinute: count("requests_per_minute", 1_000_000_000, base.RequestsPerMinute),
 		MaxConcurrent:     count("max_concurrent", 100_000, base.MaxConcurrent),
+		BytesPerDay:       int64(count("bytes_per_day", maxBytes, int(base.BytesPerDay))),
 	}
 }
 
@@ -73,6 +74,7 @@ func (l *loader) allowedFunctions(n *yamldoc.Node) []string {
 func (l *loader) server(n *yamldoc.Node) Server {
 	f := l.Fields(unlessNull(n), serverShape)
 	server := Server{PublicURL: strings.TrimRight(l.prose(f["public_url"], "public_url"), "/")}
+	server.RedisURLEnv = l.name(unlessNull(f["redis_url_env"]), "redis_url_env", variableNames)
 	if server.PublicURL != "" && webURL(server.PublicURL) == nil {
 		l.Fail(f["public_url"].At, "public_url must be an http or https URL with no login, query or fragment")
 	}

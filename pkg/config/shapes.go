@@ -51,8 +51,8 @@ var (
 		What: "limits",
 		Optional: []string{
 			"max_rows", "timeout_s", "max_result_chars", "max_cell_chars", "max_sql_chars",
-			"requests_per_minute", "max_concurrent",
+			"requests_per_minute", "max_concurrent", "bytes_per_day",
 		},
 	}
-	serverShape = yamldoc.Shape{What: "server", Optional: []string{"public_url", "allowed_origins", "trusted_proxies"}}
+	serverShape = yamldoc.Shape{What: "server", Optional: []string{"public_url", "allowed_origins", "trusted_proxies", "redis_url_env"}}
 )

@@ -17,6 +17,7 @@ import (
 	"warehouse-mcp/pkg/internal/admission"
 	"warehouse-mcp/pkg/internal/audit"
 	"warehouse-mcp/pkg/internal/auth"
+	"warehouse-mcp/pkg/internal/budget"
 	"warehouse-mcp/pkg/internal/httpapi"
 	"warehouse-mcp/pkg/internal/query"
 	"warehouse-mcp/pkg/internal/ratelimit"
@@ -90,8 +91,16 @@ func (g *Gateway) start(ctx context.Context, cfg *config.Config) (err error) {
 		}
 	}
 	metrics := telemetry.New()
+	redis, err := g.openRedis(cfg.Server.RedisURLEnv)
+	if err != nil {
+		return err
+	}
+	if cfg.Server.RedisURLEnv != "" {
+		metrics.WatchRedis(redis.Up)
+	}
 	gen.service, err = query.New(query.Options{
-		Config: cfg, Warehouses: warehouses, Salt: salt, Calls: &admission.Calls{}, Audit: g.audit, Metrics: metrics, Log: g.log,
+		Config: cfg, Warehouses: warehouses, Salt: salt, Calls: &admission.Calls{}, Budgets: &budget.Ledger{}, Redis: redis,
+		Audit: g.audit, Metrics: metrics, Log: g.log,
 	})
 	if err != nil {
 		return err
@@ -108,7 +117,7 @@ func (g *Gateway) start(ctx context.Context, cfg *config.Config) (err error) {
 	g.edge = &httpapi.Edge{
 		Keys: ratelimit.NewKeys(), Logins: ratelimit.NewLogins(), Audit: g.audit, Metrics: metrics, Logger: g.log, Draining: g.draining.Load,
 	}
-	gen.router, err = g.edge.Router(cfg.Server, gen.keyring, gen.tools)
+	gen.router, err = g.edge.Router(httpapi.Site{Server: cfg.Server, Keyring: gen.keyring, Redis: redis, MCP: gen.tools})
 	g.current.Store(gen)
 	return err
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/go-chi/chi/v5/middleware"
 
 	"warehouse-mcp/pkg/internal/auth"
+	"warehouse-mcp/pkg/internal/redislink"
 )
 
 const challenge = `Bearer realm="warehouse-mcp"`
@@ -67,18 +68,20 @@ func (e *Edge) refuseLogin(w http.ResponseWriter, r *http.Request, clientIP stri
 	refuse(w, http.StatusUnauthorized, err.Error())
 }
 
-func (e *Edge) limitRate(next http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		caller := auth.RequestFrom(r.Context()).Caller
-		perMinute := caller.Limits.RequestsPerMinute
-		if e.Keys.Allow(w, r, caller.Name, perMinute) {
-			next.ServeHTTP(w, r)
-			return
-		}
-		e.Metrics.Throttled(caller.Role.Name)
-		e.Audit.Throttled(caller.Name, caller.Role.Name)
-		refuse(w, http.StatusTooManyRequests, fmt.Sprintf("this key is past its limit of %d requests a minute", perMinute))
-	})
+func (e *Edge) limitRate(redis *redislink.Link) func(http.Handler) http.Handler {
+	return func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			caller := auth.RequestFrom(r.Context()).Caller
+			perMinute := caller.Limits.RequestsPerMinute
+			if e.Keys.Allow(redis, w, r, caller.Name, perMinute) {
+				next.ServeHTTP(w, r)
+				return
+			}
+			e.Metrics.Throttled(caller.Role.Name)
+			e.Audit.Throttled(caller.Name, caller.Role.Name)
+			refuse(w, http.StatusTooManyRequests, fmt.Sprintf("this key is past its limit of %d requests a minute", perMinute))
+		})
+	}
 }
 
 func requireMonitoring(next http.Handler) http.Handler {

@@ -14,6 +14,7 @@ import (
 	"warehouse-mcp/pkg/internal/audit"
 	"warehouse-mcp/pkg/internal/auth"
 	"warehouse-mcp/pkg/internal/ratelimit"
+	"warehouse-mcp/pkg/internal/redislink"
 	"warehouse-mcp/pkg/internal/telemetry"
 )
 
@@ -29,14 +30,23 @@ type Edge struct {
 	Draining func() bool
 }
 
-// Router returns the routes for one configuration. The mcp handler gets only
-// authenticated POST requests, with an auth.Request in their context.
-func (e *Edge) Router(server config.Server, keyring *auth.Keyring, mcp http.Handler) (http.Handler, error) {
-	clientIP, err := findClientIP(server.TrustedProxies)
+// Site is the part of the edge that belongs to one configuration.
+type Site struct {
+	Server  config.Server
+	Keyring *auth.Keyring
+	// Redis is nil where rates are not shared.
+	Redis *redislink.Link
+	// MCP gets only authenticated POST requests, with an auth.Request in their context.
+	MCP http.Handler
+}
+
+// Router returns the routes of a site.
+func (e *Edge) Router(site Site) (http.Handler, error) {
+	clientIP, err := findClientIP(site.Server.TrustedProxies)
 	if err != nil {
 		return nil, err
 	}
-	origins, err := newOrigins(server)
+	origins, err := newOrigins(site.Server)
 	if err != nil {
 		return nil, err
 	}
@@ -44,8 +54,8 @@ func (e *Edge) Router(server config.Server, keyring *auth.Keyring, mcp http.Hand
 	router.Use(limitBody, origins.check, clientIP)
 	router.Handle("/health", only(http.MethodGet, http.HandlerFunc(e.health)))
 
-	keyed := router.With(e.authenticate(keyring), e.limitRate)
-	keyed.Handle("/mcp", only(http.MethodPost, mcp))
+	keyed := router.With(e.authenticate(site.Keyring), e.limitRate(site.Redis))
+	keyed.Handle("/mcp", only(http.MethodPost, site.MCP))
 	keyed.With(requireMonitoring).Handle("/metrics", only(http.MethodGet, e.Metrics.Handler()))
 	return router, nil
 }

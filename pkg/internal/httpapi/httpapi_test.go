@@ -94,7 +94,7 @@ func (f *fixture) configure(t *testing.T, server config.Server) {
 	}
 	keyring, err := auth.NewKeyring(cfg)
 	must(t, err)
-	f.router, err = f.Router(server, keyring, tools.New(cfg, f.service, "1", f.Logger))
+	f.router, err = f.Router(Site{Server: server, Keyring: keyring, MCP: tools.New(cfg, f.service, "1", f.Logger)})
 	must(t, err)
 }
 

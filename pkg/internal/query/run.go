@@ -97,6 +97,11 @@ func (s *session) run(ctx context.Context, j *job) (*result.Table, error) {
 	if err != nil {
 		return nil, err
 	}
+	if limit := s.caller.Limits.BytesPerDay; limit > 0 {
+		query.Reserve = func(_ context.Context, bytes int64) (func(int64), error) {
+			return s.options.Budgets.Reserve(s.options.Redis, s.caller.Name, limit, bytes)
+		}
+	}
 	release, err := s.link.gate.Acquire(ctx, s.caller.Name)
 	if errors.Is(err, context.DeadlineExceeded) {
 		return nil, fault.New(fault.Busy, "no connection to the warehouse came free in time; try again")

@@ -15,9 +15,11 @@ import (
 	"warehouse-mcp/pkg/internal/admission"
 	"warehouse-mcp/pkg/internal/audit"
 	"warehouse-mcp/pkg/internal/auth"
+	"warehouse-mcp/pkg/internal/budget"
 	"warehouse-mcp/pkg/internal/dialect"
 	"warehouse-mcp/pkg/internal/fault"
 	"warehouse-mcp/pkg/internal/policy"
+	"warehouse-mcp/pkg/internal/redislink"
 	"warehouse-mcp/pkg/internal/telemetry"
 )
 
@@ -28,9 +30,12 @@ type Options struct {
 	Warehouses map[string]*Warehouse
 	Salt       string
 	Calls      *admission.Calls
-	Audit      *audit.Log
-	Metrics    *telemetry.Metrics
-	Log        *slog.Logger
+	Budgets    *budget.Ledger
+	// Redis is nil where budgets are not shared.
+	Redis   *redislink.Link
+	Audit   *audit.Log
+	Metrics *telemetry.Metrics
+	Log     *slog.Logger
 }
 
 // Service answers calls under one configuration. Each method returns compact

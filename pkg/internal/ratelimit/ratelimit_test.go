@@ -4,18 +4,18 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"runtime"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
-
-	"github.com/go-chi/httprate"
 )
 
 func request() *http.Request { return httptest.NewRequest(http.MethodPost, "/mcp", nil) }
 
 func allowed(keys *Keys, name string, perMinute, tries int) (count int) {
 	for range tries {
-		if keys.Allow(httptest.NewRecorder(), request(), name, perMinute) {
+		if keys.Allow(nil, httptest.NewRecorder(), request(), name, perMinute) {
 			count++
 		}
 	}
@@ -45,37 +45,6 @@ func TestEachKeyHasItsOwnLimit(t *testing.T) {
 	})
 }
 
-// stalledCounter hangs on the key "slow", as a remote counter might.
-type stalledCounter struct {
-	httprate.LimitCounter
-	entered, release chan struct{}
-}
-
-func (c stalledCounter) Config(int, time.Duration) {}
-
-func (c stalledCounter) Get(key string, current, previous time.Time) (int, int, error) {
-	if key == "slow" {
-		close(c.entered)
-		<-c.release
-	}
-	return c.LimitCounter.Get(key, current, previous)
-}
-
-func TestSlowCounterHoldsUpOnlyItsKey(t *testing.T) {
-	counter := stalledCounter{httprate.NewLocalLimitCounter(window), make(chan struct{}), make(chan struct{})}
-	defer close(counter.release)
-	keys := NewKeys(httprate.WithLimitCounter(counter))
-	go allowed(keys, "slow", 1, 1)
-	<-counter.entered
-	done := make(chan int, 1)
-	go func() { done <- allowed(keys, "quick", 1, 1) }()
-	select {
-	case <-done:
-	case <-time.After(30 * time.Second):
-		t.Fatal("one key waits for another's counter")
-	}
-}
-
 func TestFailedLoginsCountByNetwork(t *testing.T) {
 	logins := NewLogins()
 	for i := range FailedLoginsPerMinute + 1 {
@@ -87,4 +56,33 @@ func TestFailedLoginsCountByNetwork(t *testing.T) {
 	if !logins.AllowFailure(httptest.NewRecorder(), request(), "2001:db8:1::1") {
 		t.Error("another network is braked")
 	}
+}
+
+// overtaken runs pause between httprate's reading of the clock and its lock.
+type overtaken struct {
+	http.ResponseWriter
+	pause func()
+}
+
+func (o overtaken) Header() http.Header {
+	o.pause()
+	return http.Header{}
+}
+
+func TestOvertakingAtTheEndOfAWindowKeepsTheCount(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		keys := NewKeys()
+		allowed(keys, "a", 100, 90)
+		other := make(chan int, 1)
+		keys.Allow(nil, overtaken{pause: sync.OnceFunc(func() {
+			time.Sleep(window)
+			go func() { other <- allowed(keys, "a", 100, 1) }()
+			for i := 0; i < 10_000 && len(other) == 0; i++ {
+				runtime.Gosched()
+			}
+		})}, request(), "a", 100)
+		if got := <-other + allowed(keys, "a", 100, 100); got != 9 {
+			t.Errorf("%d more were allowed after 91 of 100", got)
+		}
+	})
 }

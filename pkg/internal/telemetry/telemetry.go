@@ -14,8 +14,11 @@ import (
 	"warehouse-mcp/pkg/internal/fault"
 )
 
-// codeOK labels a call that was answered.
-const codeOK = "ok"
+const (
+	// codeOK labels a call that was answered, and a reload that took effect.
+	codeOK        = "ok"
+	resultInvalid = "invalid"
+)
 
 // Metrics holds one gateway's metrics. It is safe for concurrent use.
 type Metrics struct {
@@ -26,22 +29,27 @@ type Metrics struct {
 	throttled     *prometheus.CounterVec
 	failedLogins  prometheus.Counter
 	auditFailures prometheus.Counter
+	reloads       *prometheus.CounterVec
+	configValid   prometheus.Gauge
 	connections   *connectionCollector
+	redis         *redisCollector
 }
 
 // New returns metrics in a registry of their own.
 func New() *Metrics {
 	registry := prometheus.NewRegistry()
-	connections := newConnectionCollector()
+	connections, redis := newConnectionCollector(), &redisCollector{}
 	registry.MustRegister(
 		collectors.NewGoCollector(),
 		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
 		connections,
+		redis,
 	)
 	factory := promauto.With(registry)
-	return &Metrics{
+	m := &Metrics{
 		handler:     promhttp.HandlerFor(registry, promhttp.HandlerOpts{}),
 		connections: connections,
+		redis:       redis,
 		calls: factory.NewCounterVec(prometheus.CounterOpts{
 			Name: "warehouse_mcp_calls_total",
 			Help: "Tool calls, by outcome: ok, or the code of the refusal.",
@@ -61,13 +69,26 @@ func New() *Metrics {
 		}, []string{"role"}),
 		failedLogins: factory.NewCounter(prometheus.CounterOpts{
 			Name: "warehouse_mcp_failed_logins_total",
-			Help: "Requests with a missing, unknown or expired key.",
+			Help: "Requests with a missing or refused key or token.",
 		}),
 		auditFailures: factory.NewCounter(prometheus.CounterOpts{
 			Name: "warehouse_mcp_audit_failures_total",
 			Help: "Calls whose audit line could not be written.",
 		}),
+		reloads: factory.NewCounterVec(prometheus.CounterOpts{
+			Name: "warehouse_mcp_config_reloads_total",
+			Help: "Reloads of the configuration, by result: ok or invalid.",
+		}, []string{"result"}),
+		configValid: factory.NewGauge(prometheus.GaugeOpts{
+			Name: "warehouse_mcp_config_valid",
+			Help: "0 while the latest configuration is refused and an earlier one is served, else 1.",
+		}),
 	}
+	// A series that starts at 0 lets an alert see its first step.
+	m.reloads.WithLabelValues(codeOK)
+	m.reloads.WithLabelValues(resultInvalid)
+	m.configValid.Set(1)
+	return m
 }
 
 // ObserveCall records a finished call. Code is empty if it was answered. Tool
@@ -89,6 +110,18 @@ func (m *Metrics) Throttled(role string) { m.throttled.WithLabelValues(role).Inc
 
 // AuditFailed counts a call whose audit line could not be written.
 func (m *Metrics) AuditFailed() { m.auditFailures.Inc() }
+
+// Reloaded counts a configuration that took effect.
+func (m *Metrics) Reloaded() {
+	m.configValid.Set(1)
+	m.reloads.WithLabelValues(codeOK).Inc()
+}
+
+// ReloadRefused counts a configuration that was invalid.
+func (m *Metrics) ReloadRefused() {
+	m.configValid.Set(0)
+	m.reloads.WithLabelValues(resultInvalid).Inc()
+}
 
 // Handler serves the metrics to anyone who reaches it.
 func (m *Metrics) Handler() http.Handler { return m.handler }

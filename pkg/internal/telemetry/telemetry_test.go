@@ -19,6 +19,8 @@ func scrapeAfterUse() string {
 	m.FailedLogin()
 	m.Throttled("partner")
 	m.AuditFailed()
+	m.ReloadRefused()
+	m.WatchRedis(func() bool { return true })
 	m.WatchConnections(func() []ConnectionState { return []ConnectionState{{Name: "replaced"}} })
 	m.WatchConnections(func() []ConnectionState { return []ConnectionState{{"main", true, 2, 3, 4}, {Name: "down"}} })
 	reply := httptest.NewRecorder()
@@ -36,6 +38,10 @@ func TestScrape(t *testing.T) {
 		`failed_logins_total 1`,
 		`throttled_requests_total{role="partner"} 1`,
 		`audit_failures_total 1`,
+		`config_reloads_total{result="ok"} 0`,
+		`config_reloads_total{result="invalid"} 1`,
+		`config_valid 0`,
+		`redis_up 1`,
 		`backend_up{connection="main"} 1`,
 		`backend_up{connection="down"} 0`,
 		`pool_in_use_connections{connection="main"} 2`,

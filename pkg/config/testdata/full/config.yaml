@@ -59,7 +59,7 @@ keys:
     attributes:
       tenant: 007
       regions: [NO, 1e3, 1.10, 0x1F, 1_000, +5, True, 123456789012345678901234567890, "${TRICKY}"]
-    limits: {requests_per_minute: 60}
+    limits: {requests_per_minute: 60, bytes_per_day: 50000000000}
 keys_file: keys.yaml
 limits: {timeout_s: 0.5, max_cell_chars: "${CELL:-300}"}
 allowed_functions: [soundex]
@@ -68,3 +68,4 @@ server:
   public_url: https://data.example.com/
   allowed_origins: ["https://App.example.com:443/", "http://localhost:3000"]
   trusted_proxies: [10.1.2.3/8, "::1"]
+  redis_url_env: REDIS_URL

@@ -1,0 +1,97 @@
+package budget
+
+import (
+	"errors"
+	"log/slog"
+	"math"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"warehouse-mcp/integration/testenv"
+	"warehouse-mcp/pkg/internal/backend"
+	"warehouse-mcp/pkg/internal/fault"
+	"warehouse-mcp/pkg/internal/redislink"
+)
+
+// terabyte makes the sums longer than the 14 digits that Lua prints.
+const terabyte = 1_000_000_000_001
+
+func grant(t *testing.T, l *Ledger, link *redislink.Link, limit, estimate int64) func(int64) {
+	t.Helper()
+	settle, err := l.Reserve(link, "a", limit, estimate)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return settle
+}
+
+func refuse(t *testing.T, l *Ledger, link *redislink.Link, limit, estimate int64, want string) {
+	t.Helper()
+	_, err := l.Reserve(link, "a", limit, estimate)
+	if failure, ok := errors.AsType[*backend.Failure](err); !ok || failure.Code != fault.TooExpensive || !strings.Contains(failure.Summary, want) {
+		t.Errorf("%d bytes: got %v, want %s", estimate, err, want)
+	}
+}
+
+func TestADay(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var l Ledger
+		time.Sleep(23 * time.Hour)
+		settle := grant(t, &l, nil, 100, 70)
+		refuse(t, &l, nil, 100, 31, "30 left of its 100")
+		refuse(t, &l, nil, 100, math.MaxInt64, "resets at 2000-01-02T00:00:00Z")
+		settle(20)
+		overnight := grant(t, &l, nil, 100, 80)
+		refuse(t, &l, nil, 100, 0, " 0 left")
+		if _, err := l.Reserve(nil, "b", 100, 100); err != nil {
+			t.Errorf("another key: %v", err)
+		}
+		time.Sleep(time.Hour)
+		grant(t, &l, nil, 100, 100)(150)
+		overnight(0)
+		refuse(t, &l, nil, 100, 1, " 0 left")
+	})
+}
+
+func TestReplicasShareABudget(t *testing.T) {
+	server := testenv.Redis(t)
+	link, err := redislink.Open(server.URL, slog.New(slog.DiscardHandler))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer link.Close()
+	const limit = 1050 * terabyte
+	var replicas [3]Ledger
+	var granted atomic.Int64
+	var calls sync.WaitGroup
+	for i := range 30 {
+		calls.Go(func() {
+			if settle, err := replicas[i%2].Reserve(link, "a", limit, 100*terabyte); err == nil {
+				granted.Add(1)
+				settle(100 * terabyte)
+			}
+		})
+	}
+	calls.Wait()
+	if granted.Load() != 10 {
+		t.Errorf("%d were granted, want 10", granted.Load())
+	}
+	grant(t, &replicas[2], link, limit, 50*terabyte)(20 * terabyte)
+	refuse(t, &replicas[0], link, limit, limit, " 30000000000030 left")
+
+	// Without Redis a replica goes on from what it last heard.
+	grant(t, &replicas[0], nil, limit, 20*terabyte)(20 * terabyte)
+	refuse(t, &replicas[0], nil, limit, limit, " 10000000000010 left")
+
+	if err := server.Do("FLUSHALL"); err != nil {
+		t.Fatal(err)
+	}
+	for i := range replicas {
+		refuse(t, &replicas[i], link, limit, limit+1, "left")
+	}
+	refuse(t, &Ledger{}, link, limit, limit, " 10000000000010 left")
+}
