@@ -9,7 +9,8 @@ import (
 // Inspector answers the operator's commands. No caller's request reaches it.
 type Inspector interface {
 	// Survey lists, sorted by path, every table and view that the login can
-	// read, apart from the engine's own. It reads no rows of theirs.
+	// read, apart from the engine's own. It reads no rows of theirs. One
+	// that turns out not to work may be listed without columns.
 	Survey(ctx context.Context) ([]schema.Surveyed, error)
 	// ExcessPrivileges has a sentence for each thing that the login may do
 	// beyond reading.

@@ -83,6 +83,8 @@ func (c *child) answer(ctx context.Context, req request) reply {
 		}
 	case opTables:
 		answer.Tables, err = c.engine.Tables(ctx, req.Names)
+	case opSurvey:
+		answer.Surveyed, err = c.engine.Survey(ctx)
 	case opDescribe:
 		answer.Columns, err = c.engine.Describe(ctx, req.Query.SQL)
 	case opRun:

@@ -21,6 +21,7 @@ const (
 	// opOpen is a child's first request.
 	opOpen operation = iota
 	opTables
+	opSurvey
 	opDescribe
 	opRun
 	// opInterrupt cancels the request before it, and gets no reply of its own.
@@ -36,10 +37,11 @@ type request struct {
 
 type reply struct {
 	// Tables is keyed by position in request.Names.
-	Tables  map[int]schema.Table
-	Columns []schema.Column
-	Result  *result.Table
-	Failure *backend.Failure
+	Tables   map[int]schema.Table
+	Surveyed []schema.Surveyed
+	Columns  []schema.Column
+	Result   *result.Table
+	Failure  *backend.Failure
 	// Spent is set by a child that must not be used again.
 	Spent bool
 }

@@ -138,14 +138,13 @@ func (b *Backend) columns(ctx context.Context, attributes []attribute) ([]schema
 	return columns, nil
 }
 
-// readCatalog runs a query that takes a JSON argument and gives each row as a
-// JSON object.
-func readCatalog[Row any](ctx context.Context, b *Backend, sql string, argument []byte) ([]Row, error) {
+// readCatalog runs a query that takes JSON arguments and gives each row as JSON.
+func readCatalog[Row any](ctx context.Context, b *Backend, sql string, arguments ...[]byte) ([]Row, error) {
 	var found []Row
 	err := b.transact(ctx, exchange{
 		// The planner overrates these queries, and would spend seconds compiling them.
 		setup: []string{"SET LOCAL jit = off"},
-		send:  func(p *pgconn.Pipeline) { p.SendQueryParams(sql, [][]byte{argument}, nil, nil, nil) },
+		send:  func(p *pgconn.Pipeline) { p.SendQueryParams(sql, arguments, nil, nil, nil) },
 		receive: func(p *pgconn.Pipeline) error {
 			rows, err := next[*pgconn.ResultReader](p)
 			if err != nil {
