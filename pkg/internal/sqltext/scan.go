@@ -4,6 +4,8 @@ import (
 	"iter"
 	"regexp"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 type tokenKind uint8
@@ -45,6 +47,8 @@ func (s Syntax) next(text string, escaped bool) (tokenKind, int) {
 	switch c := text[0]; {
 	case c <= ' ':
 		return blank, 1
+	case s.wideSpaceLength(text) > 0:
+		return blank, s.wideSpaceLength(text)
 	case strings.HasPrefix(text, "--"), c == '#' && s.HashComments:
 		return blank, lineLength(text)
 	case strings.HasPrefix(text, "/*"):
@@ -65,7 +69,7 @@ func (s Syntax) next(text string, escaped bool) (tokenKind, int) {
 		return literal, numberLength(text)
 	case isWordByte(c):
 		length := 1
-		for length < len(text) && (isWordByte(text[length]) || text[length] == '$') {
+		for length < len(text) && (isWordByte(text[length]) || text[length] == '$') && s.wideSpaceLength(text[length:]) == 0 {
 			length++
 		}
 		return word, length
@@ -75,6 +79,17 @@ func (s Syntax) next(text string, escaped bool) (tokenKind, int) {
 
 func (s Syntax) startsEscapeString(text string) bool {
 	return s.EscapeStrings && (strings.HasPrefix(text, "E'") || strings.HasPrefix(text, "e'"))
+}
+
+// wideSpaceLength measures the space beyond ASCII that starts text, if any does.
+func (s Syntax) wideSpaceLength(text string) int {
+	if !s.WideSpaces {
+		return 0
+	}
+	if r, size := utf8.DecodeRuneInString(text); size > 1 && unicode.Is(unicode.Zs, r) {
+		return size
+	}
+	return 0
 }
 
 func lineLength(text string) int {

@@ -18,4 +18,7 @@ type Syntax struct {
 	// BacktickNames and BracketNames allow `name` and [name].
 	BacktickNames bool
 	BracketNames  bool
+	// WideSpaces lets Unicode's spaces, such as the no-break one, part tokens.
+	// Without it they are letters of a name.
+	WideSpaces bool
 }

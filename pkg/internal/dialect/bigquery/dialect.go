@@ -17,7 +17,7 @@ func (Dialect) Name() string { return "bigquery" }
 
 // Syntax implements dialect.Parser.
 func (Dialect) Syntax() sqltext.Syntax {
-	return sqltext.Syntax{HashComments: true, BackslashStrings: true, BacktickNames: true}
+	return sqltext.Syntax{HashComments: true, BackslashStrings: true, BacktickNames: true, WideSpaces: true}
 }
 
 // ColumnKey implements dialect.Parser.

@@ -105,7 +105,7 @@ func (s source) forParser() string {
 	return string(text)
 }
 
-// hasHint goes by the tokens, because the parser drops some hints from its tree.
+// hasHint goes by the tokens, because a hint may stand nearly anywhere.
 func (s source) hasHint() bool {
 	for i, t := range s.tokens {
 		if next := s.at(i + 1).Kind; t.Kind == token.ATSIGN && (next == token.LBRACE || next == token.INT) {

@@ -62,7 +62,7 @@ var allowedNodes = typesOf(
 	&ast.SetOperation{}, &ast.SetOperationMetadataList{}, &ast.SetOperationMetadata{}, &ast.SetOperationType{},
 	&ast.SetOperationAllOrDistinct{}, &ast.SetOperationColumnMatchMode{}, &ast.SetOperationColumnPropagationMode{},
 	&ast.ColumnList{},
-	// Parts of FROM items. The items themselves are known only where walker.from meets them.
+	// Parts of FROM items. The items, pipe JOIN and pipe WITH are known only to the code that tracks their scopes.
 	&ast.UnnestExpression{}, &ast.ExpressionWithOptAlias{}, &ast.WithOffset{}, &ast.OnClause{}, &ast.UsingClause{},
 	&ast.Location{}, &ast.TVF{}, &ast.TVFArgument{},
 	// PIVOT and UNPIVOT.

@@ -97,8 +97,8 @@ func describeFailure(src source, err error) *fault.Error {
 
 // verb names a first statement that is not a query.
 func (s source) verb() string {
-	if s.at(0).Kind != token.IDENT || s.at(1).Kind == token.COLON {
-		return "a statement of this kind" // it starts with a hint or a label
+	if s.at(0).Kind != token.IDENT {
+		return "a statement of this kind" // it starts with a hint
 	}
 	return strings.ToUpper(s.at(0).Image)
 }

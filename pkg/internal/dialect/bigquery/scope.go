@@ -141,17 +141,17 @@ func (w *walker) pipe(operator ast.Node, outer scope, input *names) *names {
 		return outer.ranges
 	}
 	w.walk(operator, outer.seeing(input))
-	var hidden *names
 	switch o := operator.(type) {
 	case *ast.PipeWhere, *ast.PipeExtend, *ast.PipeWindow, *ast.PipeOrderBy, *ast.PipeLimitOffset, *ast.PipeDistinct, *ast.PipeRename:
 		return input
 	case *ast.PipeSet:
-		for _, item := range o.Items {
-			hidden = hidden.with(item.Column.Name)
+		// SET and DROP end a range variable that bears the column's name.
+		if !slices.ContainsFunc(o.Items, func(item *ast.PipeSetItem) bool { return input.has(item.Column.Name) }) {
+			return input
 		}
 	case *ast.PipeDrop:
-		for _, column := range o.ColumnList.Identifiers {
-			hidden = hidden.with(column.Name)
+		if !slices.ContainsFunc(o.ColumnList.Identifiers, func(column *ast.Identifier) bool { return input.has(column.Name) }) {
+			return input
 		}
 	case *ast.PipeAs:
 		return outer.ranges.withAlias(o.Alias)
@@ -159,11 +159,6 @@ func (w *walker) pipe(operator ast.Node, outer scope, input *names) *names {
 		return outer.ranges.withAlias(o.Pivot.Alias)
 	case *ast.PipeUnpivot:
 		return outer.ranges.withAlias(o.Unpivot.Alias)
-	default:
-		return outer.ranges
 	}
-	if kept := input.above(outer.ranges); slices.ContainsFunc(kept, hidden.has) {
-		return outer.ranges.withAll(slices.DeleteFunc(kept, hidden.has))
-	}
-	return input
+	return outer.ranges
 }

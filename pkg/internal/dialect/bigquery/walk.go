@@ -57,6 +57,9 @@ func (w *walker) walk(node ast.Node, at scope) {
 	case *ast.Query:
 		w.query(n, at)
 		return
+	case *ast.Select:
+		w.selection(n, at)
+		return
 	case *ast.Alias:
 		return
 	case *ast.LimitOffset, *ast.WindowFrame:
