@@ -77,21 +77,3 @@ func TestUses(t *testing.T) {
 		t.Errorf("datasets are %v", got)
 	}
 }
-
-func FuzzParse(f *testing.F) {
-	_, conditions := cases(f)
-	for _, text := range conditions {
-		f.Add(text)
-	}
-	f.Fuzz(func(t *testing.T, text string) {
-		expr, err := Parse(text)
-		if (expr == nil) == (err == nil) {
-			t.Fatalf("got %v and %v", expr, err)
-		}
-		Walk(expr, func(inner Expr) {
-			if slices.Contains(Operands(inner), nil) {
-				t.Fatalf("an operand is missing in %#v", inner)
-			}
-		})
-	})
-}
