@@ -70,7 +70,7 @@ func (w *walker) expr(node *ast.Node, s *scope) column {
 	return w.clause(node, s)
 }
 
-// clause walks the nodes that give a plain value with no name, or no value.
+// clause walks the nodes that give a plain value with no name, or are no value of their own.
 func (w *walker) clause(node *ast.Node, s *scope) column {
 	switch n := node.GetNode().(type) {
 	case *ast.Node_BoolExpr:
@@ -87,7 +87,7 @@ func (w *walker) clause(node *ast.Node, s *scope) column {
 		w.exprs(s, n.GroupingSet.Content...)
 	case *ast.Node_SortBy:
 		w.operator(n.SortBy.UseOp)
-		w.expr(n.SortBy.Node, s)
+		return w.expr(n.SortBy.Node, s)
 	case *ast.Node_WindowDef:
 		w.window(n.WindowDef, s)
 	case *ast.Node_ParamRef:
@@ -103,7 +103,7 @@ func namedAfter(operand column, fallback string, result *shape) column {
 	if operand.name == "" || operand.weak {
 		return column{name: fallback, weak: true, shape: result}
 	}
-	return column{name: operand.name, shape: result}
+	return column{name: operand.name, unsure: operand.unsure, shape: result}
 }
 
 func (w *walker) operation(operation *ast.A_Expr, s *scope) column {
@@ -130,12 +130,9 @@ func (w *walker) subquery(link *ast.SubLink, s *scope) column {
 	w.operator(link.OperName)
 	w.expr(link.Testexpr, s)
 	result := w.query(link.Subselect.GetSelectStmt(), s, nil)
-	first := column{name: "?column?", shape: opaque}
+	first := column{name: unnamed, unsure: true, shape: opaque}
 	if len(result.columns) > 0 && !result.open {
-		first.shape = derived(result.columns[0].shape, nil)
-		if name := result.columns[0].name; name != "" {
-			first.name = name
-		}
+		first = column{name: result.columns[0].name, shape: derived(result.columns[0].shape, nil)}
 	}
 	switch link.SubLinkType {
 	case ast.SubLinkType_EXPR_SUBLINK:
@@ -154,17 +151,22 @@ func (w *walker) call(call *ast.FuncCall, name string, s *scope) column {
 	if least, ok := configuredFrom[name]; ok && len(args) >= least && w.searchConfig(args[0]) {
 		args = args[1:]
 	}
-	result := resultShape(name, w.exprs(s, args...))
-	w.callClauses(call, s)
-	return column{name: lastOf(call.Funcname), shape: result}
+	inputs := derived(w.exprs(s, args...), w.callClauses(call, s))
+	return column{name: lastOf(call.Funcname), shape: resultShape(name, inputs)}
 }
 
-func (w *walker) callClauses(call *ast.FuncCall, s *scope) {
-	w.exprs(s, call.AggOrder...)
+// callClauses walks what follows a call's arguments, and returns the shape of
+// the values in WITHIN GROUP.
+func (w *walker) callClauses(call *ast.FuncCall, s *scope) *shape {
+	sorted := w.exprs(s, call.AggOrder...)
 	w.expr(call.AggFilter, s)
 	if call.Over != nil {
 		w.window(call.Over, s)
 	}
+	if call.AggWithinGroup {
+		return sorted
+	}
+	return nil
 }
 
 func (w *walker) window(window *ast.WindowDef, s *scope) {

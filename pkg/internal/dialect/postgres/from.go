@@ -2,6 +2,8 @@ package postgres
 
 import (
 	"slices"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/sqlc-dev/oliphant/ast"
 )
@@ -71,7 +73,10 @@ func (w *walker) table(table *ast.RangeVar, level *scope, shorthand bool) source
 	if len(ref.Path) == 1 {
 		bound = level.cte(table.Relname)
 	}
-	ref.CTE = bound != nil
+	if ref.CTE = bound != nil; ref.CTE && dependsOnEncoding(table.Relname) &&
+		w.text.spelling(table.Location) != w.text.spelling(bound.node.Location) {
+		w.unsupported("a second spelling of a CTE's long or accented name", "the name exactly as the WITH clause has it")
+	}
 	w.facts.Tables = append(w.facts.Tables, ref)
 	named := item{name: table.Relname}
 	if ref.CTE {
@@ -86,6 +91,13 @@ func (w *walker) table(table *ast.RangeVar, level *scope, shorthand bool) source
 	return sourceOf(named, table.Alias)
 }
 
+// dependsOnEncoding reports whether a database that is not in UTF-8 might fold
+// or cut a name otherwise than the parser did, and so take it for a table's.
+func dependsOnEncoding(name string) bool {
+	const longestName = 63
+	return len(name) > longestName-utf8.UTFMax || strings.ToLower(name) != name && len(name) != utf8.RuneCountInString(name)
+}
+
 // notePositions notes column aliases, which pick columns by position.
 func (w *walker) notePositions(alias *ast.Alias) {
 	if len(alias.GetColnames()) > 0 {
@@ -95,15 +107,15 @@ func (w *walker) notePositions(alias *ast.Alias) {
 
 func (w *walker) cteColumns(c *cte, level *scope) relation {
 	w.define(c)
-	if c.added == 0 || c.level == level || !w.afford(len(c.columns)) {
+	if c.node.SearchClause == nil && c.node.CycleClause == nil || c.level == level || !w.afford(len(c.columns)) {
 		return c.relation
 	}
-	// Below the declaring query, a star skips what SEARCH and CYCLE add.
+	// Below the declaring query, most stars skip what SEARCH and CYCLE add.
 	columns := slices.Clone(c.columns)
-	for i := len(columns) - c.added; i < len(columns); i++ {
-		columns[i].starless = true
+	for i := range columns {
+		columns[i].starless = columns[i].added
 	}
-	return relation{columns: columns, open: c.open}
+	return relation{columns: columns, open: true}
 }
 
 func (w *walker) datasetColumns(path []string) relation {
@@ -180,7 +192,10 @@ func appendUnshared(columns, side []column, shared relation) []column {
 type tableCall struct {
 	result column
 	// outName is the name that the function itself gives to a scalar result.
-	outName     string
+	outName string
+	// converts marks what may be a cast. The engine drops one that changes
+	// nothing, and a function beneath it then names the column.
+	converts    bool
 	definitions []*ast.Node
 }
 
@@ -196,6 +211,9 @@ func (w *walker) functions(from *ast.RangeFunction, s *scope) source {
 	}
 	calls[0].definitions = slices.Concat(calls[0].definitions, from.Coldeflist)
 	named := item{name: calls[0].result.name}
+	if calls[0].result.unsure && from.Alias == nil {
+		w.unsupported("a cast of a subquery in FROM without an alias", "CAST(…) AS name")
+	}
 	for _, call := range calls {
 		scalar := call.result.name
 		switch {
@@ -218,12 +236,12 @@ func (w *walker) functions(from *ast.RangeFunction, s *scope) source {
 func (w *walker) appendCalls(calls []tableCall, node *ast.Node, s *scope) []tableCall {
 	call := node.GetFuncCall()
 	if call == nil {
-		return append(calls, tableCall{result: w.expr(node, s)})
+		return append(calls, tableCall{result: w.expr(node, s), converts: true})
 	}
 	name := qualified(call.Funcname)
 	w.facts.TableFunctions = append(w.facts.TableFunctions, name)
 	if name != "unnest" || len(call.Args) < 2 {
-		return append(calls, tableCall{result: w.call(call, name, s), outName: scalarOutNames[name]})
+		return append(calls, tableCall{result: w.call(call, name, s), outName: scalarOutNames[name], converts: types[name]})
 	}
 	// unnest(a, b) is short for ROWS FROM (unnest(a), unnest(b)).
 	w.callClauses(call, s)
@@ -245,6 +263,8 @@ func (w *walker) callColumns(call tableCall, scalar string, s *scope) relation {
 		return defined
 	case call.result.shape != nil:
 		return call.result.shape.expanded()
+	case call.converts:
+		return relation{open: true}
 	}
 	return relation{columns: []column{{name: scalar}}}
 }

@@ -2,14 +2,15 @@ package postgres
 
 // functions follows the chapter "Functions and Operators" of PostgreSQL's
 // reference. Each computes on its arguments, the clock or chance. None reads a
-// catalog, a setting or a file, runs SQL text, waits, locks or changes state.
+// setting, a file or more of the catalog than its argument's type, runs SQL
+// text, waits, locks or changes state.
 // None returns a reg* type either, as pg_typeof does: a literal beside such a
 // value is looked up in the catalog.
 var functions = setOf(
 	mathFunctions, stringFunctions, binaryFunctions, patternFunctions, timeFunctions,
 	conversionFunctions, geometricFunctions, networkFunctions, searchFunctions, uuidFunctions,
 	jsonFunctions, arrayFunctions, rangeFunctions, rangeTypes, aggregateFunctions, windowFunctions,
-	setFunctions,
+	enumFunctions, setFunctions,
 )
 
 const (
@@ -41,7 +42,7 @@ const (
 		make_timestamptz now overlaps statement_timestamp timeofday timezone transaction_timestamp`
 
 	conversionFunctions = `
-		to_char to_date to_number to_timestamp cash_words
+		to_char to_date to_number to_timestamp cash_words pg_size_bytes pg_size_pretty
 		bool int2 int4 int8 numeric float4 float8 money text varchar bpchar
 		date time timetz timestamp timestamptz interval cidr macaddr macaddr8`
 
@@ -75,6 +76,8 @@ const (
 		array_append array_cat array_dims array_fill array_length array_lower array_ndims array_position
 		array_positions array_prepend array_remove array_replace array_reverse array_sample array_shuffle
 		array_sort array_to_string array_upper cardinality trim_array`
+
+	enumFunctions = `enum_first enum_last enum_range`
 
 	rangeFunctions = `isempty lower_inc lower_inf upper_inc upper_inf range_merge multirange`
 
@@ -131,6 +134,10 @@ var plainResults = setOf(scalarSetFunctions, `string_to_array regexp_split_to_ar
 func resultShape(function string, arguments *shape) *shape {
 	if known := resultShapes[function]; known != nil {
 		return known
+	}
+	if !functions[function] {
+		// The operator's own function may give anything.
+		return opaque
 	}
 	if arguments == nil || plainResults[function] {
 		return nil

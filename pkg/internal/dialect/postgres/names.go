@@ -1,9 +1,14 @@
 package postgres
 
 import (
+	"regexp"
+	"slices"
+
 	"github.com/sqlc-dev/oliphant/ast"
 
+	"warehouse-mcp/pkg/internal/dialect"
 	"warehouse-mcp/pkg/internal/fault"
+	"warehouse-mcp/pkg/internal/schema"
 	"warehouse-mcp/pkg/internal/suggest"
 )
 
@@ -102,6 +107,22 @@ func (w *walker) bareName(name string, s *scope) *shape {
 	return opaque
 }
 
+// engineNames matches the names that the engine gives to fields.
+var engineNames = regexp.MustCompile(`^(key|value|ordinality|(f|column)[0-9]+)$`)
+
+// isGivenName reports whether a field's name is one that the caller cannot
+// choose. It is a second lock: were the walk to take a text for a row, a chosen
+// name such as ts_stat would be a call on that text.
+func (w *walker) isGivenName(name string) bool {
+	if functions[name] || engineNames.MatchString(name) {
+		return true
+	}
+	return w.datasets != nil && slices.ContainsFunc(w.facts.Tables, func(table dialect.TableRef) bool {
+		columns := w.datasets(table.Path[0])
+		return w.afford(len(columns)) && slices.ContainsFunc(columns, func(c schema.Column) bool { return c.Name == name })
+	})
+}
+
 // indirection walks the subscripts and fields after a value. As with t.f, the
 // engine reads (value).f as f(value) when there is no such field.
 func (w *walker) indirection(selection *ast.A_Indirection, s *scope) column {
@@ -117,6 +138,8 @@ func (w *walker) indirection(selection *ast.A_Indirection, s *scope) column {
 			if !ok {
 				w.facts.Functions = append(w.facts.Functions, name)
 				field = resultShape(name, derived(value.shape, nil))
+			} else if value.shape.row != nil && !w.isGivenName(name) {
+				w.unsupported("(row).name for a name that the query itself gives", "alias.name, or (row).*")
 			}
 			value = column{name: name, shape: field}
 		default:

@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 
@@ -24,16 +25,17 @@ func (Dialect) Parse(sql string, datasets dialect.Datasets) (dialect.Statement, 
 		// The grammar would take it for the end of the text.
 		return nil, fault.New(fault.SyntaxError, "the SQL holds a NUL character")
 	}
-	tree, err := parser.ParseToTree(sql)
+	source := text{sql: sql}
+	tree, err := source.parse()
 	if err != nil {
-		return nil, syntaxError(sql, err)
+		return nil, err
 	}
 	if len(tree.Stmts) == 0 {
 		return nil, fault.New(fault.SyntaxError, "the SQL holds no statement; send one SELECT")
 	}
 	first := tree.Stmts[0]
 	parsed := &statement{dialect.Facts{Statements: len(tree.Stmts), Body: bodyOf(first, sql)}}
-	w := walker{text: text{sql: sql}, datasets: datasets, facts: &parsed.facts}
+	w := walker{text: source, datasets: datasets, facts: &parsed.facts}
 	query := first.Stmt.GetSelectStmt()
 	if query == nil {
 		parsed.facts.Verb = w.verb(first)
@@ -48,6 +50,41 @@ func (Dialect) Parse(sql string, datasets dialect.Datasets) (dialect.Statement, 
 	return parsed, nil
 }
 
+func (t *text) parse() (*ast.ParseResult, error) {
+	if err := t.checkGrowth(); err != nil {
+		return nil, err
+	}
+	sql := t.sql
+	tree, err := parser.ParseToTree(sql)
+	if err != nil {
+		if sql = t.joinKeywords(); sql != t.sql {
+			tree, err = parser.ParseToTree(sql)
+		}
+	}
+	if err != nil {
+		return nil, syntaxError(sql, err)
+	}
+	return tree, nil
+}
+
+// joinKeywords blanks the comments inside NOT IN, NULLS LAST and their kin, at
+// which the parser fails and the engine does not. No offset moves.
+func (t *text) joinKeywords() string {
+	tokens, _ := t.tokensAt(0)
+	joined := []byte(t.sql)
+	for i := 1; i < len(tokens); i++ {
+		if !t.is(i-1, ast.Token_NOT, ast.Token_NULLS_P, ast.Token_WITH, ast.Token_WITHOUT, ast.Token_FORMAT, ast.Token_UIDENT, ast.Token_UESCAPE) {
+			continue
+		}
+		for at := tokens[i-1].End; at < tokens[i].Start; at++ {
+			if joined[at] != '\n' {
+				joined[at] = ' '
+			}
+		}
+	}
+	return string(joined)
+}
+
 func bodyOf(raw *ast.RawStmt, sql string) dialect.Span {
 	if raw.StmtLen == 0 {
 		return dialect.Span{Start: int(raw.StmtLocation), End: len(sql)}
@@ -60,10 +97,7 @@ func (w *walker) verb(raw *ast.RawStmt) string {
 	if verb := writingVerb(raw.Stmt); verb != "" {
 		return verb
 	}
-	if tokens, i := w.text.tokensAt(raw.StmtLocation); i < len(tokens) {
-		return strings.ToUpper(w.text.sql[tokens[i].Start:tokens[i].End])
-	}
-	return "this statement"
+	return cmp.Or(strings.ToUpper(w.text.spelling(raw.StmtLocation)), "this statement")
 }
 
 // writingVerb names the statements that may start with WITH or stand inside one.

@@ -54,7 +54,9 @@ func (s *shape) field(name string) (*shape, bool) {
 	case s == nil:
 		return nil, false
 	case s.row != nil:
-		return s.row.find(name)
+		// The engine may lose sight of the fields of a row inside a row.
+		found, ok := s.row.find(name)
+		return derived(found, nil), ok
 	}
 	return s, slices.Contains(s.fields, name)
 }
@@ -65,7 +67,11 @@ func (s *shape) expanded() relation {
 		return relation{open: true}
 	}
 	if s.row != nil {
-		return *s.row
+		fields := relation{columns: slices.Clone(s.row.columns), open: s.row.open}
+		for i := range fields.columns {
+			fields.columns[i].shape = derived(fields.columns[i].shape, nil)
+		}
+		return fields
 	}
 	fields := relation{open: true}
 	for _, name := range s.fields {
@@ -80,8 +86,10 @@ type column struct {
 	shape *shape
 	// weak marks a name that an enclosing cast or CASE replaces with its own.
 	weak bool
-	// starless marks a column that a star leaves out.
-	starless bool
+	// unsure marks a value whose name only the engine can tell.
+	unsure bool
+	// added marks a column of SEARCH or CYCLE, and starless one that a star may leave out.
+	added, starless bool
 }
 
 // relation lists the columns of a FROM item or a query.
@@ -171,8 +179,6 @@ type cte struct {
 	level   *scope
 	started bool
 	relation
-	// added counts the last columns, which SEARCH and CYCLE add.
-	added int
 }
 
 // scope is a link in the chain of what an expression can see, innermost first.

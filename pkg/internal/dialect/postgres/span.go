@@ -20,15 +20,21 @@ type text struct {
 	tokens []*ast.ScanToken
 }
 
+func (t *text) scan() error {
+	if t.tokens != nil {
+		return nil
+	}
+	scanned, err := oliphant.Scan(t.sql)
+	t.tokens = slices.DeleteFunc(scanned.GetTokens(), func(token *ast.ScanToken) bool {
+		return token.Token == ast.Token_SQL_COMMENT || token.Token == ast.Token_C_COMMENT
+	})
+	return err
+}
+
 // tokensAt returns all tokens, and the index of the first at or after offset.
 func (t *text) tokensAt(offset int32) ([]*ast.ScanToken, int) {
-	if t.tokens == nil {
-		// Text that parses also scans; if not, callers find no token and refuse.
-		scanned, _ := oliphant.Scan(t.sql)
-		t.tokens = slices.DeleteFunc(scanned.GetTokens(), func(token *ast.ScanToken) bool {
-			return token.Token == ast.Token_SQL_COMMENT || token.Token == ast.Token_C_COMMENT
-		})
-	}
+	// Text that parses also scans; if not, callers find no token and refuse.
+	_ = t.scan()
 	return t.tokens, sort.Search(len(t.tokens), func(i int) bool { return t.tokens[i].Start >= offset })
 }
 
@@ -92,23 +98,22 @@ func (t *text) plainSpan(table *ast.RangeVar) (dialect.Span, bool) {
 // children of its own, so ONLY and the star mean nothing for it.
 func (t *text) scannedSpan(table *ast.RangeVar, shorthand bool) (dialect.Span, bool) {
 	tokens, first := t.tokensAt(table.Location)
-	is := func(i int, kind ast.Token) bool { return i >= 0 && i < len(tokens) && tokens[i].Token == kind }
 	endOfPart := func(i int) int {
-		if is(i, ast.Token_UIDENT) && is(i+1, ast.Token_UESCAPE) {
+		if t.is(i, ast.Token_UIDENT) && t.is(i+1, ast.Token_UESCAPE) {
 			return i + 2
 		}
 		return i
 	}
 	last := endOfPart(first)
-	for is(last+1, '.') {
+	for t.is(last+1, '.') {
 		last = endOfPart(last + 2)
 	}
 	switch {
-	case !table.Inh && is(first-1, '('):
+	case !table.Inh && t.is(first-1, '('):
 		first, last = first-2, last+1
 	case !table.Inh:
 		first--
-	case is(last+1, '*'):
+	case t.is(last+1, '*'):
 		last++
 	}
 	if shorthand {
@@ -118,4 +123,12 @@ func (t *text) scannedSpan(table *ast.RangeVar, shorthand bool) (dialect.Span, b
 		return dialect.Span{}, false
 	}
 	return dialect.Span{Start: int(tokens[first].Start), End: int(tokens[last].End)}, true
+}
+
+// spelling gives the token that starts at offset, as it is written.
+func (t *text) spelling(offset int32) string {
+	if tokens, i := t.tokensAt(offset); i < len(tokens) {
+		return t.sql[tokens[i].Start:tokens[i].End]
+	}
+	return ""
 }

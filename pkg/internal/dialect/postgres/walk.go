@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 
@@ -16,6 +17,9 @@ const (
 	workLimit = 1 << 24
 	copyCost  = 32
 )
+
+// unnamed is the engine's name for a column that has none.
+const unnamed = "?column?"
 
 // walker gathers the facts of one query. It follows the engine's rules of
 // scope, since they decide whether a name is a table or a CTE, and a column or a call.
@@ -129,16 +133,14 @@ func (w *walker) define(c *cte) {
 
 // declare gives a CTE the columns of its body.
 func (w *walker) declare(c *cte, body relation) {
-	var added []column
-	if search := c.node.SearchClause; search != nil {
-		added = append(added, column{name: search.SearchSeqColumn, shape: opaque})
-	}
-	if cycle := c.node.CycleClause; cycle != nil {
-		added = append(added, column{name: cycle.CycleMarkColumn}, column{name: cycle.CyclePathColumn, shape: opaque})
-	}
-	c.relation, c.added = relation{}, len(added)
+	c.relation = relation{}
 	w.extend(&c.relation, body.renamed(c.node.Aliascolnames))
-	w.extend(&c.relation, relation{columns: added})
+	search, cycle := c.node.SearchClause, c.node.CycleClause
+	for _, name := range []string{search.GetSearchSeqColumn(), cycle.GetCycleMarkColumn(), cycle.GetCyclePathColumn()} {
+		if name != "" {
+			c.columns = append(c.columns, column{name: name, shape: opaque, added: true})
+		}
+	}
 }
 
 // extend appends columns to a relation that shares its own with no other.
@@ -201,10 +203,11 @@ func (w *walker) outputs(list []*ast.Node, s *scope, all relation) relation {
 			continue
 		}
 		output := w.expr(node, s)
-		if alias != "" {
-			output.name = alias
+		if alias == "" && output.unsure {
+			result.open = true
+			continue
 		}
-		result.columns = append(result.columns, output)
+		result.columns = append(result.columns, column{name: cmp.Or(alias, output.name, unnamed), shape: output.shape})
 	}
 	return result
 }
