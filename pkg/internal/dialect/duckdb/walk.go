@@ -88,6 +88,9 @@ func walkQuery(src source, query *ast.SelectStatement) *walker {
 }
 
 func (w *walker) refuse(what, instead string) {
+	if instead != "" {
+		instead = "write " + instead
+	}
 	entry := dialect.Unsupported{What: what, Instead: instead}
 	if !slices.Contains(w.facts.Unsupported, entry) {
 		w.facts.Unsupported = append(w.facts.Unsupported, entry)

@@ -139,7 +139,7 @@ func (w *walker) indirection(selection *ast.A_Indirection, s *scope) column {
 				w.facts.Functions = append(w.facts.Functions, name)
 				field = resultShape(name, derived(value.shape, nil))
 			} else if value.shape.row != nil && !w.isGivenName(name) {
-				w.unsupported("(row).name for a name that the query itself gives", "alias.name, or (row).*")
+				w.unsupported("(row).name with a name of the query's own", "alias.name, or (row).*")
 			}
 			value = column{name: name, shape: field}
 		default:

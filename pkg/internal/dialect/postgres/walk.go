@@ -53,6 +53,9 @@ func (w *walker) afford(units int) bool {
 }
 
 func (w *walker) unsupported(what, instead string) {
+	if instead != "" {
+		instead = "write " + instead
+	}
 	w.facts.Unsupported = append(w.facts.Unsupported, dialect.Unsupported{What: what, Instead: instead})
 }
 
