@@ -1,0 +1,93 @@
+# Alert rules for a scrape job named warehouse-mcp. Thresholds are starting points.
+groups:
+  - name: warehouse-mcp
+    rules:
+      - alert: WarehouseMCPDown
+        expr: absent(up{job="warehouse-mcp"} == 1)
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "No replica of the gateway answers."
+          description: "Read the replicas' logs. A replica does not start on an invalid configuration."
+
+      - alert: WarehouseMCPAuditFailing
+        expr: increase(warehouse_mcp_audit_failures_total[5m]) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} cannot write its audit log."
+          description: "Its calls return no data until it can. Look for a full disk or a closed log pipe."
+
+      - alert: WarehouseMCPConfigInvalid
+        expr: warehouse_mcp_config_valid == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} refused a changed configuration or keys file."
+          description: "It still serves the old policy, keys that were just revoked included, and will not survive a restart. Its log names the mistake."
+
+      - alert: WarehouseMCPWarehouseDown
+        expr: warehouse_mcp_backend_up == 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} cannot reach the connection {{ $labels.connection }}."
+          description: "Calls to it are refused as unavailable. Check the warehouse, the login and the network policy."
+
+      - alert: WarehouseMCPCallsFailing
+        expr: |
+          sum by (namespace) (rate(warehouse_mcp_calls_total{code=~"internal|unavailable"}[5m]))
+            / sum by (namespace) (rate(warehouse_mcp_calls_total[5m])) > 0.05
+        for: 10m
+        labels: {severity: critical}
+        annotations:
+          summary: "Over 5% of calls fail through no fault of the caller's."
+          description: "The audit log has their request ids, and the gateway's log the cause."
+
+      - alert: WarehouseMCPCallsTimingOut
+        expr: |
+          sum by (namespace, role) (rate(warehouse_mcp_calls_total{code=~"timeout|busy"}[10m]))
+            / sum by (namespace, role) (rate(warehouse_mcp_calls_total[10m])) > 0.1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "Over 10% of the calls of the role {{ $labels.role }} time out or are turned away as busy."
+          description: "Find the key and the query in the audit log."
+
+      - alert: WarehouseMCPPoolFull
+        expr: avg_over_time(warehouse_mcp_pool_in_use_connections[10m]) / warehouse_mcp_pool_max_connections > 0.8
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} keeps over 80% of the pool of {{ $labels.connection }} busy."
+          description: "Raise max_connections or add replicas, if the warehouse has room."
+
+      - alert: WarehouseMCPRedisDown
+        expr: warehouse_mcp_redis_up == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} cannot reach Redis."
+          description: "It counts rates and byte budgets alone, so a key can use its limits once on each replica."
+
+      - alert: WarehouseMCPFailedLogins
+        expr: sum by (namespace) (rate(warehouse_mcp_failed_logins_total[10m])) > 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "More than one login a second fails."
+          description: "The audit log's failed_login lines give the addresses and reasons."
+
+      - alert: WarehouseMCPThrottling
+        expr: sum by (namespace, role) (rate(warehouse_mcp_throttled_requests_total[10m])) > 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "A key of the role {{ $labels.role }} stays past its rate."
+          description: "An agent may be in a loop. The audit log's throttled lines name the key."
+
+      - alert: WarehouseMCPTooExpensive
+        expr: sum by (namespace, role) (increase(warehouse_mcp_calls_total{code="too_expensive"}[15m])) > 20
+        labels: {severity: warning}
+        annotations:
+          summary: "The role {{ $labels.role }} keeps running into limits of size or cost."
+          description: "See the runbook for runaway cost in docs/rollout.md."
