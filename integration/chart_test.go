@@ -30,7 +30,7 @@ func TestChartRefusesValuesThatCannotServe(t *testing.T) {
 		{"no credential", image, "roles: [{name: a}]\nkeys: []", "there is no credential"},
 		{"a key's variable is not set", image, "roles: [{name: a, api_key_env: K}]", "there is no credential"},
 		{"a demo has no key", image + "saltSecret: {name: s}", "extends: demo:wikipedia", "there is no credential"},
-		{"a demo's key", image + "saltSecret: {name: s}\nsecretEnv: {WAREHOUSE_MCP_KEY_ANALYST: {name: s, key: k}}", "extends: demo:wikipedia", ""},
+		{"a demo's key", image + "saltSecret: {name: s}\nsecretEnv: {WAREHOUSE_MCP_KEY_ANALYST: {name: s, key: k}}", "extends: demo:shop", ""},
 		{"a key's variable", image + "secretEnv: {K: {name: s, key: k}}", "roles: [{name: a, api_key_env: K}]", ""},
 		{"keys in the config", image, "keys: [{name: a}]", ""},
 		{"OAuth alone", image, "oidc: {audience: a}", ""},

@@ -33,8 +33,10 @@ func alertQueries(t *testing.T) (queries []watchedQuery) {
 
 func dashboardQueries(t *testing.T) (queries []watchedQuery) {
 	var dashboard struct {
-		Templating struct{ List []struct{ Name, Query string } }
-		Panels     []struct {
+		Templating struct {
+			List []struct{ Name, Query string }
+		}
+		Panels []struct {
 			Title   string
 			Targets []struct{ Expr, LegendFormat string }
 		}

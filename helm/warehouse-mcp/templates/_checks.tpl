@@ -16,6 +16,7 @@ the pod; `warehouse-mcp check` checks the rest. Each part takes the dict made he
 {{- $connections := list }}
 {{- range $config.connections }}{{ $connections = append $connections . }}{{ end }}
 {{- with $config.connection }}{{ $connections = append $connections . }}{{ end }}
+{{- if and (not $connections) (eq (toString $config.extends) "demo:wikipedia") }}{{ $connections = list (dict "kind" "duckdb") }}{{ end }}
 {{- range $connections }}
   {{- if not (kindIs "map" .) }}{{ fail "config: a connection must be a mapping, such as {kind: postgres, dsn_env: NAME}" }}{{ end }}
 {{- end }}
