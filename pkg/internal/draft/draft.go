@@ -1,0 +1,140 @@
+// Package draft owns the first configuration of a warehouse: what its catalog
+// and a sample of its rows suggest, written as commented YAML that holds no
+// value from a row.
+package draft
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"warehouse-mcp/pkg/config"
+	"warehouse-mcp/pkg/internal/backend"
+	"warehouse-mcp/pkg/internal/dialect"
+	"warehouse-mcp/pkg/internal/personal"
+	"warehouse-mcp/pkg/internal/schema"
+)
+
+// Warehouse is what a draft is made from.
+type Warehouse struct {
+	// Connection is written out as it is.
+	Connection config.Connection
+	Dialect    dialect.Dialect
+	Backend    backend.Backend
+	Inspector  backend.Inspector
+}
+
+// Draft is a configuration that has yet to be written.
+type Draft struct {
+	Warehouse
+	datasets []*dataset
+	// leftOut says why each missing table is missing.
+	leftOut []string
+}
+
+type dataset struct {
+	name    string
+	table   schema.Surveyed
+	columns []*column
+	// notes tell the operator of what could not be done.
+	notes []string
+	// unsampled and broken say that its rows could not be read, and that no query on it can work.
+	unsampled, broken bool
+	bytesProcessed    int64
+
+	primaryKey []string
+	references []reference
+	timeColumn string
+}
+
+type column struct {
+	schema.Column
+	// declared is the name that callers know, which is Name wherever it can be.
+	declared string
+	verdict  personal.Verdict
+	// joins is set for a column of a primary or foreign key.
+	joins bool
+	// digests stand for some of its sampled values.
+	digests []uint64
+}
+
+// New surveys a warehouse and samples its tables. It calls progress, one call
+// at a time, after each table.
+func New(ctx context.Context, w Warehouse, progress func(done, all int)) (*Draft, error) {
+	tables, err := w.Inspector.Survey(ctx)
+	if err != nil {
+		return nil, err
+	}
+	d := &Draft{Warehouse: w}
+	for _, table := range tables {
+		d.add(table)
+	}
+	if err := d.judgeAll(ctx, progress); err != nil {
+		return nil, err
+	}
+	d.datasets = slices.DeleteFunc(d.datasets, func(ds *dataset) bool {
+		if ds.broken {
+			d.leaveOut(ds.table, "it cannot be read")
+		}
+		return ds.broken
+	})
+	if len(d.datasets) == 0 {
+		return nil, errors.New(strings.Join(append([]string{"there is no table or view that this connection can read"}, d.leftOut...), "\n"))
+	}
+	nameDatasets(d.datasets)
+	d.protectCopies()
+	d.link()
+	d.chooseTimeColumns()
+	return d, nil
+}
+
+func (d *Draft) add(table schema.Surveyed) {
+	ds := &dataset{table: table}
+	ds.declareColumns(d.Dialect)
+	switch {
+	case slices.ContainsFunc(table.Path, func(part string) bool { return !isVisible(part) }):
+		d.leaveOut(table, "its name has a control character")
+	case len(ds.columns) == 0:
+		d.leaveOut(table, "it has no column that can be read")
+	default:
+		d.datasets = append(d.datasets, ds)
+	}
+}
+
+func (d *Draft) leaveOut(table schema.Surveyed, why string) {
+	d.leftOut = append(d.leftOut, fmt.Sprintf("%q is left out: %s.", tableName(table.Path), why))
+}
+
+func (ds *dataset) notef(format string, args ...any) {
+	ds.notes = append(ds.notes, fmt.Sprintf(format, args...))
+}
+
+// Summary counts what a draft holds.
+type Summary struct {
+	Datasets, Pseudonymized, FreeText int
+	// Unsampled counts the datasets whose rows could not be read.
+	Unsampled, LeftOut int
+	BytesProcessed     int64
+}
+
+// Summary counts what the draft holds.
+func (d *Draft) Summary() Summary {
+	s := Summary{Datasets: len(d.datasets), LeftOut: len(d.leftOut)}
+	for _, ds := range d.datasets {
+		s.BytesProcessed += ds.bytesProcessed
+		if ds.unsampled {
+			s.Unsampled++
+		}
+		for _, c := range ds.columns {
+			switch c.verdict.Rule {
+			case personal.PII:
+				s.Pseudonymized++
+			case personal.FreeText:
+				s.FreeText++
+			}
+		}
+	}
+	return s
+}

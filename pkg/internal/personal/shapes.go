@@ -1,0 +1,238 @@
+package personal
+
+import (
+	"net/netip"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"warehouse-mcp/pkg/internal/redact"
+)
+
+// match is how a value fits a shape.
+type match uint8
+
+const (
+	absent match = iota
+	// lookalike has the form but fails its check, as an order number may.
+	lookalike
+	within
+	whole
+)
+
+// shape is a kind of personal data that can be told from a value.
+type shape struct {
+	what string
+	find func(value string) match
+	// minShare is the part of a column's values that must fit. It is zero where
+	// a single one is hardly chance.
+	minShare float64
+	// redacted is set for what free_text removes.
+	redacted bool
+	// likeCode is set where a key or version can look the same, and likeName
+	// where a thing's name can.
+	likeCode, likeName bool
+}
+
+var shapes = []shape{
+	{what: "e-mail addresses", find: findEmail, redacted: true},
+	{what: "phone numbers", find: findPhone, redacted: true},
+	{what: "card numbers", find: checked(cardPattern, 13, isCard)},
+	{what: "bank account numbers", find: checked(ibanPattern, 8, isIBAN)},
+	{what: "social security numbers", find: checked(ssnPattern, 9, isSSN)},
+	{what: "IP addresses", find: findIP, minShare: 0.01, likeCode: true},
+	{what: "hardware addresses", find: checked(macPattern, 0, func(string) bool { return true })},
+	{what: "fields with personal names", find: findField},
+	{what: "digits that could be phone numbers", find: findShortPhone, minShare: 0.9, likeCode: true},
+	{what: "street addresses", find: findStreet, minShare: 0.3, likeName: true},
+	{what: "people's names", find: findFullName, minShare: 0.3, likeName: true},
+	{what: "given names", find: findGivenName, minShare: 0.5, likeName: true},
+}
+
+var (
+	phonePattern = regexp.MustCompile(redact.PhonePattern(redact.RE2))
+	cardPattern  = regexp.MustCompile(`\b[2-6]\d{3}(?:[ -]?\d{4}[ -]?\d{4}[ -]?\d{4}|[ -]?\d{6}[ -]?\d{4,5})\b`)
+	ibanPattern  = regexp.MustCompile(`\b[A-Z]{2}\d{2}(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?\b`)
+	ssnPattern   = regexp.MustCompile(`\b\d{3}-\d{2}-\d{4}\b`)
+	macPattern   = regexp.MustCompile(`\b[0-9A-Fa-f]{2}(?::[0-9A-Fa-f]{2}){5}\b`)
+	ipPattern    = regexp.MustCompile(`\b\d{1,3}(?:\.\d{1,3}){3}\b|\b[0-9A-Fa-f]{4}(?::[0-9A-Fa-f]{0,4}){2,7}\b`)
+	fieldPattern = regexp.MustCompile(`"([^"\\]{2,40})" ?: ?["\d\[{]`)
+	// streetEnding is for languages that join the word to the street's name.
+	streetEnding = regexp.MustCompile(`(?:strasse|straße|str|weg|platz|gasse|straat|laan|gracht|gatan|vagen|gade|vej|veien|katu)$`)
+)
+
+// minPhoneDigits is the length from which a number is unlikely to be a range
+// or a part's code.
+const minPhoneDigits = 9
+
+func isDigit(r rune) bool { return '0' <= r && r <= '9' }
+
+func digitsOf(text string) string {
+	return strings.Map(func(r rune) rune {
+		if isDigit(r) {
+			return r
+		}
+		return -1
+	}, text)
+}
+
+func findEmail(value string) match {
+	switch rest, count := redact.Emails([]byte(value)); {
+	case count == 0:
+		return absent
+	case string(rest) == redact.Email:
+		return whole
+	}
+	return within
+}
+
+func findPhone(value string) match {
+	found := checked(phonePattern, minPhoneDigits, func(number string) bool {
+		digits := digitsOf(number)
+		return len(digits) >= minPhoneDigits && digits != number
+	})(value)
+	if found == lookalike {
+		return absent
+	}
+	return found
+}
+
+// findShortPhone takes what findPhone finds too weak: a number that is short,
+// or has no punctuation.
+func findShortPhone(value string) match {
+	if value != "" && (isDigit(rune(value[0])) || value[0] == '(') && phonePattern.FindString(value) == value && findPhone(value) == absent {
+		return whole
+	}
+	return absent
+}
+
+func findIP(value string) match {
+	if _, err := netip.ParsePrefix(value); err == nil {
+		return whole
+	}
+	if strings.Count(value, ".") < 3 && strings.Count(value, ":") < 2 {
+		return absent
+	}
+	found := checked(ipPattern, 1, func(text string) bool {
+		_, err := netip.ParseAddr(text)
+		return err == nil
+	})(value)
+	if found == lookalike {
+		return absent
+	}
+	return found
+}
+
+// checked finds a pattern that stands by itself and passes a check. Counting
+// the digits first spares most values the pattern.
+func checked(pattern *regexp.Regexp, minDigits int, valid func(string) bool) func(string) match {
+	return func(value string) match {
+		if len(digitsOf(value)) < minDigits || minDigits == 0 && !strings.Contains(value, ":") {
+			return absent
+		}
+		found := absent
+		for _, at := range pattern.FindAllStringIndex(value, -1) {
+			before, text, after := value[:at[0]], value[at[0]:at[1]], value[at[1]:]
+			switch {
+			case continues(before, after):
+			case !valid(text):
+				found = lookalike
+			case before == "" && after == "":
+				return whole
+			default:
+				return within
+			}
+		}
+		return found
+	}
+}
+
+var (
+	joinedBefore = regexp.MustCompile(`\d[-./:]$|\w-$`)
+	joinedAfter  = regexp.MustCompile(`^(?:[-./:]?\d|-\w)`)
+)
+
+// continues reports whether a match is part of a longer code, such as a UUID.
+func continues(before, after string) bool {
+	return joinedBefore.MatchString(before[max(0, len(before)-2):]) || joinedAfter.MatchString(after)
+}
+
+// isCard checks the Luhn digit.
+func isCard(text string) bool {
+	digits, sum := digitsOf(text), 0
+	for i := range len(digits) {
+		digit := int(digits[len(digits)-1-i]-'0') << (i % 2)
+		sum += digit/10 + digit%10
+	}
+	return sum%10 == 0
+}
+
+func isIBAN(text string) bool {
+	rest := 0
+	for _, r := range text[4:] + text[:4] {
+		if isDigit(r) {
+			rest = (rest*10 + int(r-'0')) % 97
+		} else if r != ' ' {
+			rest = (rest*100 + int(r-'A') + 10) % 97
+		}
+	}
+	return rest == 1
+}
+
+func isSSN(text string) bool { return text[:3] != "000" && text[4:6] != "00" && text[7:] != "0000" }
+
+// findField looks at the keys of JSON, which may have been cut short.
+func findField(value string) match {
+	if !strings.HasPrefix(value, "{") && !strings.HasPrefix(value, "[") {
+		return absent
+	}
+	for _, field := range fieldPattern.FindAllStringSubmatch(value, -1) {
+		if isPersonalField(field[1]) {
+			return within
+		}
+	}
+	return absent
+}
+
+func findStreet(value string) match {
+	const maxWords, maxNumberDigits = 12, 5
+	if !strings.ContainsFunc(value, isDigit) {
+		return absent
+	}
+	parts := strings.FieldsFunc(fold(value), func(r rune) bool { return r == ' ' || r == ',' || r == '.' || r == '\n' })
+	isNumber := func(part string) bool { return isDigit(rune(part[0])) && len(part) <= maxNumberDigits }
+	isStreet := func(part string) bool { return street.has(part) || streetEnding.MatchString(part) }
+	if len(parts) <= maxWords && slices.ContainsFunc(parts, isNumber) && slices.ContainsFunc(parts, isStreet) {
+		return whole
+	}
+	return absent
+}
+
+// nameParts splits a value that is only a few words.
+func nameParts(value string) []string {
+	const maxBytes = 100
+	if len(value) > maxBytes || strings.ContainsFunc(value, func(r rune) bool { return !unicode.IsLetter(r) && !strings.ContainsRune(" .,'’-&/", r) }) {
+		return nil
+	}
+	return strings.FieldsFunc(fold(value), func(r rune) bool { return !unicode.IsLetter(r) })
+}
+
+func isGivenName(word string) bool {
+	_, found := known().ambiguous[entry{givenName, word}]
+	return found
+}
+
+func findFullName(value string) match {
+	if parts := nameParts(value); len(parts) >= 2 && slices.ContainsFunc(parts[:2], isGivenName) {
+		return whole
+	}
+	return absent
+}
+
+func findGivenName(value string) match {
+	if parts := nameParts(value); len(parts) == 1 && isGivenName(parts[0]) {
+		return whole
+	}
+	return absent
+}
