@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -71,7 +72,14 @@ func (f *scanFlags) run(cmd *cobra.Command) (err error) {
 		cfg.AuditLog = personalAuditLog(cmd)
 	}
 	plan := scan.NewPlan(cfg, f.rows, f.ignore)
-	g, err := gateway.New(cmd.Context(), plan.Config, gatewayOptions(cmd))
+	options := gatewayOptions(cmd)
+	options.Getenv = func(name string) string {
+		if name == "WAREHOUSE_MCP_PII_SALT" {
+			return rand.Text() // a cleared role sees no pseudonym, so any salt will do
+		}
+		return os.Getenv(name)
+	}
+	g, err := gateway.New(cmd.Context(), plan.Config, options)
 	if err != nil {
 		return err
 	}

@@ -17,6 +17,8 @@ type identifier struct {
 
 const (
 	personsName class = "a person's name"
+	email       class = "an e-mail address"
+	device      class = "a device's address"
 	address     class = "an address"
 	birth       class = "a date or place of birth"
 	// privateFact counts only where a row is about a person.
@@ -27,8 +29,8 @@ const (
 var identifiers = []identifier{
 	{personsName, false},
 	{"a user name", false},
-	{"an e-mail address", false},
-	{"a device's address", true},
+	{email, false},
+	{device, true},
 	{"a phone number", true},
 	{address, true},
 	{birth, true},
@@ -75,14 +77,20 @@ func subjectOf(words []string) subject {
 type Table struct {
 	words   []string
 	subject subject
+	// hasEmail is set where a row has an e-mail address of its own.
+	hasEmail bool
 }
 
 // NewTable reads the names of a table and of its columns.
 func NewTable(name string, columns []schema.Column) Table {
 	t := Table{words: words(name)}
 	t.subject = subjectOf(t.words)
-	if slices.ContainsFunc(columns, func(c schema.Column) bool { return slices.ContainsFunc(words(c.Name), birth.has) }) {
-		t.subject = aPerson
+	for _, c := range columns {
+		own := words(c.Name)
+		if slices.ContainsFunc(own, birth.has) {
+			t.subject = aPerson
+		}
+		t.hasEmail = t.hasEmail || len(own) > 0 && email.has(own[0]) && !describes(own[1:], c.Type.Kind)
 	}
 	return t
 }
@@ -95,7 +103,10 @@ type reading struct {
 	doubt bool
 	// ofThing is set for the name of something that is not.
 	ofThing bool
-	prose   bool
+	// reachable is set for the name of a thing that can be written to: a shop,
+	// but also the applicant in a table of applications.
+	reachable bool
+	prose     bool
 	// code is set for a key or a code, whose digits are no phone number.
 	code bool
 }
@@ -122,6 +133,7 @@ func (t Table) read(name string, kind schema.Kind) reading {
 	if at := slices.IndexFunc(all, nameWord.has); at >= 0 && !describes(all[at+1:], kind) {
 		whose = t.ownerOfName(all[:at], all[at+1:])
 		r.doubt = whose == unknown || whose == unstated
+		r.reachable = whose == aThing && t.hasEmail && subjectOf(all[:at]) == unstated && subjectOf(all[at+1:]) == unstated
 	} else if byWord.has(last) && !asks.has(all[0]) || len(all) == 1 && namePart.has(last) && t.subject == aPerson {
 		whose = aPerson
 	}
@@ -159,7 +171,7 @@ func abbreviates(short string, words []string) bool {
 
 func (t Table) identifierIn(words []string, kind schema.Kind) class {
 	for _, id := range identifiers {
-		fits := isTextual(kind) || id.numeric && kind.IsNumber() || id.class == birth || id.class == "a device's address" && kind == schema.UUID
+		fits := isTextual(kind) || id.numeric && kind.IsNumber() || id.class == birth || id.class == device && kind == schema.UUID
 		if !fits || kind.IsNumber() && asks.has(words[0]) || id.class == privateFact && !t.aboutPeople(words) {
 			continue
 		}

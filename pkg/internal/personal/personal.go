@@ -47,7 +47,8 @@ const (
 	maxLabelWords = 5
 	// proseWords is the length from which a value reads as a sentence.
 	proseWords = 8
-	proseShare = 0.1
+	// someShare is enough values for a precaution.
+	someShare = 0.1
 	// overruleShare is what it takes to find people where a name says things.
 	overruleShare = 0.7
 )
@@ -64,13 +65,16 @@ func (t Table) Judge(c Column) Verdict {
 		return named
 	}
 	switch {
-	case name.doubt && (len(c.Values) == 0 || share(c.Values, couldBeName) > proseShare):
+	case (name.doubt || name.reachable) && len(c.Values) == 0, name.doubt && share(c.Values, couldBeName) > someShare,
+		name.reachable && share(c.Values, func(value string) bool { return findFullName(value) == whole }) > someShare:
 		return Verdict{PII, "a name, and nothing shows that it is not a person's", true}
+	case (!name.ofThing || name.reachable) && writtenLikeNames(c.Values):
+		return Verdict{PII, "the sampled values are written like people's names", true}
 	case seen.Rule != Readable || c.Type.Kind != schema.Text:
 		return seen
 	case name.prose:
 		return Verdict{FreeText, "its name suggests text that people write", true}
-	case share(c.Values, isProse) >= proseShare:
+	case !name.ofThing && share(c.Values, isProse) >= someShare:
 		return Verdict{FreeText, "the sampled values read like sentences", true}
 	}
 	return Verdict{}
@@ -180,6 +184,16 @@ func isProse(value string) bool { return strings.Count(value, " ") >= proseWords
 // couldBeName holds for a user name, and for a few words without digits.
 func couldBeName(value string) bool {
 	return !strings.Contains(value, " ") || !isProse(value) && !strings.ContainsFunc(value, isDigit)
+}
+
+var twoOrThreeCapitals = regexp.MustCompile(`^\p{Lu}[\p{Ll}'’-]+(?:,? (?:\p{Ll}{2,3} )?\p{Lu}[\pL.'’-]*){1,2}$`)
+
+// writtenLikeNames needs no list of names, and so serves any language that has
+// capitals. A few values that repeat are more likely categories.
+func writtenLikeNames(values []string) bool {
+	const minDistinct, nearlyAll = 5, 0.8
+	distinct := slices.Compact(slices.Sorted(slices.Values(values)))
+	return len(distinct) >= minDistinct && share(distinct, twoOrThreeCapitals.MatchString) >= nearlyAll
 }
 
 // personalFields remembers verdicts, since every row repeats its keys.

@@ -2,6 +2,7 @@ package personal
 
 import (
 	_ "embed"
+	"slices"
 	"strings"
 	"sync"
 	"unicode"
@@ -147,7 +148,8 @@ func segment(run string) []string {
 			}
 		}
 	}
-	if from[0] != nil {
+	// Pairs of letters alone would read "skip" as a key and an IP address.
+	if slices.ContainsFunc(from[0], func(word string) bool { return len(word) > 2 }) {
 		return from[0]
 	}
 	for start, rest := range from {
