@@ -39,11 +39,16 @@ type exhausted struct{ cause error }
 func (*exhausted) Error() string { return "BigQuery did not answer" }
 
 func (r retrier) RoundTrip(request *http.Request) (*http.Response, error) {
+	var payload []byte
 	if request.Body != nil {
-		defer request.Body.Close()
+		var err error
+		payload, err = io.ReadAll(request.Body)
+		if err := errors.Join(err, request.Body.Close()); err != nil {
+			return nil, err
+		}
 	}
 	for attempt, wait := 1, firstPause; ; attempt, wait = attempt+1, 2*wait {
-		response, err := r.try(request)
+		response, err := r.try(request, payload)
 		if err == nil || errors.Is(err, errHugeReply) {
 			return response, err
 		}
@@ -54,12 +59,10 @@ func (r retrier) RoundTrip(request *http.Request) (*http.Response, error) {
 }
 
 // try reads the whole reply, so that one which breaks off counts as a failure.
-func (r retrier) try(original *http.Request) (_ *http.Response, err error) {
+func (r retrier) try(original *http.Request, payload []byte) (*http.Response, error) {
 	request := original.Clone(original.Context())
-	if original.GetBody != nil {
-		if request.Body, err = original.GetBody(); err != nil {
-			return nil, err
-		}
+	if len(payload) > 0 {
+		request.Body = io.NopCloser(bytes.NewReader(payload))
 	}
 	response, err := r.next.RoundTrip(request)
 	if err != nil {
