@@ -20,6 +20,17 @@ datasets:
       - support_rep_id
     metrics:
       - {name: customers, sql: count(*)}
+    references:
+      - {name: support_rep, dataset: employees, columns: {support_rep_id: employee_id}}
+
+  - name: employees
+    table: employee
+    primary_key: [employee_id]
+    columns: [employee_id, {name: last_name, pii: true}, title, reports_to]
+    metrics:
+      - {name: employees, sql: count(*)}
+    references:
+      - {name: manager, dataset: employees, columns: {reports_to: employee_id}}
 
   - name: invoices
     table: invoice
@@ -69,7 +80,7 @@ roles:
   - {name: analyst, datasets: "*", monitoring: true, api_key_env: WAREHOUSE_MCP_KEY_ANALYST}
   - {name: support, datasets: [customers, invoices], pii_clearance: true, api_key_env: WAREHOUSE_MCP_KEY_SUPPORT}
   - name: partner
-    datasets: "*"
+    datasets: [customers, invoices, invoice_lines, tracks, genres]
     row_filters:
       customers: country IN ::countries
       # A subquery reads its dataset under this role's filter for it.

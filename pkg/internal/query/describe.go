@@ -4,10 +4,14 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"strings"
+	"unicode/utf8"
 
+	"warehouse-mcp/pkg/config"
 	"warehouse-mcp/pkg/internal/fault"
 	"warehouse-mcp/pkg/internal/policy"
 	"warehouse-mcp/pkg/internal/result"
+	"warehouse-mcp/pkg/internal/semantic"
 )
 
 const sampleRows = 3
@@ -16,6 +20,7 @@ type description struct {
 	summary
 	Columns    []columnDescription    `json:"columns"`
 	References []referenceDescription `json:"references"`
+	Paths      []pathDescription      `json:"paths,omitempty"`
 	RowPolicy  bool                   `json:"row_policy"`
 	SampleRows json.RawMessage        `json:"sample_rows"`
 	Notice     string                 `json:"notice,omitempty"`
@@ -35,6 +40,13 @@ type referenceDescription struct {
 	Name    string            `json:"name"`
 	Dataset string            `json:"dataset"`
 	Columns map[string]string `json:"columns"`
+}
+
+// pathDescription offers the columns that a metric request can name as PATH.COLUMN.
+type pathDescription struct {
+	Path    string   `json:"path"`
+	Dataset string   `json:"dataset"`
+	Columns []string `json:"columns"`
 }
 
 // DescribeDataset gives a dataset's columns and a few of its rows.
@@ -64,25 +76,61 @@ func (s *session) describe(ctx context.Context, view *policy.View) ([]byte, erro
 	for _, reference := range view.References {
 		d.References = append(d.References, referenceDescription{reference.Name, reference.Dataset, reference.Columns})
 	}
+	if s.options.Config.Toolset == config.ToolsetWarehouse {
+		if err := s.addPaths(&d, view.Grant); err != nil {
+			return nil, err
+		}
+	}
 	withoutSamples, err := result.Marshal(d)
 	if err != nil {
 		return nil, err
 	}
-	j := s.newJob(len(withoutSamples))
+	j := s.newJob(utf8.RuneCount(withoutSamples))
 	j.caps.MaxRows = min(sampleRows, j.caps.MaxRows)
 	table, err := s.runOwn(ctx, j, "SELECT * FROM "+s.link.Dialect.Quote(view.Name))
 	switch {
 	case err == nil:
 		d.SampleRows = table.Rows
 		if table.CutBySize || table.CutCells > 0 {
-			d.Notice = "The sample rows were cut to fit the size caps."
+			d.note("The sample rows were cut to fit the size caps.")
 		}
 	case isPartial(err):
-		d.Notice = "Sample rows are left out: " + fault.From(err).Message + "."
+		d.note("Sample rows are left out: " + fault.From(err).Message + ".")
 	default:
 		return nil, err
 	}
 	return result.Marshal(d)
+}
+
+func (d *description) note(sentence string) { d.Notice = strings.TrimSpace(d.Notice + " " + sentence) }
+
+// addPaths gives the paths at most half of the room that is left, and the
+// sample rows the rest.
+func (s *session) addPaths(d *description, from *policy.Grant) error {
+	soFar, err := result.Marshal(d)
+	if err != nil {
+		return err
+	}
+	room := (s.caller.Limits.MaxResultChars - envelopeChars - utf8.RuneCount(soFar)) / 2
+	routes, cut := semantic.Routes(s.access, from)
+	for _, route := range routes {
+		path := pathDescription{Path: route.Path, Dataset: route.End.Name}
+		for _, column := range route.End.Columns {
+			path.Columns = append(path.Columns, column.Name)
+		}
+		entry, err := result.Marshal(path)
+		if err != nil {
+			return err
+		}
+		if room -= utf8.RuneCount(entry) + 1; room < 0 {
+			break
+		}
+		d.Paths = append(d.Paths, path)
+	}
+	if cut || len(d.Paths) < len(routes) {
+		d.note("More paths exist; describe a referenced dataset to see where it leads.")
+	}
+	return nil
 }
 
 // isPartial reports whether a reply is still useful without the query that failed.

@@ -8,6 +8,7 @@ import (
 	"warehouse-mcp/pkg/internal/fault"
 	"warehouse-mcp/pkg/internal/guard"
 	"warehouse-mcp/pkg/internal/policy"
+	"warehouse-mcp/pkg/internal/result"
 	"warehouse-mcp/pkg/internal/semantic"
 )
 
@@ -52,7 +53,12 @@ func (s *session) metrics(ctx context.Context, request semantic.Request) ([]byte
 	shown := plan.SQL(d.Literal, rows)
 	s.record.SQL = d.Syntax().Scrub(shown, true, s.access.Knows)
 
-	j := s.newJob(len(shown))
+	// The reply holds the SQL, and names that may be longer than their aliases.
+	beside, err := result.Marshal(append([]string{shown}, plan.Columns...))
+	if err != nil {
+		return nil, err
+	}
+	j := s.newJob(utf8.RuneCount(beside))
 	j.caps.MaxRows = rows
 	table, err := s.runOwn(ctx, j, plan.SQL(j.binder.Bind, rows+1))
 	if err != nil {

@@ -10,7 +10,6 @@ import (
 	"warehouse-mcp/pkg/config"
 	"warehouse-mcp/pkg/internal/policy"
 	"warehouse-mcp/pkg/internal/schema"
-	"warehouse-mcp/pkg/internal/suggest"
 )
 
 // maxJoins bounds the references that one request follows.
@@ -39,7 +38,7 @@ func (p *Plan) column(path string) (operand, error) {
 	hops, end, name := p.model.Access.Follow(p.base.Grant, path)
 	at := slices.IndexFunc(end.Columns, func(column *config.Column) bool { return column.Name == name })
 	if at < 0 {
-		return operand{}, invalid("there is no column %.80q in dataset %s%s", name, end.Name, suggest.Hint(name, p.choices(end)))
+		return operand{}, invalid("there is no column %.80q in dataset %s%s", name, end.Name, p.pathHint(path, end, name))
 	}
 	var last *join
 	for _, reference := range hops {
@@ -48,20 +47,6 @@ func (p *Plan) column(path string) (operand, error) {
 		}
 	}
 	return operand{p.columnSQL(last, name), p.model.Views[end.Name].Schema[at].Type}, nil
-}
-
-// choices lists a dataset's columns and its paths of one hop.
-func (p *Plan) choices(grant *policy.Grant) []string {
-	var names []string
-	for _, column := range grant.Columns {
-		names = append(names, column.Name)
-	}
-	for _, reference := range grant.References {
-		for _, column := range p.model.Access.Dataset(reference.Dataset).Columns {
-			names = append(names, reference.Name+"."+column.Name)
-		}
-	}
-	return names
 }
 
 // follow returns the join for a reference of parent, which is nil for the base.

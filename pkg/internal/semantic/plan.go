@@ -177,7 +177,8 @@ func (p *Plan) addOrder(request Request) error {
 			first--
 		}
 		if first < 0 {
-			return invalid("order_by %.80q is not a column of the result, which has %s", request.OrderBy, strings.Join(p.Columns, ", "))
+			return invalid("order_by %.80q is not a column of the result, which has %s%s",
+				request.OrderBy, strings.Join(p.Columns, ", "), suggest.Hint(request.OrderBy, p.Columns))
 		}
 	case request.TimeGrain != "":
 		first = 0
