@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"warehouse-mcp/pkg/internal/condition"
 	"warehouse-mcp/pkg/internal/schema"
@@ -27,10 +28,29 @@ func (c compiler) anchor(operands []condition.Operand) (field, error) {
 	}
 	for _, operand := range operands {
 		if column, ok := operand.(condition.Column); ok {
-			return c.column(column)
+			f, err := c.column(column)
+			return c.typed(f, operands), err
 		}
 	}
 	return field{schema.Column{Name: "the value", Type: constant.Type}, c.dialect.Literal(constant)}, nil
+}
+
+// typed gives an untyped column the kind of the first operand that has one.
+func (c compiler) typed(f field, operands []condition.Operand) field {
+	for _, operand := range operands {
+		if f.Type.Kind != schema.Text || !c.compared.Untyped(f.Type) {
+			break
+		}
+		switch o := operand.(type) {
+		case condition.Literal:
+			f.Type.Kind = literalKinds[o.Kind]
+		case condition.Column:
+			if other, found := c.relation.field(o.Name); found {
+				f.Type.Kind = other.Type.Kind
+			}
+		}
+	}
+	return f
 }
 
 func (c compiler) column(column condition.Column) (field, error) {
@@ -46,10 +66,13 @@ func (c compiler) operand(operand condition.Operand, anchor field) (sqlWriter, e
 	switch o := operand.(type) {
 	case condition.Column:
 		f, err := c.column(o)
+		if c.compared.Untyped(f.Type) {
+			f.Type.Kind = anchor.Type.Kind
+		}
 		if err == nil && !comparableKinds(f.Type.Kind, anchor.Type.Kind) {
 			err = fmt.Errorf("%s (%s) cannot be compared with %s (%s); convert one in a computed column", f.Name, f.Type.Name, anchor.Name, anchor.Type.Name)
 		}
-		return fixed(f.sql), err
+		return fixed(c.compared.ComparedColumn(f.sql, f.Type)), err
 	case condition.Literal:
 		if o.Kind != condition.String && anchor.Type.Kind == schema.Text {
 			return nil, fmt.Errorf("%s is text, so the value compared with it needs single quotes", anchor.Name)
@@ -58,7 +81,7 @@ func (c compiler) operand(operand condition.Operand, anchor field) (sqlWriter, e
 		if err != nil {
 			return nil, fmt.Errorf("a value does not fit %s: %w", anchor.Name, err)
 		}
-		return fixed(c.dialect.Literal(value)), nil
+		return fixed(c.compared.ComparedValue(c.dialect.Literal(value), anchor.sql, anchor.Type)), nil
 	case condition.Attribute:
 		return c.attribute(attributeUse{name: o.Name, t: anchor.Type}, anchor), nil
 	}
@@ -67,7 +90,17 @@ func (c compiler) operand(operand condition.Operand, anchor field) (sqlWriter, e
 
 func (c compiler) attribute(use attributeUse, anchor field) sqlWriter {
 	c.attributes = append(c.attributes, use)
-	return func(b *Binder) string { return b.attribute(use, anchor.sql) }
+	return func(b *Binder) string {
+		list := b.attribute(use, anchor.sql)
+		if b.caller == nil {
+			return list
+		}
+		placeholders := strings.Split(list, ", ")
+		for i, placeholder := range placeholders {
+			placeholders[i] = c.compared.ComparedValue(placeholder, anchor.sql, anchor.Type)
+		}
+		return strings.Join(placeholders, ", ")
+	}
 }
 
 // comparableKinds leaves a type of kind Other for the engine to judge.

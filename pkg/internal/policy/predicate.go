@@ -6,6 +6,7 @@ import (
 
 	"warehouse-mcp/pkg/config"
 	"warehouse-mcp/pkg/internal/condition"
+	"warehouse-mcp/pkg/internal/dialect"
 	"warehouse-mcp/pkg/internal/schema"
 )
 
@@ -31,11 +32,18 @@ type compiler struct {
 	role     *config.Role
 	relation *relation
 	at       config.Position
+	compared dialect.Loose
+}
+
+// asStored is for a test of a value's spelling or presence.
+func (c compiler) asStored() compiler {
+	c.compared = dialect.AsStored{}
+	return c
 }
 
 func (b *binding) compile(v *View, r *relation, role *config.Role, source config.Source) *predicate {
 	p := &predicate{}
-	p.sql = compiler{binding: b, predicate: p, role: role, relation: r}.source(source)
+	p.sql = compiler{binding: b, predicate: p, role: role, relation: r, compared: dialect.Comparisons(b.dialect)}.source(source)
 	v.attributes = append(v.attributes, p.attributes...)
 	v.conditions = append(v.conditions, source.At)
 	return p
@@ -71,7 +79,7 @@ func (c compiler) expr(expr condition.Expr) sqlWriter {
 	case condition.Between:
 		return c.over(func(sql []string) string { return sql[0] + " BETWEEN " + sql[1] + " AND " + sql[2] }, e.Operand, e.Low, e.High)
 	case condition.IsNull:
-		return c.over(func(sql []string) string { return sql[0] + " IS NULL" }, e.Operand)
+		return c.asStored().over(func(sql []string) string { return sql[0] + " IS NULL" }, e.Operand)
 	case condition.InList:
 		return c.over(in, append([]condition.Operand{e.Operand}, e.List...)...)
 	case condition.InAttribute:
@@ -121,7 +129,7 @@ func (c compiler) like(e condition.Like) sqlWriter {
 	if anchor, err := c.anchor([]condition.Operand{e.Operand, e.Pattern}); err == nil && anchor.Type.Kind != schema.Text {
 		return c.fail("LIKE needs text, and %s is not; use a computed column", anchor.Name)
 	}
-	return c.over(func(sql []string) string { return c.dialect.Like(sql[0], sql[1]) }, e.Operand, e.Pattern)
+	return c.asStored().over(func(sql []string) string { return c.dialect.Like(sql[0], sql[1]) }, e.Operand, e.Pattern)
 }
 
 // inSelect reads another dataset raw, but under the role's filter for it.
@@ -134,6 +142,7 @@ func (c compiler) inSelect(e condition.InSelect) sqlWriter {
 	if err != nil {
 		return inner.fail("%v", err)
 	}
+	selected = c.typed(selected, []condition.Operand{e.Operand})
 	member, err := c.operand(e.Operand, selected)
 	if err != nil {
 		return c.fail("%v", err)
@@ -146,7 +155,7 @@ func (c compiler) inSelect(e condition.InSelect) sqlWriter {
 		conditions = append(conditions, inner.source(filter))
 	}
 	return func(b *Binder) string {
-		sql, keyword := member(b)+" IN (SELECT "+selected.sql+" FROM "+inner.relation.from, " WHERE "
+		sql, keyword := member(b)+" IN (SELECT "+c.compared.ComparedColumn(selected.sql, selected.Type)+" FROM "+inner.relation.from, " WHERE "
 		for _, write := range conditions {
 			sql, keyword = sql+keyword+write(b), " AND "
 		}

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"warehouse-mcp/pkg/internal/dialect"
 	"warehouse-mcp/pkg/internal/schema"
 )
 
@@ -57,20 +58,21 @@ func (p *Plan) whereSQL(tests []test, value func(schema.Value) string) string {
 }
 
 func (p *Plan) testSQL(t test, value func(schema.Value) string) string {
-	values := make([]string, len(t.values))
-	for i, v := range t.values {
-		values[i] = value(v)
-	}
 	switch t.op {
 	case "like":
-		return p.model.Dialect.Like(p.model.Dialect.AsText(t.sql, t.t), values[0])
-	case "in", "not in":
-		return t.sql + " " + strings.ToUpper(t.op) + " (" + strings.Join(values, ", ") + ")"
+		return p.model.Dialect.Like(p.model.Dialect.AsText(t.sql, t.t), value(t.values[0]))
 	case "is null", "is not null":
 		return t.sql + " " + strings.ToUpper(t.op)
-	default:
-		return t.sql + " " + t.op + " " + values[0]
 	}
+	compared := dialect.Comparisons(p.model.Dialect)
+	column, values := compared.ComparedColumn(t.sql, t.t), make([]string, len(t.values))
+	for i, v := range t.values {
+		values[i] = compared.ComparedValue(value(v), t.sql, t.t)
+	}
+	if t.op == "in" || t.op == "not in" {
+		return column + " " + strings.ToUpper(t.op) + " (" + strings.Join(values, ", ") + ")"
+	}
+	return column + " " + t.op + " " + values[0]
 }
 
 // orderTerm puts NULL last, on which engines otherwise differ.
