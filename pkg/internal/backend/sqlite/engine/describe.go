@@ -1,0 +1,140 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/sqlc-dev/meyer/ast"
+	"github.com/sqlc-dev/meyer/lexer"
+	"github.com/sqlc-dev/meyer/parser"
+	"github.com/sqlc-dev/meyer/token"
+
+	sqlitedialect "warehouse-mcp/pkg/internal/dialect/sqlite"
+	"warehouse-mcp/pkg/internal/schema"
+)
+
+// Describe gives the columns of an operator's query. It refuses two things that
+// the engine lets pass and that are unsafe in a policy.
+func (e *Engine) Describe(sql string) ([]schema.Column, error) {
+	sql, err := onlyQuery(sql)
+	if err != nil {
+		return nil, err
+	}
+	if err := e.checkQuotes(sql); err != nil {
+		return nil, err
+	}
+	query := parseQuery(sql)
+	if query != nil && mixesAggregates(query) {
+		return nil, mistake("a column stands outside any aggregate, beside an aggregate and with no GROUP BY")
+	}
+	return e.columnsOf(sql, query)
+}
+
+// columnsOf prepares sql, whose tree may be nil, and reads none of its rows.
+func (e *Engine) columnsOf(sql string, query *ast.SelectStmt) ([]schema.Column, error) {
+	c, err := e.query("SELECT * FROM (" + sql + "\n) WHERE 0 LIMIT 0")
+	if err != nil {
+		return nil, err
+	}
+	if err := c.close(); err != nil {
+		return nil, err
+	}
+	if query != nil && slices.Contains(c.declared, "") {
+		if err := e.infer(query, c.names, c.declared); err != nil {
+			return nil, err
+		}
+	}
+	columns := make([]schema.Column, len(c.names))
+	for i, name := range c.names {
+		columns[i] = schema.Column{Name: name, Type: sqlitedialect.TypeOf(c.declared[i])}
+	}
+	return columns, nil
+}
+
+// parseQuery returns nil for what it cannot read, and leaves the error to the engine.
+func parseQuery(sql string) *ast.SelectStmt {
+	statement, _ := parser.ParseStatement(sql)
+	query, _ := statement.(*ast.SelectStmt)
+	return query
+}
+
+// checkQuotes refuses a double-quoted string. The engine looks for a column of
+// that name first, also in the queries around it, where a caller could supply
+// one. Between backticks a name is never a string.
+func (e *Engine) checkQuotes(sql string) error {
+	var strict strings.Builder
+	copied := 0
+	for _, t := range lexer.Lex(sql) {
+		if t.Kind == token.ID && sql[t.Pos] == '"' {
+			name := strings.NewReplacer(`""`, `"`, "`", "``").Replace(sql[t.Pos+1 : t.End-1])
+			strict.WriteString(sql[copied:t.Pos] + " `" + name + "` ")
+			copied = t.End
+		}
+	}
+	original := e.prepares(sql)
+	if original != nil || copied == 0 {
+		return original
+	}
+	if err := e.prepares(strict.String() + sql[copied:]); err != nil {
+		return mistake(fmt.Sprintf("%v; if that is a string, it needs single quotes", err))
+	}
+	return nil
+}
+
+func (e *Engine) prepares(sql string) error {
+	statement, err := e.conn.Prepare(sql)
+	if err != nil {
+		return err
+	}
+	return statement.Close()
+}
+
+// mixesAggregates reports whether a query would take a column from any one of
+// the rows that it folds. That is how a metric that is no aggregate shows, and
+// a computed column that is one.
+func mixesAggregates(query *ast.SelectStmt) bool {
+	core, ok := query.Cores[0].(*ast.SelectQuery)
+	if !ok || len(core.GroupBy) > 0 {
+		return false
+	}
+	var aggregate, bare bool
+	var visit func(ast.Node) bool
+	visit = func(node ast.Node) bool {
+		switch n := node.(type) {
+		case *ast.SelectStmt, *ast.QualifiedName:
+			return false
+		case *ast.Ident:
+			bare = bare || !isTruth(n)
+		case *ast.FuncCall:
+			if sqlitedialect.IsAggregate(n) {
+				aggregate = true
+				return false
+			}
+			visitAll(n.Args, visit)
+			return false
+		case *ast.LikeExpr:
+			visitAll([]ast.Expr{n.X, n.Y}, visit)
+			return false
+		case *ast.CollateExpr:
+			ast.Walk(n.X, visit)
+			return false
+		}
+		return true
+	}
+	for _, column := range core.Columns {
+		ast.Walk(column.Expr, visit)
+	}
+	return aggregate && bare
+}
+
+func visitAll(exprs []ast.Expr, visit func(ast.Node) bool) {
+	for _, expr := range exprs {
+		ast.Walk(expr, visit)
+	}
+}
+
+func isTruth(name *ast.Ident) bool {
+	word := sqlitedialect.Fold(name.Raw)
+	return word == "true" || word == "false"
+}
