@@ -13,6 +13,7 @@ var configs embed.FS
 
 // generators makes each demo's tables.
 var generators = map[string]func() []Table{
+	"shop":      shop,
 	"wikipedia": wikipedia,
 }
 

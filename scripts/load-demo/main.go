@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"warehouse-mcp/pkg/demo"
+	"warehouse-mcp/pkg/demo/sqlitefile"
 )
 
 func main() {
@@ -23,6 +24,7 @@ func run(ctx context.Context) error {
 	name := flag.String("demo", "wikipedia", "the demo to load: "+strings.Join(demo.Names(), " or "))
 	dsnEnv := flag.String("postgres-dsn-env", "", "the `VARIABLE` that holds the connection string of a Postgres login that may create tables and roles")
 	login := flag.String("login", "warehouse_reader", "the SELECT-only Postgres login to make; its password is $"+passwordVariable+", or else random")
+	sqliteFile := flag.String("sqlite", "", "the SQLite `FILE` to make")
 	flag.Parse()
 	tables := demo.Tables(*name)
 	switch {
@@ -30,6 +32,8 @@ func run(ctx context.Context) error {
 		return fmt.Errorf("there is no demo %q; the demos are: %s", *name, strings.Join(demo.Names(), ", "))
 	case *dsnEnv != "":
 		return loadPostgres(ctx, tables, *dsnEnv, *login)
+	case *sqliteFile != "":
+		return sqlitefile.Write(ctx, tables, *sqliteFile)
 	}
 	return errors.New("say where to load it; see -help")
 }
