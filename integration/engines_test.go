@@ -1,6 +1,12 @@
 package integration
 
-import "testing"
+import (
+	"database/sql"
+	"path/filepath"
+	"testing"
+
+	_ "github.com/mattn/go-sqlite3"
+)
 
 // engine is a kind of warehouse that a test can fill with SQL.
 type engine struct {
@@ -18,9 +24,24 @@ var (
 	duckDBEngine = engine{"duckdb", func(t *testing.T, script string) (string, []string) {
 		return "{kind: duckdb, path: " + duckDBFile(t, script) + "}", nil
 	}}
+	sqliteEngine = engine{"sqlite", func(t *testing.T, script string) (string, []string) {
+		return "{kind: sqlite, path: " + sqliteFile(t, script) + "}", nil
+	}}
 
-	engines = []engine{postgresEngine, duckDBEngine}
+	engines = []engine{postgresEngine, duckDBEngine, sqliteEngine}
 )
+
+// sqliteFile runs a script in a new database and returns its path.
+func sqliteFile(t *testing.T, script string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "data.sqlite")
+	db := must(sql.Open("sqlite3", path+"?_sync=0"))
+	defer db.Close()
+	if _, err := db.Exec(script); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
 
 // serve loads script and serves it under config, which has no `connection`.
 func (e engine) serve(t *testing.T, script, config string) *server {

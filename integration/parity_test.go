@@ -2,6 +2,7 @@ package integration
 
 import (
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -23,21 +24,37 @@ func demoOnPostgres(t *testing.T) *server {
 	return serve(t, example("demo-postgres.yaml"), append([]string{"WAREHOUSE_MCP_POSTGRES_DSN=" + reader}, demoKeys...)...)
 }
 
+// demoOnSQLite does the same with a file.
+func demoOnSQLite(t *testing.T) *server {
+	t.Helper()
+	file := filepath.Join(t.TempDir(), "copy of #1?.sqlite")
+	if out, err := command(t, "load-demo", nil, "-sqlite", file).CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	return serve(t, example("demo-sqlite.yaml"), append([]string{"WAREHOUSE_MCP_SQLITE_FILE=" + file}, demoKeys...)...)
+}
+
 func TestDemoAgreesOnEveryEngine(t *testing.T) {
+	reference := serve(t, "demo:wikipedia", demoKeys...)
+	t.Run("postgres", func(t *testing.T) { wantParity(t, reference, demoOnPostgres(t)) })
+	t.Run("sqlite", func(t *testing.T) { wantParity(t, reference, demoOnSQLite(t)) })
+}
+
+// wantParity asks two servers of the demo the same queries, as each role.
+func wantParity(t *testing.T, reference, other *server) {
 	queries := strings.Split(strings.TrimSpace(string(must(os.ReadFile("testdata/parity.sql")))), "\n\n")
 	if len(queries) != 15 {
 		t.Fatalf("read %d queries", len(queries))
 	}
-	reference, other := serve(t, "demo:wikipedia", demoKeys...), demoOnPostgres(t)
 	for _, role := range []string{"analyst", "enwiki_partner", "trust_and_safety"} {
-		duckDB, onPostgres := reference.connect(t, role), other.connect(t, role)
+		original, copied := reference.connect(t, role), other.connect(t, role)
 		for _, sql := range queries {
 			if role == "enwiki_partner" && strings.Contains(sql, "editor_sessions") {
-				duckDB.wantSQLRefusal(t, sql, "unknown_dataset")
-				onPostgres.wantSQLRefusal(t, sql, "unknown_dataset")
+				original.wantSQLRefusal(t, sql, "unknown_dataset")
+				copied.wantSQLRefusal(t, sql, "unknown_dataset")
 				continue
 			}
-			want, got := duckDB.sql(t, sql), onPostgres.sql(t, sql)
+			want, got := original.sql(t, sql), copied.sql(t, sql)
 			if want.RowCount == 0 || !slices.Equal(got.Columns, want.Columns) || string(got.Rows) != string(want.Rows) {
 				t.Errorf("as %s: %s\n got %v %s\nwant %v %s", role, sql, got.Columns, got.Rows, want.Columns, want.Rows)
 			}

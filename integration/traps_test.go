@@ -59,6 +59,27 @@ var engineTraps = map[string]map[string]string{
 		"TABLE edits_raw":                                                       "unknown_dataset",
 		"PIVOT edits ON title IN (SELECT secret FROM edits_raw) USING count(*)": "unknown_dataset",
 	},
+	"sqlite": {
+		"SELECT 1 WHERE (1, 1) IN wikis_raw":                           "unknown_dataset",
+		"SELECT 1 WHERE (1, 1) NOT IN main.wikis_raw":                  "unknown_dataset",
+		"SELECT 1 WHERE (1, 1) IN wikis_raw()":                         "not_allowed",
+		"SELECT 1 WHERE 1 IN pragma_user_version('main')":              "not_allowed",
+		"SELECT * FROM 'edits_raw'":                                    "unknown_dataset",
+		"SELECT * FROM edits, ((edits_raw)) e":                         "unknown_dataset",
+		"SELECT * FROM sqlite_schema":                                  "unknown_dataset",
+		"SELECT * FROM pragma_table_list":                              "unknown_dataset",
+		"SELECT * FROM pragma_table_info('edits_raw')":                 "not_allowed",
+		"WITH edits_raw AS (SELECT 1) SELECT * FROM main.edits_raw":    "unknown_dataset",
+		"SELECT rowid FROM edits":                                      "not_allowed: rowid is not allowed; use",
+		"SELECT * FROM edits INDEXED BY anything":                      "not_allowed",
+		"SELECT _gw_pseudonym('', 'Alice')":                            "not_allowed",
+		"SELECT load_extension('x')":                                   "not_allowed",
+		"PRAGMA table_list":                                            "not_allowed",
+		"EXPLAIN SELECT * FROM edits":                                  "not_allowed",
+		`SELECT 0 AS "true" WHERE (SELECT count(*) FROM selected) > 0`: "not_allowed",
+		// The engine loses sight of the WITH, and looks for a table.
+		"WITH edits_raw AS (SELECT 1 AS id) SELECT 1 UNION SELECT 2 ORDER BY 1 COLLATE nocase LIMIT (SELECT max(id) FROM edits_raw)": "query_failed",
+	},
 }
 
 func TestTraps(t *testing.T) {

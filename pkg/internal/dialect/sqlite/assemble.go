@@ -37,9 +37,9 @@ func (s *statement) Assemble(r dialect.Rewritten) dialect.Assembled {
 	switch {
 	case len(r.Views) == 0:
 	case s.root.With == nil:
-		edits = append(edits, insertion(s.facts.Body.Start, "WITH "+definitions(r.Views)+"\n"))
+		edits = append(edits, insertion(s.facts.Body.Start, "WITH "+s.views(r.Views)+"\n"))
 	default:
-		edits = append(edits, insertion(s.root.With.CTEs[0].Pos(), " "+definitions(r.Views)+",\n"))
+		edits = append(edits, insertion(s.root.With.CTEs[0].Pos(), " "+s.views(r.Views)+",\n"))
 	}
 	// The engine streams rows, so a query that has a LIMIT or cannot have one
 	// is safe as it is. For the others, this makes a sort keep only the first.
@@ -84,12 +84,16 @@ func (s *statement) renames(views []dialect.View) (edits []edit) {
 	return edits
 }
 
-// definitions puts each view in a subquery, where the engine skips the columns
+// views puts each view in a subquery, where the engine skips the columns
 // that nothing reads. In a CTE it would compute every pseudonym of every row.
-func definitions(views []dialect.View) string {
+func (s *statement) views(views []dialect.View) string {
 	texts := make([]string, len(views))
 	for i, view := range views {
-		texts[i] = view.Name + " AS NOT MATERIALIZED (SELECT * FROM (" + view.SQL + "\n))"
+		sql := "SELECT * FROM (" + view.SQL + "\n)"
+		if s.keys.needsIndex(view.SQL) {
+			sql = "SELECT * FROM (" + sql + " " + Dialect{}.Barrier() + ")"
+		}
+		texts[i] = view.Name + " AS NOT MATERIALIZED (" + sql + ")"
 	}
 	return strings.Join(texts, ",\n")
 }

@@ -24,6 +24,7 @@ type statement struct {
 	definitions []*ast.Ident
 	// unnamed holds the result columns that are named after text with a table in it.
 	unnamed []*ast.ResultColumn
+	keys    joinKeys
 }
 
 func (s *statement) Facts() *dialect.Facts { return &s.facts }

@@ -14,6 +14,9 @@ func (w *walker) fromItem(item *ast.TableRef, at place) (done bool) {
 	if item.IndexedBy != nil {
 		w.refuse("INDEXED BY", "leave it out, since a dataset has no indexes of its own")
 	}
+	for _, key := range item.Using {
+		w.keys.equate(key, key)
+	}
 	if item.Name != nil {
 		w.tableOrCall(item.Name, item.HasArgs, len(item.Args), aliasClause(item, item.Name), at)
 		return false

@@ -28,7 +28,9 @@ type place struct {
 
 func walkQuery(s *statement, datasets dialect.Datasets) {
 	w := &walker{statement: s, functions: set{}, tableFunctions: set{}, operators: set{}, types: set{}, columns: set{}, declared: set{}}
+	s.keys.names = set{}
 	w.walk(s.root, place{})
+	s.keys.followAliases(w.declared, w.columns)
 	w.checkRowID(datasets)
 	w.checkTruthNames()
 	sorted := func(names set) []string { return slices.Sorted(maps.Keys(names)) }
@@ -71,7 +73,9 @@ func (w *walker) walk(node ast.Node, at place) {
 	case *ast.Star:
 		labels, w.facts.AllColumns = []*ast.Ident{n.Table}, true
 	case *ast.JoinOperator:
-		w.facts.AllColumns = w.facts.AllColumns || n.Type&ast.JoinNatural != 0
+		if n.Type&ast.JoinNatural != 0 {
+			w.facts.AllColumns, w.keys.natural = true, true
+		}
 	case *ast.FuncCall:
 		labels = []*ast.Ident{n.Name}
 		w.call(Fold(n.Name.Name))
@@ -79,6 +83,11 @@ func (w *walker) walk(node ast.Node, at place) {
 		labels, w.operators[Fold(n.Op.Name)] = []*ast.Ident{n.Op}, true
 	case *ast.BinaryExpr:
 		w.operators[Fold(n.Op.String())] = true
+		if n.Op == ast.OpEq {
+			w.keys.equate(n.X, n.Y)
+		}
+	case *ast.IsExpr:
+		w.keys.equate(n.X, n.Y)
 	case *ast.UnaryExpr:
 		w.operators[Fold(n.Op.String())] = true
 	case *ast.TypeName:
@@ -92,7 +101,7 @@ func (w *walker) walk(node ast.Node, at place) {
 	case *ast.QualifiedName: // its parent has reported it
 		return
 	case *ast.With, *ast.SelectQuery, *ast.ValuesClause, *ast.OrderingTerm, *ast.Limit, *ast.FrameBound,
-		*ast.Literal, *ast.ParenExpr, *ast.VectorExpr, *ast.IsExpr, *ast.NullCheckExpr, *ast.BetweenExpr,
+		*ast.Literal, *ast.ParenExpr, *ast.VectorExpr, *ast.NullCheckExpr, *ast.BetweenExpr,
 		*ast.CaseExpr, *ast.CaseWhen, *ast.CastExpr, *ast.ExistsExpr, *ast.SubqueryExpr:
 	case *ast.RaiseExpr:
 		w.refuse("RAISE", "")
