@@ -25,6 +25,8 @@ func run(ctx context.Context) error {
 	dsnEnv := flag.String("postgres-dsn-env", "", "the `VARIABLE` that holds the connection string of a Postgres login that may create tables and roles")
 	login := flag.String("login", "warehouse_reader", "the SELECT-only Postgres login to make; its password is $"+passwordVariable+", or else random")
 	sqliteFile := flag.String("sqlite", "", "the SQLite `FILE` to make")
+	bigQuery := flag.String("bigquery", "", "the BigQuery `PROJECT.DATASET` to fill, which must exist")
+	endpoint := flag.String("bigquery-endpoint", "", "the `URL` of a stand-in for BigQuery, which is reached with no credentials")
 	flag.Parse()
 	tables := demo.Tables(*name)
 	switch {
@@ -34,6 +36,8 @@ func run(ctx context.Context) error {
 		return loadPostgres(ctx, tables, *dsnEnv, *login)
 	case *sqliteFile != "":
 		return sqlitefile.Write(ctx, tables, *sqliteFile)
+	case *bigQuery != "":
+		return loadBigQuery(ctx, tables, *bigQuery, *endpoint)
 	}
 	return errors.New("say where to load it; see -help")
 }
