@@ -49,7 +49,7 @@ paths:
               schema: {type: string}
         "401": {$ref: "#/components/responses/Unauthorized"}
         "403":
-          description: The Origin is not allowed.
+          description: The Origin is not allowed, or the token's claims give it no role.
           content:
             application/json:
               schema: {$ref: "#/components/schemas/Refusal"}
@@ -64,6 +64,21 @@ paths:
             application/json:
               schema: {$ref: "#/components/schemas/Refusal"}
         "429": {$ref: "#/components/responses/TooManyRequests"}
+        "503": {$ref: "#/components/responses/IssuerDown"}
+  /.well-known/oauth-protected-resource:
+    get:
+      operationId: getRootResourceMetadata
+      summary: Where to sign in, for clients that look at the root
+      security: []
+      responses:
+        "200": {$ref: "#/components/responses/ResourceMetadata"}
+  /.well-known/oauth-protected-resource/mcp:
+    get:
+      operationId: getResourceMetadata
+      summary: Where to sign in
+      security: []
+      responses:
+        "200": {$ref: "#/components/responses/ResourceMetadata"}
   /health:
     get:
       operationId: getHealth
@@ -98,13 +113,36 @@ paths:
             application/json:
               schema: {$ref: "#/components/schemas/Refusal"}
         "429": {$ref: "#/components/responses/TooManyRequests"}
+        "503": {$ref: "#/components/responses/IssuerDown"}
 components:
   securitySchemes:
-    bearer: {type: http, scheme: bearer}
+    bearer: {type: http, scheme: bearer, description: "A key, or with oidc an access token."}
     apiKey: {type: apiKey, in: header, name: X-Api-Key}
   responses:
+    ResourceMetadata:
+      description: Protected-resource metadata, by RFC 9728. Without oidc the route does not exist.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [resource, authorization_servers, bearer_methods_supported]
+            properties:
+              resource: {type: string}
+              resource_name: {type: string}
+              authorization_servers: {type: array, items: {type: string}}
+              scopes_supported: {type: array, items: {type: string}}
+              bearer_methods_supported: {type: array, items: {const: header}}
+    IssuerDown:
+      description: No known key signed the token, and its issuer cannot be reached.
+      headers:
+        Retry-After:
+          description: Seconds to wait.
+          schema: {type: integer}
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Refusal"}
     Unauthorized:
-      description: The key is missing, unknown or expired.
+      description: The key or token is missing, unknown, invalid or expired.
       headers:
         WWW-Authenticate:
           schema: {type: string}

@@ -2,6 +2,7 @@ package testenv
 
 import (
 	"context"
+	"net"
 	"os"
 	"os/exec"
 	"strconv"
@@ -60,6 +61,12 @@ func (s *RedisServer) Start(tb testing.TB) {
 
 // Do runs one command.
 func (s *RedisServer) Do(command ...any) error {
+	// The library would log each failed dial.
+	conn, err := net.Dial("tcp", "127.0.0.1:"+s.port)
+	if err != nil {
+		return err
+	}
+	conn.Close()
 	client := redis.NewClient(&redis.Options{Addr: "127.0.0.1:" + s.port, Password: RedisPassword, MaxRetries: -1, DialerRetries: 1})
 	defer client.Close()
 	return client.Do(context.Background(), command...).Err()

@@ -4,9 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/signal"
+	"strings"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
+	"warehouse-mcp/pkg/config"
 	"warehouse-mcp/pkg/gateway"
 )
 
@@ -26,6 +30,7 @@ func serveCommand() *cobra.Command {
 columns that a caller sees, personal data is pseudonymised, and every call is audited.
 
 Over HTTP each caller's key picks its role. Over stdio, --role or --key does.
+A change to the configuration takes effect within seconds, or at once on SIGHUP.
 
 Environment:
   WAREHOUSE_MCP_PII_SALT    the secret behind pseudonyms: 16 to 128 letters or digits
@@ -49,17 +54,30 @@ Environment:
 	return cmd
 }
 
+// start makes a gateway that follows its configuration's files, and SIGHUP.
+func (f *serveFlags) start(cmd *cobra.Command, options gateway.Options) (*gateway.Gateway, *config.Config, error) {
+	path, err := f.path()
+	if err != nil {
+		return nil, nil, err
+	}
+	hangups := make(chan os.Signal, 1)
+	signal.Notify(hangups, syscall.SIGHUP)
+	options.Watcher, options.Reload = config.NewWatcher(path, options.Getenv), hangups
+	cfg, err := options.Watcher.Load()
+	if err != nil {
+		return nil, nil, err
+	}
+	g, err := gateway.New(cmd.Context(), cfg, options)
+	return g, cfg, err
+}
+
 func (f *serveFlags) serveStdio(cmd *cobra.Command) (err error) {
 	for _, name := range []string{"host", "port", "metrics-port", "shutdown-delay"} {
 		if cmd.Flags().Changed(name) {
 			return fmt.Errorf("--%s needs --transport http", name)
 		}
 	}
-	cfg, err := f.load(os.Getenv)
-	if err != nil {
-		return err
-	}
-	g, err := gateway.New(cmd.Context(), cfg, gatewayOptions(cmd))
+	g, _, err := f.start(cmd, gatewayOptions(cmd))
 	if err != nil {
 		return err
 	}
@@ -72,17 +90,16 @@ func (f *serveFlags) serveHTTP(cmd *cobra.Command) (err error) {
 		return errors.New("--role and --key are for stdio; over HTTP each caller's key picks its role")
 	}
 	keys := demoKeys{}
-	cfg, err := f.load(os.Getenv)
-	if err == nil && cfg.Demo != "" {
+	if f.demo || strings.HasPrefix(f.file, "demo:") {
+		cfg, err := f.load(os.Getenv)
+		if err != nil {
+			return err
+		}
 		keys = newDemoKeys(cfg)
-		cfg, err = f.load(keys.getenv)
-	}
-	if err != nil {
-		return err
 	}
 	options := gatewayOptions(cmd)
-	options.HTTP = true
-	g, err := gateway.New(cmd.Context(), cfg, options)
+	options.HTTP, options.Getenv = true, keys.getenv
+	g, cfg, err := f.start(cmd, options)
 	if err != nil {
 		return err
 	}

@@ -23,6 +23,8 @@ type Config struct {
 	// AuditLog is an absolute path, or empty.
 	AuditLog string
 	Server   Server
+	// OIDC is nil where only keys are accepted.
+	OIDC *OIDC
 
 	// Demo names the built-in configuration that was asked for, such as
 	// "wikipedia". It is empty for a file, even one that extends a demo.
@@ -31,6 +33,9 @@ type Config struct {
 	Files []string
 	// SHA256 is the hex digest of what was read.
 	SHA256 string
+
+	// views is the digest behind SameViews.
+	views string
 }
 
 // Toolset selects the tools that are served.

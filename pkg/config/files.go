@@ -95,6 +95,7 @@ func (l *loader) readSource(path string, namedAt yamldoc.Position) ([]byte, bool
 		return data, ok
 	}
 	absolute, data, err := readFile(path)
+	l.read[path] = stateOf(data, err)
 	if err != nil {
 		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 			err = pathErr.Err

@@ -15,6 +15,8 @@ import (
 // environmentPrefix starts the name of an api_key_env key.
 const environmentPrefix = "env:"
 
+const badAttributeName = "an attribute's name must be ASCII letters, digits and _, not starting with a digit"
+
 func digestOf(key string) string {
 	sum := sha256.Sum256([]byte(key))
 	return hex.EncodeToString(sum[:])
@@ -45,6 +47,9 @@ func (l *loader) key(at yamldoc.Position, f yamldoc.Fields) Key {
 	l.claim(l.keyNames, f["name"], "the key", key.Name)
 	if strings.HasPrefix(key.Name, environmentPrefix) {
 		l.Fail(f["name"].At, "a key's name may not start with %q, which is reserved for api_key_env", environmentPrefix)
+	}
+	if strings.HasPrefix(key.Name, SubjectPrefix) {
+		l.Fail(f["name"].At, "a key's name may not start with %q, which is reserved for the subjects of tokens", SubjectPrefix)
 	}
 	key.SHA256 = l.digests(f["sha256"], key.Name)
 	if key.Role != "" {
@@ -104,7 +109,7 @@ func (l *loader) attributes(n *yamldoc.Node) map[string]Attribute {
 	attributes := map[string]Attribute{}
 	for _, pair := range l.Pairs(unlessNull(n), "attributes") {
 		if !condition.IsAttributeName(pair.Key) {
-			l.Fail(pair.At, "an attribute's name must be ASCII letters, digits and _, not starting with a digit")
+			l.Fail(pair.At, badAttributeName)
 		}
 		attribute := Attribute{List: pair.Value.Kind == yamldoc.List}
 		items := []*yamldoc.Node{pair.Value}

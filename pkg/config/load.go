@@ -18,6 +18,8 @@ type loader struct {
 	digest hash.Hash
 	// sources names the files in the order of reading, as positions do.
 	sources []string
+	// read has every file that was asked for, found or not.
+	read snapshot
 
 	connections map[string]bool
 	datasets    map[string]*declaredDataset
@@ -31,7 +33,13 @@ type loader struct {
 // names. Variables come from getenv. The error is a Problems that holds every
 // mistake, in the order of the files.
 func Load(path string, getenv func(string) string) (*Config, error) {
+	config, _, err := loadFiles(path, getenv)
+	return config, err
+}
+
+func loadFiles(path string, getenv func(string) string) (*Config, snapshot, error) {
 	l := &loader{
+		read:        snapshot{},
 		Reader:      yamldoc.Reader{Getenv: getenv},
 		digest:      sha256.New(),
 		connections: map[string]bool{},
@@ -44,12 +52,12 @@ func Load(path string, getenv func(string) string) (*Config, error) {
 		l.readConfig(root)
 	}
 	if len(l.Mistakes) > 0 {
-		return nil, l.problems()
+		return nil, l.read, l.problems()
 	}
 	l.config.Demo, _ = demoName(path)
 	l.config.SHA256 = hex.EncodeToString(l.digest.Sum(nil))
 	config := l.config
-	return &config, nil
+	return &config, l.read, nil
 }
 
 func (l *loader) readConfig(root *yamldoc.Node) {
@@ -69,6 +77,8 @@ func (l *loader) readConfig(root *yamldoc.Node) {
 	l.readKeys(f["keys"], "keys")
 	l.readKeysFile(f["keys_file"])
 	l.addEnvironmentKeys()
+	c.OIDC = l.oidc(f["oidc"])
+	c.views = l.digestViews(f)
 }
 
 // problems sorts the mistakes, and drops those that aliases repeated.

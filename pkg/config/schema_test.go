@@ -25,7 +25,7 @@ const (
 func shapes() map[string]yamldoc.Shape {
 	all := map[string]yamldoc.Shape{
 		"": configShape, "dataset": datasetShape, "column": columnShape, "metric": metricShape, "reference": referenceShape,
-		"role": roleShape, "key": keyShape, "limits": limitsShape, "server": serverShape,
+		"role": roleShape, "key": keyShape, "limits": limitsShape, "server": serverShape, "oidc": oidcShape, "oidc_role": oidcRoleShape,
 	}
 	for kind, shape := range connectionShapes {
 		all[string(kind)] = shape

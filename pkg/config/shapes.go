@@ -9,7 +9,7 @@ var (
 		Required: []string{"datasets", "roles"},
 		Optional: []string{
 			"extends", "name", "description", "connection", "connections", "toolset", "default_role",
-			"keys", "keys_file", "limits", "allowed_functions", "audit_log", "server",
+			"keys", "keys_file", "limits", "allowed_functions", "audit_log", "server", "oidc",
 		},
 	}
 	connectionShapes = map[Kind]yamldoc.Shape{
@@ -55,4 +55,10 @@ var (
 		},
 	}
 	serverShape = yamldoc.Shape{What: "server", Optional: []string{"public_url", "allowed_origins", "trusted_proxies", "redis_url_env"}}
+	oidcShape   = yamldoc.Shape{
+		What:     "oidc",
+		Required: []string{"issuer", "audience", "roles"},
+		Optional: []string{"role_claim", "attributes", "scopes"},
+	}
+	oidcRoleShape = yamldoc.Shape{What: "an entry of oidc.roles", Required: []string{"value", "role"}}
 )

@@ -6,23 +6,20 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"log/slog"
 	"net/http"
 	"os"
+	"sync"
 	"sync/atomic"
 
 	"warehouse-mcp/pkg/config"
 	"warehouse-mcp/pkg/internal/admission"
 	"warehouse-mcp/pkg/internal/audit"
-	"warehouse-mcp/pkg/internal/auth"
 	"warehouse-mcp/pkg/internal/budget"
 	"warehouse-mcp/pkg/internal/httpapi"
-	"warehouse-mcp/pkg/internal/query"
 	"warehouse-mcp/pkg/internal/ratelimit"
 	"warehouse-mcp/pkg/internal/telemetry"
-	"warehouse-mcp/pkg/internal/tools"
 )
 
 const auditLogVariable = "WAREHOUSE_MCP_AUDIT_LOG"
@@ -39,18 +36,33 @@ type Options struct {
 	// HTTP says that the gateway will serve HTTP. It then needs a credential,
 	// and a lasting salt if there are personal columns.
 	HTTP bool
+	// Watcher, if set, is what loaded the configuration. The gateway takes it
+	// over and follows its files until Close.
+	Watcher *config.Watcher
+	// Reload makes a gateway with a Watcher reload at once, and reopen its audit file.
+	Reload <-chan os.Signal
 }
 
-// Gateway serves one configuration.
+// Gateway serves a configuration, and with a Watcher each one that follows it.
 type Gateway struct {
-	options  Options
-	log      *slog.Logger
-	audit    *audit.Log
-	edge     *httpapi.Edge
-	draining atomic.Bool
-	cleanUp  []func()
+	options      Options
+	log          *slog.Logger
+	draining     atomic.Bool
+	stopWatching func()
+
+	// These outlive a change of configuration, and so do their counts.
+	audit      *audit.Log
+	metrics    *telemetry.Metrics
+	edge       *httpapi.Edge
+	calls      admission.Calls
+	budgets    budget.Ledger
+	randomSalt string
 
 	current atomic.Pointer[generation]
+	mu      sync.Mutex
+	// holders counts who needs each open generation. Being current counts as one.
+	holders map[*generation]int
+	closing sync.WaitGroup
 }
 
 // New opens the connections and checks cfg against each warehouse. One that is
@@ -62,91 +74,74 @@ func New(ctx context.Context, cfg *config.Config, options Options) (*Gateway, er
 	if options.Stderr == nil {
 		options.Stderr = os.Stderr
 	}
-	g := &Gateway{options: options, log: slog.New(slog.NewTextHandler(options.Stderr, nil))}
+	g := &Gateway{
+		options: options, log: slog.New(slog.NewTextHandler(options.Stderr, nil)),
+		metrics: telemetry.New(), holders: map[*generation]int{},
+	}
 	if err := g.start(ctx, cfg); err != nil {
 		return nil, errors.Join(err, g.Close())
+	}
+	if options.Watcher != nil {
+		g.stopWatching = inBackground(context.WithoutCancel(ctx), g.watch)
 	}
 	return g, nil
 }
 
-func (g *Gateway) start(ctx context.Context, cfg *config.Config) (err error) {
-	if g.options.HTTP && len(cfg.Keys) == 0 {
-		return errors.New("serving HTTP needs a credential: add a key from `warehouse-mcp keygen` under `keys`, or set the variable that a role's api_key_env names")
+func (g *Gateway) start(ctx context.Context, cfg *config.Config) error {
+	// A reload does not ask this, or the last key could not be revoked.
+	if g.options.HTTP && len(cfg.Keys) == 0 && cfg.OIDC == nil {
+		return errors.New("serving HTTP needs a credential: add a key from `warehouse-mcp keygen` under `keys`, set the variable that a role's api_key_env names, or configure `oidc`")
 	}
-	salt, err := g.salt(cfg)
+	gen, err := newGeneration(cfg)
 	if err != nil {
 		return err
 	}
-	gen := &generation{config: cfg}
-	if gen.keyring, err = auth.NewKeyring(cfg); err != nil {
+	if g.audit, err = audit.Open(g.auditPath(cfg), g.options.Stderr); err != nil {
 		return err
 	}
-	if g.audit, err = audit.Open(cmp.Or(g.options.Getenv(auditLogVariable), cfg.AuditLog), g.options.Stderr); err != nil {
-		return err
-	}
-	warehouses := map[string]*query.Warehouse{}
-	for _, connection := range cfg.Connections {
-		if warehouses[connection.Name], err = g.openWarehouse(ctx, connection); err != nil {
-			return config.Problems{{At: connection.At, Message: fmt.Sprintf("connection %s: %v", connection.Name, err)}}
-		}
-	}
-	metrics := telemetry.New()
-	redis, err := g.openRedis(cfg.Server.RedisURLEnv)
-	if err != nil {
-		return err
-	}
-	if cfg.Server.RedisURLEnv != "" {
-		metrics.WatchRedis(redis.Up)
-	}
-	gen.service, err = query.New(query.Options{
-		Config: cfg, Warehouses: warehouses, Salt: salt, Calls: &admission.Calls{}, Budgets: &budget.Ledger{}, Redis: redis,
-		Audit: g.audit, Metrics: metrics, Log: g.log,
-	})
-	if err != nil {
-		return err
-	}
-	down, err := gen.service.Connect(ctx)
-	if err != nil {
-		return err
-	}
-	for name, reason := range down {
-		g.log.Warn("a connection is down; its calls are refused until it is back", "connection", name, "error", reason)
-	}
-	metrics.WatchConnections(gen.service.Connections)
-	gen.tools = tools.New(cfg, gen.service, g.options.Version, g.log)
 	g.edge = &httpapi.Edge{
-		Keys: ratelimit.NewKeys(), Logins: ratelimit.NewLogins(), Audit: g.audit, Metrics: metrics, Logger: g.log, Draining: g.draining.Load,
+		Keys: ratelimit.NewKeys(), Logins: ratelimit.NewLogins(), Audit: g.audit, Metrics: g.metrics, Logger: g.log, Draining: g.draining.Load,
 	}
-	gen.router, err = g.edge.Router(httpapi.Site{Server: cfg.Server, Keyring: gen.keyring, Redis: redis, MCP: gen.tools})
-	g.current.Store(gen)
-	return err
+	if err := g.build(ctx, gen, &generation{config: &config.Config{}}); err != nil {
+		return err
+	}
+	if err := g.connect(ctx, gen); err != nil {
+		return err
+	}
+	g.install(gen)
+	g.metrics.WatchConnections(func() []telemetry.ConnectionState {
+		gen := g.hold()
+		defer g.release(gen)
+		return gen.service.Connections()
+	})
+	return nil
 }
 
-// Handler serves /mcp, /health and /metrics.
-func (g *Gateway) Handler() http.Handler { return g.current.Load().router }
+func (g *Gateway) auditPath(cfg *config.Config) string {
+	return cmp.Or(g.options.Getenv(auditLogVariable), cfg.AuditLog)
+}
+
+// Handler serves /mcp, /health and /metrics, and with oidc its metadata.
+func (g *Gateway) Handler() http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		gen := g.hold()
+		defer g.release(gen)
+		gen.router.ServeHTTP(w, r)
+	})
+}
 
 // MetricsHandler serves /metrics without asking for a key.
 func (g *Gateway) MetricsHandler() http.Handler { return g.edge.MetricsRouter() }
-
-// ServeStdio serves one caller until in or ctx ends.
-func (g *Gateway) ServeStdio(ctx context.Context, who Identity, in io.Reader, out io.Writer) error {
-	gen := g.current.Load()
-	caller, err := gen.caller(who, "stdio")
-	if err != nil {
-		return err
-	}
-	return gen.tools.ServeStdio(ctx, caller, in, out)
-}
 
 // Drain makes /health answer 503, so that a balancer sends no more calls.
 func (g *Gateway) Drain() { g.draining.Store(true) }
 
 // Close closes the connections and the audit log.
 func (g *Gateway) Close() error {
-	for i := len(g.cleanUp) - 1; i >= 0; i-- {
-		g.cleanUp[i]()
+	if g.stopWatching != nil {
+		g.stopWatching()
 	}
-	g.cleanUp = nil
+	g.retireAll()
 	if g.audit == nil {
 		return nil
 	}

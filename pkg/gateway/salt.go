@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"crypto/rand"
 	"fmt"
 	"regexp"
@@ -25,10 +26,12 @@ func (g *Gateway) salt(cfg *config.Config) (string, error) {
 	case !hasPersonalColumns(cfg):
 	case g.options.HTTP && cfg.Demo == "":
 		return "", fmt.Errorf("serving personal columns over HTTP needs %s, so that replicas and restarts agree on pseudonyms; `openssl rand -hex 32` makes one", saltVariable)
-	default:
+	case g.randomSalt == "":
 		g.log.Info(saltVariable + " is not set; using a random salt, so pseudonyms will differ at the next start")
 	}
-	return rand.Text(), nil
+	// A reload must not change the pseudonyms.
+	g.randomSalt = cmp.Or(g.randomSalt, rand.Text())
+	return g.randomSalt, nil
 }
 
 func hasPersonalColumns(cfg *config.Config) bool {

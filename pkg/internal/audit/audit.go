@@ -18,9 +18,10 @@ const timeLayout = "2006-01-02T15:04:05.000Z07:00"
 // Call is the record of one tool call. No field may hold a data value, a
 // literal or a credential.
 type Call struct {
-	Time         time.Time
-	RequestID    string
-	Key          string
+	Time      time.Time
+	RequestID string
+	// Key is a key's name, or with an Issuer a token's subject.
+	Key, Issuer  string
 	ClientIP     string
 	Role         string
 	PIIClearance bool
@@ -46,14 +47,36 @@ type Log struct {
 // Open appends to the file at path, which it creates for its owner alone. With
 // an empty path the log goes to stderr.
 func Open(path string, stderr io.Writer) (*Log, error) {
-	if path == "" {
-		return &Log{sink: &sink{out: stderr}}, nil
+	l := &Log{sink: &sink{stream: stderr, out: stderr}}
+	if err := l.Move(path); err != nil {
+		return nil, err
 	}
-	s := &sink{path: path}
-	if err := s.reopen(); err != nil {
-		return nil, fmt.Errorf("opening the audit log: %w", err)
+	return l, nil
+}
+
+// Move sends later lines to another path. After an error they go where they did.
+func (l *Log) Move(path string) error {
+	s := l.sink
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if path == s.path {
+		return nil
 	}
-	return &Log{sink: s}, nil
+	if err := s.open(path); err != nil {
+		return fmt.Errorf("opening the audit log: %w", err)
+	}
+	return nil
+}
+
+// Reopen lets go of a file that was rotated, without waiting for the next line.
+func (l *Log) Reopen() error {
+	s := l.sink
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.path == "" {
+		return nil
+	}
+	return s.open(s.path)
 }
 
 // Write returns once the operating system has the call's line. After an error
@@ -79,6 +102,7 @@ type callLine struct {
 	Time           string     `json:"ts"`
 	RequestID      string     `json:"request_id"`
 	Key            string     `json:"key"`
+	Issuer         string     `json:"issuer,omitempty"`
 	ClientIP       string     `json:"client_ip"`
 	Role           string     `json:"role"`
 	PIIClearance   bool       `json:"pii_clearance"`
@@ -101,6 +125,7 @@ func newCallLine(call Call) *callLine {
 		Time:           call.Time.UTC().Format(timeLayout),
 		RequestID:      call.RequestID,
 		Key:            call.Key,
+		Issuer:         call.Issuer,
 		ClientIP:       call.ClientIP,
 		Role:           call.Role,
 		PIIClearance:   call.PIIClearance,

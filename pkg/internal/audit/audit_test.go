@@ -172,7 +172,7 @@ func TestCountsAreBoundedAndAddUp(t *testing.T) {
 	for i := range 5000 {
 		log.FailedLogin(fmt.Sprint("address ", i), "unknown_key", "")
 	}
-	log.Throttled("globex", "partner")
+	log.Throttled("globex", "", "partner")
 	must(t, log.Close())
 	lines, total := records(t, out.String()), 0.0
 	for _, line := range lines {
@@ -187,11 +187,11 @@ func TestCountsAreWrittenPeriodicallyAndOutlastAFailure(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		out := disk{full: true}
 		log := open(t, "", &out)
-		log.Throttled("globex", "partner")
+		log.Throttled("globex", "", "partner")
 		time.Sleep(countInterval + time.Second)
 		synctest.Wait()
 		out.full = false
-		log.Throttled("globex", "partner")
+		log.Throttled("globex", "", "partner")
 		time.Sleep(countInterval)
 		synctest.Wait()
 		want := `{"event":"throttled","key":"globex","role":"partner","ts":"2000-01-01T00:02:00.000Z","since":"2000-01-01T00:00:00.000Z","count":2}` + "\n"

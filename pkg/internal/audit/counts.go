@@ -19,6 +19,7 @@ type subject struct {
 	ClientIP string `json:"client_ip,omitempty"`
 	Reason   string `json:"reason,omitempty"`
 	Key      string `json:"key,omitempty"`
+	Issuer   string `json:"issuer,omitempty"`
 	Role     string `json:"role,omitempty"`
 }
 
@@ -45,14 +46,14 @@ type counts struct {
 }
 
 // FailedLogin counts a request without a valid credential. Key names the
-// expired key that was presented, if any; it is never the credential.
+// expired key or the unmapped subject, if any; it is never the credential.
 func (l *Log) FailedLogin(clientIP, reason, key string) {
 	l.count(subject{Event: "failed_login", ClientIP: clientIP, Reason: reason, Key: key}, tally{time.Now(), 1})
 }
 
 // Throttled counts a request that was past its key's rate.
-func (l *Log) Throttled(key, role string) {
-	l.count(subject{Event: "throttled", Key: key, Role: role}, tally{time.Now(), 1})
+func (l *Log) Throttled(key, issuer, role string) {
+	l.count(subject{Event: "throttled", Key: key, Issuer: issuer, Role: role}, tally{time.Now(), 1})
 }
 
 func (l *Log) count(of subject, more tally) {

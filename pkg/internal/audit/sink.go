@@ -10,9 +10,10 @@ import (
 
 // sink writes whole lines to a stream, or to whichever file is at a path now.
 type sink struct {
-	path string // empty for a stream
+	stream io.Writer
 
 	mu     sync.Mutex
+	path   string // empty for the stream
 	out    io.Writer
 	file   *os.File
 	opened os.FileInfo
@@ -37,7 +38,7 @@ func (s *sink) writeJSON(value any) error {
 		return os.ErrClosed
 	}
 	if s.path != "" && !s.current() {
-		if err := s.reopen(); err != nil {
+		if err := s.open(s.path); err != nil {
 			return err
 		}
 	}
@@ -62,8 +63,14 @@ func (s *sink) current() bool {
 	return err == nil && os.SameFile(info, s.opened)
 }
 
-func (s *sink) reopen() error {
-	file, err := os.OpenFile(s.path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+// open takes the file at path, or the stream if path is empty.
+func (s *sink) open(path string) error {
+	if path == "" {
+		s.file.Close()
+		s.path, s.out, s.file, s.torn = "", s.stream, nil, false
+		return nil
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 	if err != nil {
 		return err
 	}
@@ -75,7 +82,7 @@ func (s *sink) reopen() error {
 	if s.file != nil {
 		s.file.Close()
 	}
-	s.out, s.file, s.opened = file, file, info
+	s.path, s.out, s.file, s.opened = path, file, file, info
 	if info.Mode().IsRegular() {
 		s.torn = info.Size() > 0 && !endsInNewline(s.path, info.Size())
 	}

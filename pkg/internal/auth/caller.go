@@ -1,14 +1,23 @@
 // Package auth owns who is calling: it turns a credential into a Caller.
 package auth
 
-import "warehouse-mcp/pkg/config"
+import (
+	"strings"
+
+	"warehouse-mcp/pkg/config"
+)
 
 // Caller is an authenticated identity. It is shared between calls and read-only.
 type Caller struct {
-	// Name is the key's name: the lasting identity that limits and the audit
-	// log go by.
-	Name       string
+	// Name is the lasting identity that limits and pseudonym scopes go by: a
+	// key's name, or config.SubjectPrefix and a token's subject.
+	Name string
+	// Issuer is set for the bearer of a token.
+	Issuer     string
 	Role       *config.Role
 	Attributes map[string]config.Attribute
 	Limits     config.Limits
 }
+
+// KeyOrSubject names the caller in the audit log, beside its Issuer.
+func (c *Caller) KeyOrSubject() string { return strings.TrimPrefix(c.Name, config.SubjectPrefix) }

@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"warehouse-mcp/pkg/config"
@@ -39,12 +40,13 @@ func Hash(key string) string {
 	return hex.EncodeToString(digest[:])
 }
 
-// Keyring holds the keys of one configuration. It is read-only.
+// Keyring holds the keys of one configuration. It is safe for concurrent use.
 type Keyring struct {
 	// byPrefix narrows the search by a digest's first bytes. The time that takes
 	// can tell at most those bytes; the whole is compared in constant time.
 	byPrefix map[digestPrefix][]credential
 	byName   map[string]*Caller
+	next     atomic.Pointer[Keyring]
 }
 
 type digestPrefix [4]byte
@@ -109,8 +111,17 @@ func (k *Keyring) Authenticate(key string, now time.Time) (*Caller, error) {
 	case !found.expires.IsZero() && !now.Before(found.expires):
 		return nil, &ExpiredError{Name: found.caller.Name, Expires: found.expires}
 	}
+	if next := k.next.Load(); next != nil {
+		if _, err := next.Authenticate(key, now); err != nil {
+			return nil, err
+		}
+	}
 	return found.caller, nil
 }
+
+// Narrow stops the keys that a keyring which is not yet in force would refuse.
+// It replaces an earlier narrowing.
+func (k *Keyring) Narrow(next *Keyring) { k.next.Store(next) }
 
 // Named returns the caller of the key with that name, expired or not, or nil.
 // It asks for no credential, so it is for the operator's own commands only.

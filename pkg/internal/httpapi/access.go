@@ -10,78 +10,113 @@ import (
 	"github.com/go-chi/chi/v5/middleware"
 
 	"warehouse-mcp/pkg/internal/auth"
-	"warehouse-mcp/pkg/internal/redislink"
+	"warehouse-mcp/pkg/internal/oauth"
 )
 
-const challenge = `Bearer realm="warehouse-mcp"`
+const plainChallenge = `Bearer realm="warehouse-mcp"`
 
 var errNoKey = errors.New("send a key in the header 'Authorization: Bearer KEY' or 'X-Api-Key: KEY'")
 
-func (e *Edge) authenticate(keyring *auth.Keyring) func(http.Handler) http.Handler {
-	return func(next http.Handler) http.Handler {
-		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			clientIP := middleware.GetClientIP(r.Context())
-			key := presentedKey(r.Header)
-			if key == "" {
-				e.refuseLogin(w, r, clientIP, errNoKey)
-				return
-			}
-			caller, err := keyring.Authenticate(key, time.Now())
-			if err != nil {
-				e.refuseLogin(w, r, clientIP, err)
-				return
-			}
-			request := auth.Request{Caller: caller, ID: requestID(w), ClientIP: clientIP}
-			next.ServeHTTP(w, r.WithContext(auth.WithRequest(r.Context(), request)))
-		})
-	}
+// door holds the checks of a site's callers.
+type door struct {
+	*Edge
+	Site
+	// challenge starts each WWW-Authenticate header.
+	challenge string
 }
 
-// presentedKey prefers X-Api-Key, since a proxy in front may use Authorization
-// for its own ends.
-func presentedKey(header http.Header) string {
-	if key := header.Get("X-Api-Key"); key != "" {
-		return key
-	}
-	scheme, key, _ := strings.Cut(header.Get("Authorization"), " ")
-	if !strings.EqualFold(scheme, "Bearer") {
-		return ""
-	}
-	return strings.TrimSpace(key)
+func (d door) authenticate(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		clientIP := middleware.GetClientIP(r.Context())
+		caller, err := d.caller(r)
+		if err != nil {
+			d.refuseLogin(w, r, clientIP, err)
+			return
+		}
+		request := auth.Request{Caller: caller, ID: requestID(w), ClientIP: clientIP}
+		next.ServeHTTP(w, r.WithContext(auth.WithRequest(r.Context(), request)))
+	})
 }
 
-func (e *Edge) refuseLogin(w http.ResponseWriter, r *http.Request, clientIP string, err error) {
-	reason, keyName, header := "unknown_key", "", challenge+`, error="invalid_token"`
+// caller prefers X-Api-Key, since a proxy in front may use Authorization for
+// its own ends.
+func (d door) caller(r *http.Request) (*auth.Caller, error) {
+	if key := r.Header.Get("X-Api-Key"); key != "" {
+		return d.Keyring.Authenticate(key, time.Now())
+	}
+	scheme, credential, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if credential = strings.TrimSpace(credential); credential == "" || !strings.EqualFold(scheme, "Bearer") {
+		return nil, errNoKey
+	}
+	caller, err := d.Keyring.Authenticate(credential, time.Now())
+	if errors.Is(err, auth.ErrUnknownKey) && d.Tokens != nil && oauth.IsToken(credential) {
+		return d.Tokens.Authenticate(r.Context(), credential)
+	}
+	return caller, err
+}
+
+// loginFailure is how a refused credential is answered and counted.
+type loginFailure struct {
+	status int
+	// code is the challenge's error, and reason and name are for the audit log.
+	code, reason, name string
+	// braked is false for a step of signing in. Many users of a hosted client
+	// share one address, and each needs the challenge to go on.
+	braked bool
+}
+
+func failureOf(err error) loginFailure {
+	const invalid = "invalid_token"
 	if expired, ok := errors.AsType[*auth.ExpiredError](err); ok {
-		reason, keyName = "expired_key", expired.Name
-	} else if errors.Is(err, errNoKey) {
-		reason, header = "no_key", challenge
+		return loginFailure{http.StatusUnauthorized, invalid, "expired_key", expired.Name, true}
 	}
-	e.Metrics.FailedLogin()
-	e.Audit.FailedLogin(clientIP, reason, keyName)
+	if forbidden, ok := errors.AsType[*oauth.ForbiddenError](err); ok {
+		return loginFailure{http.StatusForbidden, "insufficient_scope", "unmapped_token", forbidden.Subject, false}
+	}
+	switch {
+	case errors.Is(err, errNoKey):
+		return loginFailure{status: http.StatusUnauthorized, reason: "no_key"}
+	case errors.Is(err, oauth.ErrExpired):
+		return loginFailure{status: http.StatusUnauthorized, code: invalid, reason: "expired_token"}
+	case errors.Is(err, oauth.ErrIssuerDown):
+		// A 401 would make the client drop a token that may be good.
+		return loginFailure{status: http.StatusServiceUnavailable, reason: "issuer_down"}
+	case errors.Is(err, oauth.ErrInvalid):
+		return loginFailure{status: http.StatusUnauthorized, code: invalid, reason: "invalid_token", braked: true}
+	}
+	return loginFailure{status: http.StatusUnauthorized, code: invalid, reason: "unknown_key", braked: true}
+}
 
-	if !e.Logins.AllowFailure(w, r, clientIP) {
+func (d door) refuseLogin(w http.ResponseWriter, r *http.Request, clientIP string, err error) {
+	failure := failureOf(err)
+	d.Metrics.FailedLogin()
+	d.Audit.FailedLogin(clientIP, failure.reason, failure.name)
+	switch {
+	case failure.braked && !d.Logins.AllowFailure(w, r, clientIP):
 		refuse(w, http.StatusTooManyRequests, "too many failed logins from this address; "+err.Error())
 		return
+	case failure.status == http.StatusServiceUnavailable:
+		w.Header().Set("Retry-After", "5")
+	case failure.code == "":
+		w.Header().Set("WWW-Authenticate", d.challenge)
+	default:
+		w.Header().Set("WWW-Authenticate", d.challenge+`, error="`+failure.code+`"`)
 	}
-	w.Header().Set("WWW-Authenticate", header)
-	refuse(w, http.StatusUnauthorized, err.Error())
+	refuse(w, failure.status, err.Error())
 }
 
-func (e *Edge) limitRate(redis *redislink.Link) func(http.Handler) http.Handler {
-	return func(next http.Handler) http.Handler {
-		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			caller := auth.RequestFrom(r.Context()).Caller
-			perMinute := caller.Limits.RequestsPerMinute
-			if e.Keys.Allow(redis, w, r, caller.Name, perMinute) {
-				next.ServeHTTP(w, r)
-				return
-			}
-			e.Metrics.Throttled(caller.Role.Name)
-			e.Audit.Throttled(caller.Name, caller.Role.Name)
-			refuse(w, http.StatusTooManyRequests, fmt.Sprintf("this key is past its limit of %d requests a minute", perMinute))
-		})
-	}
+func (d door) limitRate(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		caller := auth.RequestFrom(r.Context()).Caller
+		perMinute := caller.Limits.RequestsPerMinute
+		if d.Keys.Allow(d.Redis, w, r, caller.Name, perMinute) {
+			next.ServeHTTP(w, r)
+			return
+		}
+		d.Metrics.Throttled(caller.Role.Name)
+		d.Audit.Throttled(caller.KeyOrSubject(), caller.Issuer, caller.Role.Name)
+		refuse(w, http.StatusTooManyRequests, fmt.Sprintf("this key is past its limit of %d requests a minute", perMinute))
+	})
 }
 
 func requireMonitoring(next http.Handler) http.Handler {

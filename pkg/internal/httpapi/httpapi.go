@@ -13,6 +13,7 @@ import (
 	"warehouse-mcp/pkg/config"
 	"warehouse-mcp/pkg/internal/audit"
 	"warehouse-mcp/pkg/internal/auth"
+	"warehouse-mcp/pkg/internal/oauth"
 	"warehouse-mcp/pkg/internal/ratelimit"
 	"warehouse-mcp/pkg/internal/redislink"
 	"warehouse-mcp/pkg/internal/telemetry"
@@ -34,6 +35,8 @@ type Edge struct {
 type Site struct {
 	Server  config.Server
 	Keyring *auth.Keyring
+	// Tokens is nil where only keys are accepted.
+	Tokens *oauth.Verifier
 	// Redis is nil where rates are not shared.
 	Redis *redislink.Link
 	// MCP gets only authenticated POST requests, with an auth.Request in their context.
@@ -54,7 +57,14 @@ func (e *Edge) Router(site Site) (http.Handler, error) {
 	router.Use(limitBody, origins.check, clientIP)
 	router.Handle("/health", only(http.MethodGet, http.HandlerFunc(e.health)))
 
-	keyed := router.With(e.authenticate(site.Keyring), e.limitRate(site.Redis))
+	d := door{Edge: e, Site: site, challenge: plainChallenge}
+	if site.Tokens != nil {
+		metadata := newResource(site.Tokens.Config)
+		d.challenge = metadata.challenge()
+		router.Handle(metadataPath, only(http.MethodGet, metadata))
+		router.Handle(metadataPath+"/mcp", only(http.MethodGet, metadata))
+	}
+	keyed := router.With(d.authenticate, d.limitRate)
 	keyed.Handle("/mcp", only(http.MethodPost, site.MCP))
 	keyed.With(requireMonitoring).Handle("/metrics", only(http.MethodGet, e.Metrics.Handler()))
 	return router, nil
@@ -102,7 +112,7 @@ func refuse(w http.ResponseWriter, status int, message string) {
 	writeJSON(w, status, map[string]string{"error": message})
 }
 
-func writeJSON(w http.ResponseWriter, status int, body map[string]string) {
+func writeJSON(w http.ResponseWriter, status int, body any) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
 	_ = json.NewEncoder(w).Encode(body) // fails only when the client has gone

@@ -18,9 +18,11 @@ import (
 	"github.com/goccy/go-yaml"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"warehouse-mcp/integration/testenv"
 	"warehouse-mcp/pkg/config"
 	"warehouse-mcp/pkg/internal/audit"
 	"warehouse-mcp/pkg/internal/auth"
+	"warehouse-mcp/pkg/internal/oauth"
 	"warehouse-mcp/pkg/internal/query"
 	"warehouse-mcp/pkg/internal/ratelimit"
 	"warehouse-mcp/pkg/internal/telemetry"
@@ -57,6 +59,7 @@ type fixture struct {
 	Edge
 	router         http.Handler
 	service        echo
+	tokens         *oauth.Verifier
 	audited, noted strings.Builder
 	draining       bool
 }
@@ -94,7 +97,7 @@ func (f *fixture) configure(t *testing.T, server config.Server) {
 	}
 	keyring, err := auth.NewKeyring(cfg)
 	must(t, err)
-	f.router, err = f.Router(Site{Server: server, Keyring: keyring, MCP: tools.New(cfg, f.service, "1", f.Logger)})
+	f.router, err = f.Router(Site{Server: server, Keyring: keyring, Tokens: f.tokens, MCP: tools.New(cfg, f.service, "1", f.Logger)})
 	must(t, err)
 }
 
@@ -324,6 +327,12 @@ func TestHangingUpCancelsTheCall(t *testing.T) {
 // TestOpenAPI draws every documented reply from the router, and no other.
 func TestOpenAPI(t *testing.T) {
 	f := newFixture(t, config.Server{})
+	issuer := testenv.Issuer(t, nil)
+	issuer.Down.Store(true)
+	f.tokens = &oauth.Verifier{Issuer: oauth.NewIssuer(issuer.URL, slog.New(slog.DiscardHandler)), Config: &config.Config{
+		Server: config.Server{PublicURL: "https://example.com/data/mcp"}, OIDC: &config.OIDC{Issuer: issuer.URL},
+	}}
+	f.configure(t, config.Server{})
 	drawn := map[string]bool{}
 	draw := func(status int, text, route, body string, headers ...string) {
 		t.Helper()
@@ -349,6 +358,10 @@ func TestOpenAPI(t *testing.T) {
 	}
 	draw(429, "", "GET /metrics", "", "X-Api-Key", partnerKey)
 	draw(429, "", "POST /mcp", sqlCall("q"), "X-Api-Key", partnerKey)
+	draw(200, `"resource":"https://example.com/data/mcp"`, "GET "+metadataPath, "")
+	draw(200, `"authorization_servers":["`+issuer.URL, "GET "+metadataPath+"/mcp", "")
+	draw(503, "issuer", "POST /mcp", sqlCall("q"), "Authorization", "Bearer "+issuer.Token(nil))
+	draw(503, "issuer", "GET /metrics", "", "Authorization", "Bearer "+issuer.Token(nil))
 
 	file, err := os.ReadFile("../../../api/openapi.yaml")
 	must(t, err)

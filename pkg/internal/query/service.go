@@ -44,6 +44,9 @@ type Service struct {
 	options Options
 	policy  *policy.Policy
 	links   map[string]*link
+	// life ends with Close.
+	life context.Context
+	end  context.CancelFunc
 }
 
 // New makes a service without touching a warehouse. Its error is a config.Problems.
@@ -58,8 +61,12 @@ func New(options Options) (*Service, error) {
 	if s.policy, err = policy.New(options.Config, dialects, options.Salt); err != nil {
 		return nil, err
 	}
+	s.life, s.end = context.WithCancel(context.Background())
 	return s, nil
 }
+
+// Close ends the service's own work on the warehouses, and leaves them open.
+func (s *Service) Close() { s.end() }
 
 // Call says who is calling which tool.
 type Call struct {
@@ -83,7 +90,8 @@ func (s *Service) begin(call Call) *visit {
 	return &visit{Service: s, caller: call.Caller, access: s.policy.Access(role), record: audit.Call{
 		Time:         time.Now(),
 		RequestID:    call.RequestID,
-		Key:          call.Caller.Name,
+		Key:          call.Caller.KeyOrSubject(),
+		Issuer:       call.Caller.Issuer,
 		ClientIP:     call.ClientIP,
 		Role:         role.Name,
 		PIIClearance: role.PIIClearance,

@@ -43,6 +43,8 @@ type link struct {
 	*Warehouse
 	name    string
 	catalog atomic.Pointer[policy.Catalog]
+	// unchanged says that the configuration before had the same views on it.
+	unchanged bool
 
 	mu      sync.Mutex
 	attempt *attempt
@@ -55,18 +57,44 @@ type attempt struct {
 	ended time.Time
 }
 
+// Inherit takes over what previous knows of each warehouse whose views are the
+// same, and Connect then leaves that one out. So a change of keys needs no
+// warehouse. Call it before the service serves. Its error is a config.Problems.
+func (s *Service) Inherit(previous *Service) error {
+	if !s.options.Config.SameViews(previous.options.Config) {
+		return nil
+	}
+	for _, connection := range s.options.Config.Connections {
+		l, old := s.links[connection.Name], previous.links[connection.Name]
+		if l.unchanged = old != nil && old.Warehouse == l.Warehouse; !l.unchanged {
+			continue
+		}
+		if catalog := old.catalog.Load(); catalog != nil && l.catalog.CompareAndSwap(nil, catalog) {
+			if err := s.policy.CheckKeys(catalog); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 // Connect checks the configuration against each warehouse. It returns the
 // mistakes found, as a config.Problems, and why any warehouse did not answer.
 // Such a warehouse is tried again when a call needs it.
 func (s *Service) Connect(ctx context.Context) (down map[string]string, err error) {
 	attempts := map[string]*attempt{}
 	for name, l := range s.links {
-		attempts[name] = s.tryBind(l)
+		if !l.unchanged {
+			attempts[name] = s.tryBind(l)
+		}
 	}
 	down = map[string]string{}
 	var problems config.Problems
 	for _, connection := range s.options.Config.Connections {
 		name, try := connection.Name, attempts[connection.Name]
+		if try == nil {
+			continue
+		}
 		select {
 		case <-try.done:
 		case <-ctx.Done():
@@ -113,10 +141,15 @@ func (s *Service) tryBind(l *link) *attempt {
 	go func() {
 		defer close(try.done)
 		err := s.bind(l)
-		if previous != nil && err != nil && operatorText(err) != operatorText(previous.err) {
+		// The first attempt is Connect's to report, unless Connect left it out.
+		isNews := err != nil && (previous == nil && l.unchanged || previous != nil && operatorText(err) != operatorText(previous.err))
+		if isNews && s.life.Err() == nil {
 			s.options.Log.Error("a connection cannot be used", "connection", l.name, "error", operatorText(err))
 		}
-		l.up.Store(err == nil)
+		// A configuration that is refused says nothing against a warehouse that serves another.
+		if err == nil {
+			l.up.Store(true)
+		}
 		l.mu.Lock()
 		defer l.mu.Unlock()
 		try.err, try.ended = err, time.Now()
@@ -125,10 +158,10 @@ func (s *Service) tryBind(l *link) *attempt {
 }
 
 func (s *Service) bind(l *link) error {
-	if err := l.ping(firstContactTimeout); err != nil {
+	if err := l.ping(s.life, firstContactTimeout); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), bindTimeout)
+	ctx, cancel := context.WithTimeout(s.life, bindTimeout)
 	defer cancel()
 	catalog, err := s.policy.Bind(ctx, l.name, l.Backend)
 	if err == nil {
@@ -137,8 +170,8 @@ func (s *Service) bind(l *link) error {
 	return err
 }
 
-func (w *Warehouse) ping(timeout time.Duration) error {
-	ctx, cancel := context.WithTimeout(context.Background(), timeout)
+func (w *Warehouse) ping(ctx context.Context, timeout time.Duration) error {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	err := w.Backend.Ping(ctx)
 	if err != nil && ctx.Err() != nil {
@@ -166,9 +199,9 @@ func (s *Service) Connections() []telemetry.ConnectionState {
 			if l.catalog.Load() == nil {
 				s.tryBind(l)
 			} else if pool.InUse == 0 {
-				l.up.Store(l.ping(pingTimeout) == nil)
+				l.up.Store(l.ping(s.life, pingTimeout) == nil)
 			}
-			states[i] = telemetry.ConnectionState{Name: l.name, Up: l.up.Load(), InUse: pool.InUse, Open: pool.Open, Max: pool.Max}
+			states[i] = telemetry.ConnectionState{Name: l.name, Up: l.up.Load() && l.catalog.Load() != nil, InUse: pool.InUse, Open: pool.Open, Max: pool.Max}
 		})
 	}
 	pings.Wait()

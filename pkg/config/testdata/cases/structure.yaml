@@ -12,7 +12,7 @@ roles:
 limits: {max_rows: 1.5, timeout_s: .nan, max_cell_chars: "${UNSET}", max_sql_chars: [1], max_concurrent: 99999999999999999999}
 description: costs ${5}
 allowed_functions: ["f()"]
-oidc: {}
+saml: {}
 server:
   public_url: https://app:hunter2@example.com
   allowed_origins: ["*", https://example.com/app]

@@ -69,3 +69,9 @@ server:
   allowed_origins: ["https://App.example.com:443/", "http://localhost:3000"]
   trusted_proxies: [10.1.2.3/8, "::1"]
   redis_url_env: REDIS_URL
+oidc:
+  issuer: https://login.example.com/
+  audience: https://data.example.com/mcp
+  scopes: ["api://data/read"]
+  roles: [{value: Data Team, role: analyst}, {value: 42, role: partner}]
+  attributes: {tenant: org.id, regions: "https://example.com/regions"}

@@ -1,0 +1,130 @@
+package testenv
+
+import (
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/rsa"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/json"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/go-jose/go-jose/v4"
+)
+
+// Claims is a token's payload. A nil value leaves its claim out.
+type Claims map[string]any
+
+// IssuerServer is a small OAuth authorization server on loopback, with the
+// authorization code flow and PKCE.
+type IssuerServer struct {
+	URL string
+	// Down makes it answer 503, and OnlyRFC8414 hides its OpenID metadata.
+	Down, OnlyRFC8414 atomic.Bool
+	// KeyFetches counts the requests for its signing keys.
+	KeyFetches atomic.Int64
+
+	tb   testing.TB
+	user Claims
+	key  atomic.Pointer[jose.JSONWebKey]
+	// grants holds the query of each authorization request, by its code.
+	grants sync.Map
+}
+
+// Issuer starts a server with an RSA key. Whoever signs in gets the claims of user.
+func Issuer(tb testing.TB, user Claims) *IssuerServer {
+	tb.Helper()
+	s := &IssuerServer{tb: tb, user: user}
+	key, err := rsa.GenerateKey(rand.Reader, 2048)
+	s.check(err)
+	s.key.Store(&jose.JSONWebKey{Key: key, KeyID: rand.Text(), Algorithm: string(jose.RS256), Use: "sig"})
+	server := httptest.NewUnstartedServer(s)
+	s.URL = "http://" + server.Listener.Addr().String() + "/realm"
+	server.Start()
+	tb.Cleanup(server.Close)
+	return s
+}
+
+func (s *IssuerServer) check(err error) {
+	s.tb.Helper()
+	if err != nil {
+		s.tb.Error(err)
+	}
+}
+
+// Rotate withdraws the signing key, and publishes an ECDSA key in its place.
+func (s *IssuerServer) Rotate() {
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	s.check(err)
+	s.key.Store(&jose.JSONWebKey{Key: key, KeyID: rand.Text(), Algorithm: string(jose.ES256)})
+}
+
+// Key returns the private signing key.
+func (s *IssuerServer) Key() jose.JSONWebKey { return *s.key.Load() }
+
+// Payload returns the user's claims for an hour, with changes over them.
+func (s *IssuerServer) Payload(changes Claims) []byte {
+	claims := Claims{"iss": s.URL, "exp": time.Now().Add(time.Hour).Unix()}
+	maps.Copy(claims, s.user)
+	maps.Copy(claims, changes)
+	maps.DeleteFunc(claims, func(_ string, value any) bool { return value == nil })
+	payload, err := json.Marshal(claims)
+	s.check(err)
+	return payload
+}
+
+// Token signs Payload with the current key.
+func (s *IssuerServer) Token(changes Claims) string { return s.TokenBy(s.Key(), changes) }
+
+// TokenBy signs Payload with any key.
+func (s *IssuerServer) TokenBy(key jose.JSONWebKey, changes Claims) string {
+	signer, err := jose.NewSigner(jose.SigningKey{Algorithm: jose.SignatureAlgorithm(key.Algorithm), Key: key}, nil)
+	s.check(err)
+	signed, err := signer.Sign(s.Payload(changes))
+	s.check(err)
+	token, err := signed.CompactSerialize()
+	s.check(err)
+	return token
+}
+
+func (s *IssuerServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	reply := func(body map[string]any) {
+		w.Header().Set("Content-Type", "application/json")
+		_ = json.NewEncoder(w).Encode(body) // the client may have gone
+	}
+	switch path := r.URL.Path; {
+	case s.Down.Load():
+		w.WriteHeader(http.StatusServiceUnavailable)
+	case path == "/.well-known/oauth-authorization-server/realm", path == "/realm/.well-known/openid-configuration" && !s.OnlyRFC8414.Load():
+		reply(map[string]any{
+			"issuer": s.URL, "jwks_uri": s.URL + "/keys", "authorization_endpoint": s.URL + "/authorize", "token_endpoint": s.URL + "/token",
+			"response_types_supported": []string{"code"}, "code_challenge_methods_supported": []string{"S256"},
+		})
+	case path == "/realm/keys":
+		s.KeyFetches.Add(1)
+		reply(map[string]any{"keys": []any{map[string]string{"kty": "a later kind"}, s.key.Load().Public()}})
+	case path == "/realm/authorize":
+		code, query := rand.Text(), r.URL.Query()
+		s.grants.Store(code, query)
+		http.Redirect(w, r, query.Get("redirect_uri")+"?"+url.Values{"code": {code}, "state": query["state"]}.Encode(), http.StatusFound)
+	case path == "/realm/token":
+		grant, _ := s.grants.LoadAndDelete(r.FormValue("code"))
+		query, _ := grant.(url.Values)
+		proof := sha256.Sum256([]byte(r.FormValue("code_verifier")))
+		if query.Get("code_challenge") != base64.RawURLEncoding.EncodeToString(proof[:]) {
+			w.WriteHeader(http.StatusBadRequest)
+			return
+		}
+		reply(map[string]any{"token_type": "Bearer", "access_token": s.Token(Claims{"aud": query.Get("resource"), "scope": query.Get("scope")})})
+	default:
+		http.NotFound(w, r)
+	}
+}

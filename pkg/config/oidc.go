@@ -1,0 +1,111 @@
+package config
+
+import (
+	"cmp"
+	"maps"
+	"net/netip"
+	"regexp"
+	"slices"
+
+	"warehouse-mcp/pkg/internal/condition"
+	"warehouse-mcp/pkg/internal/yamldoc"
+)
+
+// SubjectPrefix sets a token's subject apart from the keys' names, none of which
+// may start with it.
+const SubjectPrefix = "oidc:"
+
+var scopeNames = nameRule{regexp.MustCompile(`^[!#-\[\]-~]+$`), "printable ASCII without spaces, quotes or backslashes"}
+
+// OIDC says whose access tokens are accepted, and what their claims mean.
+type OIDC struct {
+	Issuer, Audience string
+	// Scopes are those that clients are told to ask for.
+	Scopes    []string
+	RoleClaim string
+	// Roles is in order of precedence.
+	Roles []OIDCRole
+}
+
+// OIDCRole gives a role to a token whose role claim holds Value.
+type OIDCRole struct {
+	Value, Role string
+	// Attributes holds all that the role needs, and no others.
+	Attributes []ClaimedAttribute
+}
+
+// ClaimedAttribute is an attribute that comes from a token's claim.
+type ClaimedAttribute struct {
+	Name, Claim string
+	List        bool
+}
+
+func (l *loader) oidc(n *yamldoc.Node) *OIDC {
+	f := l.Fields(unlessNull(n), oidcShape)
+	if f == nil {
+		return nil
+	}
+	if l.config.Server.PublicURL == "" {
+		l.Fail(n.At, "oidc needs server.public_url, the address for which clients ask a token")
+	}
+	oidc := &OIDC{
+		Issuer:    l.issuer(f["issuer"]),
+		Audience:  l.text(f["audience"], "audience"),
+		RoleClaim: cmp.Or(l.text(f["role_claim"], "role_claim"), "groups"),
+	}
+	for _, item := range l.Items(unlessNull(f["scopes"]), "scopes") {
+		oidc.Scopes = append(oidc.Scopes, l.name(item, "a scope", scopeNames))
+	}
+	claims := map[string]string{}
+	for _, pair := range l.Pairs(unlessNull(f["attributes"]), "attributes") {
+		if !condition.IsAttributeName(pair.Key) {
+			l.Fail(pair.At, badAttributeName)
+		}
+		claims[pair.Key] = l.text(pair.Value, "a claim's name")
+	}
+	taken := map[string]yamldoc.Position{}
+	for _, item := range l.someItems(f["roles"], "oidc.roles") {
+		if entry := l.Fields(item, oidcRoleShape); entry != nil {
+			role := l.oidcRole(entry, claims)
+			l.claim(taken, entry["value"], "the value", role.Value)
+			oidc.Roles = append(oidc.Roles, role)
+		}
+	}
+	return oidc
+}
+
+// issuer keeps the spelling, which a token's iss must match exactly.
+func (l *loader) issuer(n *yamldoc.Node) string {
+	text := l.text(n, "issuer")
+	if text == "" {
+		return ""
+	}
+	if u := webURL(text); u == nil || u.Scheme != "https" && !isLoopback(u.Hostname()) {
+		l.Fail(n.At, "issuer must be an https URL with no login, query or fragment; http is for loopback only")
+	}
+	return text
+}
+
+func isLoopback(host string) bool {
+	address, err := netip.ParseAddr(host)
+	return host == "localhost" || err == nil && address.IsLoopback()
+}
+
+func (l *loader) oidcRole(f yamldoc.Fields, claims map[string]string) OIDCRole {
+	entry := OIDCRole{Value: l.text(f["value"], "value"), Role: l.text(f["role"], "role")}
+	if entry.Role == "" {
+		return entry
+	}
+	role, ok := lookup(l, l.roles, f["role"].At, "role", entry.Role)
+	if !ok {
+		return entry
+	}
+	for _, name := range slices.Sorted(maps.Keys(role.needs)) {
+		claim, mapped := claims[name]
+		if !mapped {
+			l.Fail(f["role"].At, "oidc.attributes names no claim for %q: role %q uses %s", name, role.Name, role.needs[name].describe(name))
+		}
+		entry.Attributes = append(entry.Attributes, ClaimedAttribute{name, claim, role.needs[name].list})
+	}
+	return entry
+}
