@@ -37,6 +37,20 @@ func TestChinookPathsOnPostgres(t *testing.T) {
 	musicShop{db, serve(t, config, "WAREHOUSE_MCP_POSTGRES_DSN="+reader), strings.Clone, "date_trunc('quarter', i.invoice_date)"}.test(t)
 }
 
+func TestChinookPathsOnSQLite(t *testing.T) {
+	file := writeFile(t, "chinook.sqlite", string(must(os.ReadFile(testenv.Data(t, "chinook/chinook.sqlite")))))
+	db := must(sql.Open("sqlite3", file))
+	defer db.Close()
+	spell := strings.NewReplacer("invoice_lines", "invoice_lines", "invoice_line_id", "InvoiceLineId", "invoice_line", "InvoiceLine",
+		"invoice_id", "InvoiceId", "invoice_date", "InvoiceDate", "customer_id", "CustomerId", "track_id", "TrackId", "genre_id", "GenreId",
+		"employee_id", "EmployeeId", "support_rep_id", "SupportRepId", "reports_to", "ReportsTo", "unit_price", "UnitPrice",
+		"first_name", "FirstName", "last_name", "LastName", "billing_country", "BillingCountry").Replace
+	base := writeFile(t, "base.yaml", spell(string(must(os.ReadFile(example("chinook.yaml"))))))
+	config := writeFile(t, "chinook.yaml", "extends: "+base+"\nconnection: {kind: sqlite, path: "+file+"}"+musicShopKeys)
+	const quarter = "printf('%s-%02d-01T00:00:00', strftime('%Y', i.invoice_date), (strftime('%m', i.invoice_date) - 1) / 3 * 3 + 1)"
+	musicShop{db, serve(t, config), spell, quarter}.test(t)
+}
+
 // wantRevenue compares the revenue of invoice lines with plain SQL on the raw tables.
 func (m musicShop) wantRevenue(t *testing.T, c client, request args, groups, where, rest string) {
 	t.Helper()
@@ -99,6 +113,7 @@ func (m musicShop) test(t *testing.T) {
 		{staff, "contry", `did you mean "invoice.customer.country"?`},
 		{staff, "invoice.customer.compani", `did you mean "invoice.customer.company"?`},
 		{staff, "track.genre", `as in "track.genre.` + m.spell("genre_id")},
+		{staff, "revenu", `did you mean "revenue"?`},
 		{staff, "revenue", "that is a metric"},
 		{staff, "invoice.customer.support_rep." + strings.Repeat("manager.", 30) + "title", "more than 20 references"},
 		{partner, "invoice.customer.support_rep.title", "describe the dataset"},

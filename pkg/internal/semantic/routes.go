@@ -62,6 +62,9 @@ func (p *Plan) pathHint(path string, end *policy.Grant, name string) string {
 	for _, column := range end.Columns {
 		choices = append(choices, column.Name)
 	}
+	if walked == "" {
+		choices = append(choices, p.metricNames()...) // a filter may name one
+	}
 	for _, route := range routes {
 		if strings.HasSuffix("."+route.Path, "."+name) {
 			return fmt.Sprintf("; that is a reference, so add one of its columns, as in %q", walked+route.Path+"."+route.End.Columns[0].Name)
