@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"testing"
+	"time"
 )
 
 // BenchmarkInit times init, check and query, one after the other, on 2,000
@@ -48,16 +49,21 @@ func BenchmarkInit(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			flags, dsn := load(b)
 			config := filepath.Join(b.TempDir(), "many.yaml")
+			var cpu time.Duration
 			run := func(arguments ...string) []byte {
 				cmd := exec.Command(filepath.Join(binDir, "warehouse-mcp"), arguments...)
 				cmd.Env = []string{"TEST_DSN=" + dsn}
-				return must(cmd.Output())
+				out := must(cmd.Output())
+				cpu += cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+				return out
 			}
 			step := func(name string, work func()) {
 				b.Run(name, func(b *testing.B) {
+					cpu = 0
 					for b.Loop() {
 						work()
 					}
+					b.ReportMetric(cpu.Seconds()/float64(b.N), "cpu-s/op")
 				})
 			}
 			step("init", func() {

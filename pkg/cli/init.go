@@ -126,7 +126,7 @@ func writeDraft(cmd *cobra.Command, connection config.Connection) error {
 	}
 	defer b.Close()
 	update, erase := showProgress("Tables sampled")
-	d, err := draft.New(cmd.Context(), draft.Warehouse{Connection: connection, Dialect: engines.Dialect(connection.Kind), Backend: b, Inspector: b.(backend.Inspector)}, update)
+	d, err := draft.New(cmd.Context(), draft.Warehouse{Connection: connection, Dialect: engines.Dialect(connection.Kind), Backend: b}, update)
 	erase()
 	if failure, ok := errors.AsType[*backend.Failure](err); ok && failure.Engine != "" {
 		return fmt.Errorf("cannot read the database: %s", failure.Engine)

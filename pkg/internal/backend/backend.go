@@ -15,6 +15,7 @@ import (
 // Whatever SQL it is handed, the engine itself refuses writes, second
 // statements and file access. Every error is a *Failure.
 type Backend interface {
+	Inspector
 	// Tables looks up tables and views by names in unquoted parts, qualified or
 	// not. An exact match wins over one that differs in case. The result has
 	// an entry for each name, nil where there is no such table.

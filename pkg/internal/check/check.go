@@ -121,11 +121,7 @@ func ping(ctx context.Context, b backend.Backend) error {
 }
 
 func excessPrivileges(ctx context.Context, b backend.Backend) []string {
-	inspector, ok := b.(backend.Inspector)
-	if !ok {
-		return nil
-	}
-	sentences, err := inspector.ExcessPrivileges(ctx)
+	sentences, err := b.ExcessPrivileges(ctx)
 	if err != nil {
 		return []string{"cannot tell what the login may do: " + operatorText(err)}
 	}

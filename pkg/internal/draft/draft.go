@@ -23,7 +23,6 @@ type Warehouse struct {
 	Connection config.Connection
 	Dialect    dialect.Dialect
 	Backend    backend.Backend
-	Inspector  backend.Inspector
 }
 
 // Draft is a configuration that has yet to be written.
@@ -63,7 +62,7 @@ type column struct {
 // New surveys a warehouse and samples its tables. It calls progress, one call
 // at a time, after each table.
 func New(ctx context.Context, w Warehouse, progress func(done, all int)) (*Draft, error) {
-	tables, err := w.Inspector.Survey(ctx)
+	tables, err := w.Backend.Survey(ctx)
 	if err != nil {
 		return nil, err
 	}

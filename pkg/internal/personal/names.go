@@ -179,7 +179,9 @@ func (t Table) identifierIn(words []string, kind schema.Kind) class {
 			for end := start + 1; end <= min(start+maxPhrase, len(words)); end++ {
 				found, ambiguous := id.class.find(strings.Join(words[start:end], ""))
 				rest := words[end:]
-				if found && (id.class == birth || !describes(rest, kind)) && (!ambiguous || onlyQualifies(rest)) {
+				// An email_id may be an e-mail address, but an address_id is only a key.
+				isKey := id.class == address && len(rest) > 0 && rest[0] != "code" && keyWord.has(rest[0])
+				if found && !isKey && (id.class == birth || !describes(rest, kind)) && (!ambiguous || onlyQualifies(rest)) {
 					return id.class
 				}
 			}

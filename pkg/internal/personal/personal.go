@@ -70,6 +70,8 @@ func (t Table) Judge(c Column) Verdict {
 		return Verdict{PII, "a name, and nothing shows that it is not a person's", true}
 	case (!name.ofThing || name.reachable) && writtenLikeNames(c.Values):
 		return Verdict{PII, "the sampled values are written like people's names", true}
+	case c.Type.Kind == schema.Bytes && !name.code:
+		return Verdict{PII, "binary data, which could hold anything", true}
 	case seen.Rule != Readable || c.Type.Kind != schema.Text:
 		return seen
 	case name.prose:

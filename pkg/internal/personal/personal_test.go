@@ -9,6 +9,7 @@ import (
 
 var kinds = map[string]schema.Kind{
 	"": schema.Text, "int": schema.Integer, "float": schema.Float, "bool": schema.Bool, "date": schema.Date, "json": schema.Other,
+	"bytes": schema.Bytes,
 }
 
 // judge reads "table.column:kind+sibling+…".
@@ -26,7 +27,7 @@ func TestNames(t *testing.T) {
 	for want, specs := range map[Rule]string{
 		PII: `customers.name Employee.LastName dim_customer.full_name sbcustomer.sbcustname orders.ship_name product_owners.name
 			t.custfirstname t.EMAILADDR t.e_mail t.emailprimary t.HomePhone t.mobile_no t.telno t.phone:int t.zip:int t.zip_code:int
-			t.billing_address_line_2 addresses.line1 phones.number credit_cards.number t.dob:date t.BirthYear:int t.ssn:int t.tax_id
+			t.billing_address_line_2 addresses.line1 phones.number credit_cards.number t.dob:date t.block:bytes t.BirthYear:int t.ssn:int t.tax_id
 			t.passport_no t.IBAN t.client_ip t.IPAddress t.password_hash t.api_key t.access_token t.username t.user t.created_by t.assignee
 			staff.salary:float riders.lat:float people.first pets.name+birth_date:date zorbs.name t.name_first applications.name+email
 			kunden.name t.Vorname t.Straße t.Geburtsdatum:date t.telefonnummer t.kundenname clients.nom t.prénom t.date_de_naissance:date
@@ -34,7 +35,7 @@ func TestNames(t *testing.T) {
 		FreeText: `t.notes t.CommentText t.description t.Bemerkung t.observaciones`,
 		Readable: `genre.name Track.Name countries.name MediaType.Name customer_types.name customers.country customers.city
 			customers.company_name customers.customer_id customers.customer_segment t.product_name t.filename t.tournament t.hotel
-			t.motel t.no_skip t.description_id:int t.address_id:int t.email_verified:bool t.email_status t.email_sent_at:date
+			t.motel t.no_skip t.description_id:int t.address_id:int t.address_id t.row_id:bytes t.email_verified:bool t.email_status t.email_sent_at:date
 			t.phone_type t.address_country t.is_mobile:int t.mobile_os t.max_tokens:int t.last_login:date t.owner:int t.sort_by
 			t.headphone t.membership cities.latitude:float t.capacity t.email_count:int stores.name+contact_email
 			produkte.name t.nombre_producto pays.nom genres.gen_name employees.title t.cell_culture`,

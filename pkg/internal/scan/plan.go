@@ -44,7 +44,7 @@ type pass struct {
 // columns as dataset.column, whose values are not to be searched.
 func NewPlan(cfg *config.Config, rows int, ignored []string) *Plan {
 	derived := *cfg
-	derived.Roles = slices.Clone(cfg.Roles)
+	derived.Roles, derived.Toolset = slices.Clone(cfg.Roles), config.ToolsetWarehouse
 	p := &Plan{Config: &derived, roles: cfg.Roles, ignored: ignored, rows: rows}
 	var all []string
 	for i := range cfg.Datasets {

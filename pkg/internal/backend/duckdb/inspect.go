@@ -3,11 +3,8 @@ package duckdb
 import (
 	"context"
 
-	"warehouse-mcp/pkg/internal/backend"
 	"warehouse-mcp/pkg/internal/schema"
 )
-
-var _ backend.Inspector = (*Backend)(nil)
 
 // Survey implements backend.Inspector. A view that does not work here, such as
 // one over an outside file, has no columns.

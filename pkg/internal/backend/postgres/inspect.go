@@ -3,11 +3,8 @@ package postgres
 import (
 	"context"
 
-	"warehouse-mcp/pkg/internal/backend"
 	"warehouse-mcp/pkg/internal/schema"
 )
-
-var _ backend.Inspector = (*Backend)(nil)
 
 // ownSchema holds for a namespace n that is not the server's.
 const ownSchema = `n.nspname !~ '^pg_' AND n.nspname <> 'information_schema'`
