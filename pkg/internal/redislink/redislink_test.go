@@ -1,13 +1,26 @@
 package redislink
 
 import (
+	"io"
 	"log/slog"
+	"net"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/redis/go-redis/v9"
+
 	"warehouse-mcp/integration/testenv"
 )
+
+func await(t *testing.T, link *Link, up bool, when string) {
+	t.Helper()
+	for deadline := time.Now().Add(time.Minute); link.Up() != up; time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("%s, up is not %v", when, up)
+		}
+	}
+}
 
 func TestLinkFollowsRedis(t *testing.T) {
 	server := testenv.Redis(t)
@@ -17,27 +30,19 @@ func TestLinkFollowsRedis(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer link.Close()
-	await := func(up bool, when string) {
-		t.Helper()
-		for deadline := time.Now().Add(time.Minute); link.Up() != up; time.Sleep(10 * time.Millisecond) {
-			if time.Now().After(deadline) {
-				t.Fatalf("%s, up is not %v", when, up)
-			}
-		}
-	}
 	if _, ok := link.Run(probeScript, "k"); ok || link.Up() {
 		t.Error("it is up before Redis is")
 	}
 	server.Start(t)
-	await(true, "after a start")
+	await(t, link, true, "after a start")
 	thaw := server.Freeze(t)
-	await(false, "while it hangs")
+	await(t, link, false, "while it hangs")
 	thaw()
-	await(true, "after it hung")
+	await(t, link, true, "after it hung")
 	if err := server.Do("CONFIG", "SET", "maxmemory", 1); err != nil {
 		t.Fatal(err)
 	}
-	await(false, "while it is full")
+	await(t, link, false, "while it is full")
 }
 
 func TestABadURLIsNotRepeated(t *testing.T) {
@@ -46,4 +51,39 @@ func TestABadURLIsNotRepeated(t *testing.T) {
 			t.Errorf("%s: %v", url, err)
 		}
 	}
+}
+
+// slowWriter delays what passes through it, though by less than the time-out.
+type slowWriter struct{ io.Writer }
+
+func (w slowWriter) Write(data []byte) (int, error) {
+	time.Sleep(slowProbe)
+	return w.Writer.Write(data)
+}
+
+func TestARedisThatLagsIsLeftAlone(t *testing.T) {
+	options, err := redis.ParseURL(testenv.Redis(t).URL)
+	if err != nil {
+		t.Fatal(err)
+	}
+	proxy, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer proxy.Close()
+	go func() {
+		for client, err := proxy.Accept(); err == nil; client, err = proxy.Accept() {
+			if server, err := net.Dial("tcp", options.Addr); err == nil {
+				// Each copy ends when its side hangs up.
+				go func() { _, _ = io.Copy(server, client); server.Close() }()
+				go func() { _, _ = io.Copy(slowWriter{client}, server); client.Close() }()
+			}
+		}
+	}()
+	link, err := Open("redis://:"+options.Password+"@"+proxy.Addr().String(), slog.New(slog.DiscardHandler))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer link.Close()
+	await(t, link, false, "while it lags")
 }

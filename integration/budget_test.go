@@ -1,0 +1,45 @@
+package integration
+
+import (
+	"regexp"
+	"strings"
+	"testing"
+
+	"warehouse-mcp/integration/testenv"
+)
+
+func TestReplicasShareADailyBudget(t *testing.T) {
+	warehouse, redis := testenv.BigQuery(t), testenv.Redis(t)
+	warehouse.Exec(t, "CREATE TABLE tickets AS SELECT id, 1 AS tenant, 'Ada' AS owner FROM UNNEST([1, 2, 3]) AS id")
+	warehouse.Script(t, testenv.BigQueryScript{Estimates: map[string]int64{"tickets": 300}})
+	g := &liveGateway{dir: t.TempDir()}
+	g.put(t, "config.yaml", strings.Replace(ticketsConfig, "{kind: postgres, dsn_env: DSN}", warehouse.Connection(), 1)+"server: {redis_url_env: REDIS}")
+	g.put(t, "keys.yaml", staffKey+keyEntry("metered", "staff", "limits: {bytes_per_day: 1000}"))
+	var replicas [2]*server
+	for i := range replicas {
+		replicas[i] = g.run(t, "REDIS="+redis.URL).server
+		eventually(t, "Redis", func() bool { return g.hasMetric(t, "redis_up 1") })
+	}
+
+	replies := make(chan string, 10)
+	for i := range cap(replies) {
+		go func() { replies <- replicas[i%2].askTickets("metered") }()
+	}
+	refusal := regexp.MustCompile(`too_expensive: the query would scan 300 bytes, and this key has 100 left .* resets at [\d-]+T00:00:00Z`)
+	served := 0
+	for range cap(replies) {
+		if reply := <-replies; strings.Contains(reply, allTickets) {
+			served++
+		} else if !refusal.MatchString(reply) {
+			t.Errorf("got %s", reply)
+		}
+	}
+	if jobs := len(warehouse.History(t).Jobs); served != 3 || jobs != 3 {
+		t.Errorf("%d calls were served by %d jobs, want 3", served, jobs)
+	}
+
+	redis.Stop()
+	g.hangUp(t, reloadedLine)
+	g.wantTickets(t, "metered", "too_expensive")
+	g.wantTickets(t, "ops", allTickets)
+}
