@@ -202,10 +202,12 @@ func TestReplicasServeWithoutRedis(t *testing.T) {
 func TestRollingRestartLosesNoCall(t *testing.T) {
 	f := startFleet(t)
 	f.underLoad(t, func(progress func()) {
-		for turn := range 4 {
-			old := f.replicas[turn%2]
-			old.stop(t)
-			f.replicas[turn%2] = f.startReplica(t, must(url.Parse(old.base)).Port())
+		for range 2 {
+			// The next stops as soon as this one is up, before nginx may have noticed.
+			for i, old := range f.replicas {
+				old.stop(t)
+				f.replicas[i] = f.startReplica(t, must(url.Parse(old.base)).Port())
+			}
 			progress()
 		}
 	})
