@@ -89,6 +89,16 @@ func chartSurroundings(t *testing.T, example string) surroundings {
 		s.secrets["warehouse-mcp/redis-url"] = testenv.Redis(t).URL
 	case "duckdb":
 		s.dataFile, s.dataName = duckDBFile(t, chartOrders), "warehouse.duckdb"
+	case "sqlite":
+		s.dataFile, s.dataName = sqliteFile(t, chartOrders), "shop.db"
+	case "bigquery":
+		standIn := testenv.BigQuery(t)
+		standIn.Exec(t, strings.NewReplacer("integer", "INT64", "text", "STRING").Replace(chartOrders))
+		s.secrets["warehouse-mcp/redis-url"] = testenv.Redis(t).URL
+		s.edits = []string{
+			"project: example-project", fmt.Sprintf("project: %s, endpoint: %q", testenv.BigQueryProject, standIn.URL),
+			"table: sales.", "table: " + testenv.BigQueryDataset + ".",
+		}
 	default:
 		t.Fatal("say here what this example needs")
 	}
