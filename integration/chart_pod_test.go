@@ -99,6 +99,11 @@ func chartSurroundings(t *testing.T, example string) surroundings {
 			"project: example-project", fmt.Sprintf("project: %s, endpoint: %q", testenv.BigQueryProject, standIn.URL),
 			"table: sales.", "table: " + testenv.BigQueryDataset + ".",
 		}
+	case "oauth":
+		_, s.secrets["warehouse-mcp/postgres-dsn"] = postgresDatabase(t, chartOrders)
+		issuer := testenv.Issuer(t, testenv.Claims{"sub": "ada", "groups": []string{"data-team"}})
+		s.key = issuer.Token(testenv.Claims{"aud": "https://warehouse.example.com/mcp"})
+		s.edits = []string{"https://login.example.com", issuer.URL}
 	default:
 		t.Fatal("say here what this example needs")
 	}
@@ -162,6 +167,7 @@ func startPod(t *testing.T, objects manifests, around surroundings) *server {
 	flags := replaceEach(t, strings.Join(container.Args, "\n"), "--config=", "--config="+root, "--host=0.0.0.0", "--host=127.0.0.1",
 		fmt.Sprint("--port=", ports["http"]), "--port=0", fmt.Sprint("--metrics-port=", ports["metrics"]), "--metrics-port=0")
 	s := start(t, command(t, "warehouse-mcp", env, strings.Split(flags, "\n")...))
+	t.Cleanup(func() { t.Logf("the gateway's log:\n%s", &s.output) })
 	if status, body := s.request(t, http.MethodGet, container.ReadinessProbe.HTTPGet.Path, "", ""); status != http.StatusOK {
 		t.Fatalf("the readiness probe got %d %s", status, body)
 	}

@@ -1,7 +1,7 @@
 # BigQuery on GKE. The pods act as a Google service account through Workload Identity, so there is no key file.
 image: {repository: warehouse-mcp, tag: dev}
 config: |
-  connection: {kind: bigquery, project: example-project, location: US, maximum_bytes_billed: 1000000000}
+  connection: {kind: bigquery, project: example-project, maximum_bytes_billed: 1000000000}
   datasets:
     - {name: orders, table: sales.orders, columns: [id, amount, {name: email, pii: true}]}
   roles:
