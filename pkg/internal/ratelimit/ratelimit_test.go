@@ -74,7 +74,7 @@ func TestOvertakingAtTheEndOfAWindowKeepsTheCount(t *testing.T) {
 		keys := NewKeys()
 		allowed(keys, "a", 100, 90)
 		other := make(chan int, 1)
-		keys.Allow(nil, overtaken{pause: sync.OnceFunc(func() {
+		keys.limiter("a").allow(overtaken{pause: sync.OnceFunc(func() {
 			time.Sleep(window)
 			go func() { other <- allowed(keys, "a", 100, 1) }()
 			for i := 0; i < 10_000 && len(other) == 0; i++ {
