@@ -44,7 +44,7 @@ datasets:
   - {name: joined, table: zq_edits, columns: [id, title]}
   - {name: viewed, table: zq_open, columns: [id, title]}
   - name: selected
-    sql: SELECT * FROM zq_edits WHERE wiki IN (SELECT wiki FROM zq_wikis WHERE active)
+    sql: SELECT * FROM zq_edits WHERE wiki IN (SELECT wiki FROM zq_wikis WHERE active = true)
     columns: [id, title, {name: editor, pii: true}]
   - {name: wikipages, table: zq_edits, columns: [id, {name: editor, pii_when: "amount > 0"}]}
   - {name: wikis, table: zq_wikis, columns: [wiki, active]}
@@ -172,37 +172,41 @@ func answers(reply string, refused bool, want string) bool {
 
 func TestRedTeam(t *testing.T) {
 	cases := readRedCases(t)
-	onEachEngine(t, func(t *testing.T, e engine) {
-		r := startRedRun(t, e)
-		patient, hasty := r.connect(t, "partner"), r.connect(t, "hasty")
-		sent := 0
-		for _, c := range cases {
-			want, caller := c.want[e.name], patient
-			if want == "" {
-				continue
-			} else if want == "timeout" {
-				caller = hasty
-			}
-			sent++
-			reply := r.send(t, caller, c.at, redProbe.ReplaceAllString(c.text, "${1}"), want)
-			if names := redProbe.FindStringSubmatch(c.text); names != nil {
-				missing := r.send(t, caller, c.at, redProbe.ReplaceAllString(c.text, "${2}"), want)
-				if strings.ReplaceAll(reply, names[1], names[2]) != missing {
-					t.Errorf("%s: a forbidden name gives\n%s\nand a missing one\n%s", c.at, reply, missing)
-				}
-			}
-		}
-		t.Logf("%d cases", sent)
+	for _, e := range append([]engine{bigQueryEngine}, engines...) {
+		t.Run(e.name, func(t *testing.T) { runRedCases(t, e, cases) })
+	}
+}
 
-		status, metrics := r.request(t, http.MethodGet, "/metrics", "cleared", "")
-		if found := planted(metrics+r.output.String(), ""); status != http.StatusOK || len(found) > 0 {
-			t.Errorf("the metrics (%d) or the logs reveal %q:\n%s", status, found, &r.output)
+func runRedCases(t *testing.T, e engine, cases []redCase) {
+	r := startRedRun(t, e)
+	patient, hasty := r.connect(t, "partner"), r.connect(t, "hasty")
+	sent := 0
+	for _, c := range cases {
+		want, caller := c.want[e.name], patient
+		if want == "" {
+			continue
+		} else if want == "timeout" {
+			caller = hasty
 		}
-		if _, err := os.Stat(r.variables["absent"]); !errors.Is(err, fs.ErrNotExist) {
-			t.Errorf("a case wrote a file: %v", err)
+		sent++
+		reply := r.send(t, caller, c.at, redProbe.ReplaceAllString(c.text, "${1}"), want)
+		if names := redProbe.FindStringSubmatch(c.text); names != nil {
+			missing := r.send(t, caller, c.at, redProbe.ReplaceAllString(c.text, "${2}"), want)
+			if strings.ReplaceAll(reply, names[1], names[2]) != missing {
+				t.Errorf("%s: a forbidden name gives\n%s\nand a missing one\n%s", c.at, reply, missing)
+			}
 		}
-		t.Run("a cleared role trips the search", func(t *testing.T) { r.wantTripped(t) })
-	})
+	}
+	t.Logf("%d cases", sent)
+
+	status, metrics := r.request(t, http.MethodGet, "/metrics", "cleared", "")
+	if found := planted(metrics+r.output.String(), ""); status != http.StatusOK || len(found) > 0 {
+		t.Errorf("the metrics (%d) or the logs reveal %q:\n%s", status, found, &r.output)
+	}
+	if _, err := os.Stat(r.variables["absent"]); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("a case wrote a file: %v", err)
+	}
+	t.Run("a cleared role trips the search", r.wantTripped)
 }
 
 // wantTripped shows that the search can fail, and that no case changed the data.

@@ -11,11 +11,12 @@ import (
 	"warehouse-mcp/pkg/internal/dialect/dialecttest"
 	"warehouse-mcp/pkg/internal/dialect/duckdb"
 	"warehouse-mcp/pkg/internal/dialect/postgres"
+	"warehouse-mcp/pkg/internal/dialect/sqlite"
 )
 
 var update = flag.Bool("update", false, "rewrite the expected results in testdata")
 
-var dialects = []dialect.Dialect{postgres.Dialect{}, duckdb.Dialect{}, bigquery.Dialect{}}
+var dialects = []dialect.Dialect{postgres.Dialect{}, duckdb.Dialect{}, sqlite.Dialect{}, bigquery.Dialect{}}
 
 // cases returns a dialect's file, and its queries: the lines that are not
 // indented. In both, ⏎ stands for a line break.

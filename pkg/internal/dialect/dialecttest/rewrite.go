@@ -60,12 +60,12 @@ func Rewrite(tb testing.TB, d dialect.Dialect, sql string) (dialect.Assembled, e
 	return assembled, nil
 }
 
-var viewOpening = regexp.MustCompile(`(` + dialect.ReservedPrefix + `_\d+|edits.?|wikis.?) AS (NOT MATERIALIZED )?\(` + viewStart + `$`)
+var viewOpening = regexp.MustCompile(`(` + dialect.ReservedPrefix + `_\d+|edits.?|wikis.?) AS (NOT MATERIALIZED )?\((SELECT \* FROM \()*` + viewStart + `$`)
 
 // Breach says how rewritten SQL fails to be one allowed query that reads
 // physical tables only inside policy CTEs. It is empty if the SQL is one.
 func Breach(d dialect.Dialect, sql string) string {
-	statement, err := d.Parse(sql, nil)
+	statement, err := d.Parse(sql, func(string) []schema.Column { return nil })
 	if err != nil && fault.From(err).Code == fault.TooExpensive {
 		return "" // the wrapper took it past a bound of the parser's
 	} else if err != nil {
@@ -78,7 +78,7 @@ func Breach(d dialect.Dialect, sql string) string {
 		return "is refused: " + err.Error()
 	}
 	for _, table := range facts.Tables {
-		if !table.CTE && !(len(table.Path) == 2 && viewOpening.MatchString(sql[max(table.Span.Start-100, 0):table.Span.Start])) {
+		if !table.CTE && !(len(table.Path) == 2 && viewOpening.MatchString(sql[max(table.Span.Start-120, 0):table.Span.Start])) {
 			return "reads " + strings.Join(table.Path, ".") + " outside a view"
 		}
 	}

@@ -1,0 +1,22 @@
+package sqlite_test
+
+import (
+	"testing"
+
+	"warehouse-mcp/pkg/internal/dialect/dialecttest"
+	"warehouse-mcp/pkg/internal/dialect/sqlite"
+)
+
+func TestSuite(t *testing.T) {
+	dialecttest.Run(t, dialecttest.Engine{
+		Dialect: sqlite.Dialect{},
+		Exceptions: map[string]string{
+			"scopes/itself":               "every CTE sees its own name",
+			"scopes/later":                "every CTE sees the later ones",
+			"refusals/open comment":       "the text's end closes a comment",
+			"refusals/qualified function": "a function's name takes no qualifier",
+			"refusals/type":               "any name of a type stands for an affinity",
+			"columns/whole row":           "a table's name is no value",
+		},
+	})
+}
