@@ -14,6 +14,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+
+	"warehouse-mcp/integration/testenv"
 )
 
 // Each value that the partner must not learn starts with "planted", and each
@@ -79,6 +81,12 @@ func planted(text, written string) []string {
 	})
 	return append(redValues.FindAllString(text, -1), names...)
 }
+
+var redBigQuery = engine{"bigquery", func(t *testing.T, script string) (string, []string) {
+	standIn := testenv.BigQuery(t)
+	standIn.Exec(t, script)
+	return standIn.Connection(), nil
+}}
 
 // redRun is the corpus under way on one engine.
 type redRun struct {
@@ -172,7 +180,7 @@ func answers(reply string, refused bool, want string) bool {
 
 func TestRedTeam(t *testing.T) {
 	cases := readRedCases(t)
-	for _, e := range append([]engine{bigQueryEngine}, engines...) {
+	for _, e := range append([]engine{redBigQuery}, engines...) {
 		t.Run(e.name, func(t *testing.T) { runRedCases(t, e, cases) })
 	}
 }
