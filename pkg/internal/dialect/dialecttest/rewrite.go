@@ -78,7 +78,8 @@ func Breach(d dialect.Dialect, sql string) string {
 		return "is refused: " + err.Error()
 	}
 	for _, table := range facts.Tables {
-		if !table.CTE && !(len(table.Path) == 2 && viewOpening.MatchString(sql[max(table.Span.Start-120, 0):table.Span.Start])) {
+		before := sql[max(table.Span.Start-120, 0):table.Span.Start]
+		if inView := len(table.Path) == 2 && viewOpening.MatchString(before); !table.CTE && !inView {
 			return "reads " + strings.Join(table.Path, ".") + " outside a view"
 		}
 	}

@@ -51,18 +51,11 @@ func (t *text) reference(table *ast.RangeVar, shorthand bool) (dialect.TableRef,
 			return ref, false
 		}
 	}
-	// A quoted name may touch its neighbours; the name that replaces it may not.
-	if start := ref.Span.Start; start > 0 && !strings.Contains(whitespace+"(,", t.sql[start-1:start]) {
-		ref.Before = " "
-	}
 	if shorthand {
-		ref.Before += "SELECT * FROM "
+		ref.Before = "SELECT * FROM "
 	}
 	if table.Alias == nil {
 		ref.After = " AS " + quoteName(table.Relname)
-	}
-	if end := ref.Span.End; end < len(t.sql) && !strings.Contains(whitespace+"),;", t.sql[end:end+1]) {
-		ref.After += " "
 	}
 	return ref, true
 }
@@ -85,10 +78,10 @@ func (t *text) plainSpan(table *ast.RangeVar) (dialect.Span, bool) {
 		name = quoteName(name)
 	}
 	rest, ok := strings.CutPrefix(t.sql[start:], name)
-	if !ok || rest != "" && !strings.Contains(whitespace+"),;", rest[:1]) {
+	if !ok || rest != "" && !strings.ContainsAny(rest[:1], whitespace+"),;") {
 		return dialect.Span{}, false
 	}
-	if rest = strings.TrimLeft(rest, whitespace); rest != "" && strings.Contains("*/-", rest[:1]) {
+	if rest = strings.TrimLeft(rest, whitespace); rest != "" && strings.ContainsAny(rest[:1], "*/-") {
 		return dialect.Span{}, false
 	}
 	return dialect.Span{Start: start, End: start + len(name)}, true
