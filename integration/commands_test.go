@@ -224,7 +224,7 @@ roles:
 
 func TestEveryCommandHasHelp(t *testing.T) {
 	listing := operate(t, nil, "", "--help").want(t, 0).stdout
-	for _, name := range []string{"check", "query", "explain", "test", "keygen", "hash-key"} {
+	for _, name := range []string{"init", "check", "scan", "query", "explain", "test", "keygen", "hash-key"} {
 		if !regexp.MustCompile(`\n  ` + name + ` +\w`).MatchString(listing) {
 			t.Errorf("--help does not list %s", name)
 		}

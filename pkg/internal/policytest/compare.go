@@ -73,7 +73,8 @@ func holds(v value, text string, inKeys bool) bool {
 	}
 }
 
-func fold(text string) string { return norm.NFC.String(cases.Fold().String(text)) }
+// fold also evens out no-break spaces, with which a pasted value would never be found.
+func fold(text string) string { return norm.NFKC.String(cases.Fold().String(text)) }
 
 // diff lists the rows that are missing, and those that were not expected.
 func diff(want, got []value, ordered bool) []string {
