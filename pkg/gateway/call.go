@@ -15,7 +15,8 @@ const localChannel = "local"
 // call over MCP. arguments and the result are JSON objects. The text of a
 // refusal is "code: message".
 func (g *Gateway) Call(ctx context.Context, who Identity, tool string, arguments json.RawMessage) (json.RawMessage, error) {
-	gen := g.current.Load()
+	gen := g.hold()
+	defer g.release(gen)
 	call, err := gen.localCall(who, tool)
 	if err != nil {
 		return nil, err
@@ -30,7 +31,8 @@ func (g *Gateway) SQLTool() string { return g.current.Load().tools.SQLTool() }
 // without running it. connection may be empty if the role has only one. The text
 // holds no secret or attribute, but does hold the policy: keep it from callers.
 func (g *Gateway) Explain(ctx context.Context, who Identity, sql, connection string) (string, error) {
-	gen := g.current.Load()
+	gen := g.hold()
+	defer g.release(gen)
 	call, err := gen.localCall(who, "explain")
 	if err != nil {
 		return "", err
