@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"warehouse-mcp/pkg/config"
+	"warehouse-mcp/pkg/internal/barrier"
+	"warehouse-mcp/pkg/internal/dialect"
 	"warehouse-mcp/pkg/internal/fault"
 	"warehouse-mcp/pkg/internal/guard"
 	"warehouse-mcp/pkg/internal/rewrite"
@@ -28,7 +30,7 @@ func (b *binding) verify(ctx context.Context, r *relation, catalog *Catalog, ope
 		if view == nil || len(view.conditions) == 0 {
 			continue
 		}
-		sql := view.SQL(b.probe())
+		sql := view.SQL(b.probe(), barrier.Decision{})
 		if checked[sql] {
 			continue
 		}
@@ -118,5 +120,6 @@ func (b *binding) describeOverViews(ctx context.Context, sql string, views map[s
 			return nil, guard.UnknownDataset(name, slices.Sorted(maps.Keys(views))).Message, nil
 		}
 	}
-	return b.describe(ctx, rewrite.Query(sql, statement, func(name string) string { return views[name].SQL(b.probe()) }, 1).SQL)
+	viewSQL := func(table dialect.TableRef) string { return views[table.Path[0]].SQL(b.probe(), barrier.Decision{}) }
+	return b.describe(ctx, rewrite.Query(sql, statement, viewSQL, 1).SQL)
 }

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"warehouse-mcp/pkg/config"
+	"warehouse-mcp/pkg/internal/barrier"
 	"warehouse-mcp/pkg/internal/schema"
 )
 
@@ -14,6 +15,8 @@ type View struct {
 	Schema []schema.Column
 	// HidesRows is set when a filter, or the source itself, may leave rows out.
 	HidesRows bool
+	// Exposure tells package barrier what callers' expressions can reach.
+	Exposure barrier.Dataset
 
 	outputs []sqlWriter
 	from    string
@@ -32,7 +35,7 @@ type sqlWriter func(*Binder) string
 func fixed(sql string) sqlWriter { return func(*Binder) string { return sql } }
 
 // SQL writes the view's SELECT for the binder's caller.
-func (v *View) SQL(b *Binder) string {
+func (v *View) SQL(b *Binder, decision barrier.Decision) string {
 	var out strings.Builder
 	out.WriteString(selectKeyword)
 	for i, output := range v.outputs {
@@ -44,8 +47,11 @@ func (v *View) SQL(b *Binder) string {
 	out.WriteString(" FROM " + v.from)
 	if v.filter != nil {
 		out.WriteString(" WHERE " + v.filter.sqlOr(b, "1 = 0"))
+		for _, test := range decision.Tests {
+			out.WriteString(" AND " + test)
+		}
 	}
-	if v.barrier != "" {
+	if v.barrier != "" && !decision.Omit {
 		out.WriteString(" " + v.barrier)
 	}
 	return out.String()
@@ -87,9 +93,9 @@ func (b *binding) openViews() map[string]*View {
 }
 
 func (b *binding) newView(r *relation, grant *Grant, role *config.Role) *View {
-	v := &View{Grant: grant, from: r.from}
+	v := &View{Grant: grant, from: r.from, Exposure: barrier.Dataset{Stored: r.stored, Columns: map[string]barrier.Column{}}}
 	if source, filtered := rowFilter(role, r.Name); filtered {
-		v.filter = b.compile(v, r, role, source)
+		v.filter, v.Exposure.JoinsToFilter = b.compile(v, r, role, source), r.joinsToFilter(source)
 	}
 	if v.HidesRows = grant.Filtered || !r.stored; v.HidesRows {
 		v.barrier = b.dialect.Barrier()
@@ -101,6 +107,7 @@ func (b *binding) newView(r *relation, grant *Grant, role *config.Role) *View {
 		}
 		column := schema.Column{Name: declared.Name, Type: raw.Type, NotNull: raw.NotNull}
 		value := b.mask(v, r, role, declared, raw)
+		b.expose(v, declared, raw, value != nil)
 		alias := " AS " + b.dialect.Quote(declared.Name)
 		if value == nil {
 			v.outputs = append(v.outputs, fixed(raw.sql+alias))

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"warehouse-mcp/pkg/internal/backend"
+	"warehouse-mcp/pkg/internal/barrier"
 	"warehouse-mcp/pkg/internal/dialect"
 	"warehouse-mcp/pkg/internal/fault"
 	"warehouse-mcp/pkg/internal/guard"
@@ -78,10 +80,13 @@ func (s *session) rewrite(j *job) (backend.Query, error) {
 		return backend.Query{}, err
 	}
 	s.read(j.datasets...)
-	hidesRows := false
-	viewSQL := func(dataset string) string {
-		hidesRows = hidesRows || s.views[dataset].HidesRows
-		return s.views[dataset].SQL(j.binder)
+	hidesRows := slices.ContainsFunc(j.datasets, func(name string) bool { return s.views[name].HidesRows })
+	var decisions map[dialect.Span]barrier.Decision
+	if hidesRows {
+		decisions = barrier.Plan(s.link.Dialect, j.statement, func(name string) *barrier.Dataset { return &s.views[name].Exposure })
+	}
+	viewSQL := func(table dialect.TableRef) string {
+		return s.views[table.Path[0]].SQL(j.binder, decisions[table.Span])
 	}
 	assembled := rewrite.Query(j.sql, j.statement, viewSQL, j.caps.MaxRows+1)
 	values, err := j.binder.Values()

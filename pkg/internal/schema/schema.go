@@ -45,6 +45,9 @@ type Column struct {
 	Name    string
 	Type    Type
 	NotNull bool
+	// Collation names a table column's own collation, on an engine that finds
+	// a clash of collations only when it compares two values.
+	Collation string
 }
 
 // Table is a physical table or view.

@@ -139,9 +139,10 @@ type typeRow struct {
 
 // attribute is a column of a table or a field of a composite type.
 type attribute struct {
-	Name    string
-	Type    uint32
-	NotNull bool
+	Name      string
+	Type      uint32
+	NotNull   bool
+	Collation string
 }
 
 // loadTypes renews the cache, and adds the types of those OIDs to it.

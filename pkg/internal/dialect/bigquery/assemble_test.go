@@ -4,12 +4,13 @@ import (
 	"strings"
 	"testing"
 
+	"warehouse-mcp/pkg/internal/dialect"
 	"warehouse-mcp/pkg/internal/rewrite"
 )
 
 func assemble(t *testing.T, sql string) string {
 	t.Helper()
-	return rewrite.Query(sql, mustParse(t, sql), func(string) string { return "FROM raw.t" }, 10).SQL
+	return rewrite.Query(sql, mustParse(t, sql), func(dialect.TableRef) string { return "FROM raw.t" }, 10).SQL
 }
 
 // checkAssembly holds that, once assembled, a query names no table but those of

@@ -48,7 +48,7 @@ func testDatasets(name string) []schema.Column {
 	}
 }
 
-func editsView(string) string {
+func editsView(dialect.TableRef) string {
 	return `SELECT t.id, t.wiki, t."User", t.tags, t.home FROM raw.edits t WHERE t.id < 4 ` + pg.Barrier()
 }
 

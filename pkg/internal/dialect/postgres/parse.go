@@ -12,7 +12,10 @@ import (
 	"warehouse-mcp/pkg/internal/fault"
 )
 
-type statement struct{ facts dialect.Facts }
+type statement struct {
+	facts dialect.Facts
+	query *ast.SelectStmt
+}
 
 // Facts implements dialect.Statement.
 func (s *statement) Facts() *dialect.Facts { return &s.facts }
@@ -34,9 +37,9 @@ func (Dialect) Parse(sql string, datasets dialect.Datasets) (dialect.Statement, 
 		return nil, fault.New(fault.SyntaxError, "the SQL holds no statement; send one SELECT")
 	}
 	first := tree.Stmts[0]
-	parsed := &statement{dialect.Facts{Statements: len(tree.Stmts), Body: bodyOf(first, sql)}}
-	w := walker{text: source, datasets: datasets, facts: &parsed.facts}
 	query := first.Stmt.GetSelectStmt()
+	parsed := &statement{dialect.Facts{Statements: len(tree.Stmts), Body: bodyOf(first, sql)}, query}
+	w := walker{text: source, datasets: datasets, facts: &parsed.facts}
 	if query == nil {
 		parsed.facts.Verb = w.verb(first)
 	}
