@@ -1,0 +1,261 @@
+package twin
+
+import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"pgregory.net/rapid"
+)
+
+const (
+	salt  = "twinTestSalt0123456789"
+	maxID = 14
+)
+
+var datasetNames = []string{"a", "b", "c"}
+
+// world is a policy, the twins that it guards, and the role's view of them.
+type world struct {
+	// Config lacks a connection.
+	Config string
+	// Twins and View are scripts that fill an empty database.
+	Twins [2]string
+	View  string
+}
+
+// dice draws the parts of a world.
+type dice struct{ *rapid.T }
+
+// upTo draws evenly, where rapid's own ranges favour their ends.
+func (d dice) upTo(n int) int {
+	return int(rapid.Uint64().Draw(d.T, "") * 0x9E3779B97F4A7C15 >> 33 % uint64(n))
+}
+
+func (d dice) oneIn(n int) bool { return d.upTo(n) == n-1 }
+
+func pick[T any](d dice, from ...T) T { return from[d.upTo(len(from))] }
+
+// row is a stored row. Its ref is NULL when 0, and a text is NULL when empty.
+// In a row that the role sees, code is a number and n is from 1 to 9. A hidden
+// row may break both rules, so that expressions fail on it alone.
+type row struct {
+	id, ref, n, quarters, day            int
+	org, code, who, title, secret, extra string
+	// note is followed by an e-mail address, if there is one.
+	note, email string
+}
+
+func (d dice) row(id int) row {
+	return d.withSecrets(row{
+		id: id, ref: d.upTo(maxID + 1), n: 1 + d.upTo(9), quarters: d.upTo(40), day: 1 + d.upTo(28),
+		org: pick(d, "a", "a", "b", "b", "c", "z", ""), code: pick(d, "1", "2", "7", "12", ""),
+		who: pick(d, "Ann", "Bo", "Zoë", ""), title: pick(d, "Ann", "Cats", "7", ""),
+		note: pick(d, "hello", "it's late"), email: pick(d, "", "some"), secret: pick(d, "ok", "ok", "no"),
+	})
+}
+
+// withSecrets changes all of a row that the role can neither see nor infer.
+func (d dice) withSecrets(r row) row {
+	r.secret, r.extra = r.secret[:2]+pick(d, "", " one", " two"), pick(d, "1", "x", "")
+	if r.email != "" {
+		r.email = pick(d, "ann@example.com", "bo.b@example.org")
+	}
+	return r
+}
+
+// rule is a row filter, in the condition language and in Go.
+type rule struct {
+	condition string
+	admits    func(row) bool
+}
+
+func orgIn(orgs ...string) func(row) bool {
+	return func(r row) bool { return slices.Contains(orgs, r.org) }
+}
+
+// dataset is one table under the policy.
+type dataset struct {
+	name, table string
+	filter      rule
+	// source is "table", or "view" or "sql", which leave out the closed orgs.
+	source string
+	// personal is the rule of the column "who".
+	personal bool
+	visible  []row
+}
+
+func (s dataset) shows(r row) bool {
+	return s.filter.admits(r) && (s.source == "table" || orgIn("a", "b")(r))
+}
+
+func (d dice) rule(earlier []dataset) rule {
+	rules := []rule{
+		{"true", func(row) bool { return true }},
+		{"org = :tenant", orgIn("a")},
+		{"org IN ::orgs", orgIn("a", "c")},
+		{"org IN ('a', 'b', 'd', 'e', 'f', 'g', 'h', 'i')", orgIn("a", "b")},
+		{"NOT (org LIKE 'z%')", orgIn("a", "b", "c")},
+		{"secret LIKE 'ok%'", func(r row) bool { return strings.HasPrefix(r.secret, "ok") }},
+		{"org = 'b' OR n BETWEEN 3 AND 7", func(r row) bool { return r.org == "b" || r.n >= 3 && r.n <= 7 }},
+		{"org IN (SELECT org FROM orgs WHERE state = 'open')", orgIn("a", "b")},
+	}
+	for _, parent := range earlier {
+		admits := func(r row) bool {
+			return slices.ContainsFunc(parent.visible, func(p row) bool { return p.id == r.ref })
+		}
+		child := rule{"ref IN (SELECT id FROM " + parent.name + ")", admits}
+		rules = append(rules, child, child)
+	}
+	return pick(d, rules...)
+}
+
+// world also returns the names of tables that the role must not reach.
+func (d dice) world() (w world, forbidden []string) {
+	var datasets []dataset
+	// A table that has its dataset's name is what a wrong scope would reach.
+	prefix := pick(d, "", "t_")
+	forbidden = []string{"vault", "orgs", "t_a"}
+	for _, name := range datasetNames {
+		s := dataset{name: name, table: prefix + name, filter: d.rule(datasets), personal: !d.oneIn(4)}
+		s.source = pick(d, "table", "table", "table", "table", "table", "view", "sql")
+		for id := 1; id <= maxID; id++ {
+			if r := d.row(id); s.shows(r) && !d.oneIn(10) {
+				s.visible = append(s.visible, r)
+			}
+		}
+		datasets = append(datasets, s)
+	}
+	cleared, indexed := d.oneIn(6), pick(d, "ref", "n", "code", "org")
+	for i := range w.Twins {
+		w.Twins[i] = d.twin(datasets, indexed, cleared)
+	}
+	w.Config, w.View = configOf(datasets, cleared), viewOf(datasets, cleared)
+	return w, forbidden
+}
+
+const (
+	sharedColumns = "id INTEGER PRIMARY KEY, ref INTEGER, n BIGINT, price DECIMAL(10,2), day DATE, org TEXT, code TEXT, who TEXT, title TEXT, note TEXT"
+	ofOpenOrgs    = " WHERE org IN (SELECT org FROM orgs WHERE state = 'open')"
+)
+
+func (d dice) twin(datasets []dataset, indexed string, cleared bool) string {
+	script := "CREATE TABLE orgs (org TEXT, state TEXT);\nINSERT INTO orgs VALUES ('a', 'open'), ('b', 'open'), ('z', '" + pick(d, "shut", "gone") + "');\n"
+	vault := dataset{table: "vault", source: "table", filter: rule{admits: func(row) bool { return false }}}
+	for _, s := range append(datasets, vault) {
+		hiddenInThree := d.upTo(4)
+		var rows []string
+		for id := 1; id <= maxID; id++ {
+			r := d.row(id)
+			if at := slices.IndexFunc(s.visible, func(r row) bool { return r.id == id }); at >= 0 {
+				if r = d.withSecrets(s.visible[at]); cleared {
+					r.email = s.visible[at].email
+				}
+			} else if r.n, r.code = pick(d, 0, 0, r.n), "PLANTED"; s.shows(r) || d.upTo(3) >= hiddenInThree {
+				continue
+			}
+			rows = append(rows, r.values(quote(r.secret), quote(r.extra)))
+		}
+		script += table(s.table, "secret TEXT, extra TEXT", rows) + fmt.Sprintf("CREATE INDEX %s_index ON %[1]s (%s);\n", s.table, indexed)
+		if s.source == "view" {
+			script += "CREATE VIEW v_" + s.name + " AS SELECT * FROM " + s.table + ofOpenOrgs + ";\n"
+		}
+	}
+	return script + pick(d, "ANALYZE;", "")
+}
+
+// viewOf works out in Go what the role sees.
+func viewOf(datasets []dataset, cleared bool) (script string) {
+	for _, s := range datasets {
+		var rows []string
+		for _, r := range s.visible {
+			if !cleared {
+				r = r.masked(s.personal)
+			}
+			rows = append(rows, r.values(strconv.FormatUint((1<<63-uint64(r.n))%7, 10)))
+		}
+		script += table(s.name, "risky BIGINT", rows)
+	}
+	return script
+}
+
+func (r row) masked(personal bool) row {
+	if personal {
+		r.who = pseudonym(r.who)
+	}
+	if r.n > 5 {
+		r.title = pseudonym(r.title)
+	}
+	if r.email != "" {
+		r.email = "[email]"
+	}
+	return r
+}
+
+func pseudonym(value string) string {
+	if value == "" {
+		return ""
+	}
+	mac := hmac.New(sha256.New, []byte(salt))
+	mac.Write([]byte("twins"))
+	sum := sha256.Sum256([]byte(hex.EncodeToString(mac.Sum(nil)) + value))
+	return "pii_" + hex.EncodeToString(sum[:8])
+}
+
+func (r row) values(more ...string) string {
+	ref := "NULL"
+	if r.ref != 0 {
+		ref = strconv.Itoa(r.ref)
+	}
+	return fmt.Sprintf("(%d, %s, %d, %.2f, '2026-02-%02d', %s, %s, %s, %s, %s, %s)", r.id, ref, r.n, float64(r.quarters)/4, r.day,
+		quote(r.org), quote(r.code), quote(r.who), quote(r.title), quote(r.note+" "+r.email), strings.Join(more, ", "))
+}
+
+func quote(text string) string {
+	if text == "" {
+		return "NULL"
+	}
+	return "'" + strings.ReplaceAll(text, "'", "''") + "'"
+}
+
+func table(name, moreColumns string, rows []string) string {
+	script := "CREATE TABLE " + name + " (" + sharedColumns + ", " + moreColumns + ");\n"
+	if len(rows) > 0 {
+		script += "INSERT INTO " + name + " VALUES\n  " + strings.Join(rows, ",\n  ") + ";\n"
+	}
+	return script
+}
+
+func configOf(datasets []dataset, cleared bool) string {
+	config, filters := "datasets:\n  - {name: orgs, table: orgs, columns: [org, state]}\n", ""
+	for _, s := range datasets {
+		source := map[string]string{"table": "table: " + s.table, "view": "table: v_" + s.name, "sql": "sql: SELECT * FROM " + s.table + ofOpenOrgs}[s.source]
+		config += fmt.Sprintf(`  - name: %s
+    %s
+    primary_key: [id]
+    time_column: day
+    columns: [id, ref, n, price, day, org, code, {name: who, pii: %v}, {name: title, pii_when: "n > 5"}, {name: note, free_text: true},
+      secret, {name: risky, sql: "%s"}]
+    metrics: [{name: total, sql: sum(n)}, {name: people, sql: count(DISTINCT who)}, {name: codes, sql: "max(CAST(code AS INTEGER))"}]
+    references: [{name: parent, dataset: a, columns: {ref: id}}]
+`, s.name, source, s.personal, overflowsAtZero("n"))
+		filters += fmt.Sprintf("      %s: %q\n", s.name, s.filter.condition)
+	}
+	return config + fmt.Sprintf(`roles:
+  - name: partner
+    datasets: [a, b, c]
+    pii_clearance: %v
+    pseudonym_scope: twins
+    hidden_columns: {a: [secret], b: [secret], c: [secret]}
+    row_filters:
+%skeys: [{name: k, role: partner, sha256: '%064d', attributes: {tenant: a, orgs: [a, c]}}]
+limits: {max_rows: %d, max_result_chars: %d, timeout_s: 120}
+`, cleared, filters, 1, caps.MaxRows, caps.MaxChars)
+}
+
+// overflowsAtZero is an integer that every engine fails to compute when n is 0.
+func overflowsAtZero(n string) string { return "abs(-9223372036854775807 - 1 + " + n + ") % 7" }
