@@ -25,13 +25,13 @@ func (key bearer) RoundTrip(request *http.Request) (*http.Response, error) {
 	return http.DefaultTransport.RoundTrip(request)
 }
 
-func (s *server) connect(t *testing.T, key string) client {
+func (s *server) connect(t testing.TB, key string) client {
 	t.Helper()
 	return dial(t, &mcp.StreamableClientTransport{Endpoint: s.base + "/mcp", HTTPClient: &http.Client{Transport: bearer(key)}})
 }
 
 // stdio starts the binary as a desktop client would.
-func stdio(t *testing.T, env []string, flags ...string) client {
+func stdio(t testing.TB, env []string, flags ...string) client {
 	t.Helper()
 	cmd := command(t, "warehouse-mcp", append([]string{"WAREHOUSE_MCP_PII_SALT=" + salt}, env...), flags...)
 	var stderr output
@@ -44,7 +44,7 @@ func stdio(t *testing.T, env []string, flags ...string) client {
 	return dial(t, &mcp.CommandTransport{Command: cmd})
 }
 
-func dial(t *testing.T, transport mcp.Transport) client {
+func dial(t testing.TB, transport mcp.Transport) client {
 	t.Helper()
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "integration", Version: "1"}, nil).Connect(t.Context(), transport, nil)
 	if err != nil {
@@ -72,7 +72,7 @@ func keyEntry(name, role, rest string) string {
 }
 
 // try returns a tool's text, and whether it is a refusal.
-func (c client) try(t *testing.T, tool string, arguments args) (text string, refused bool) {
+func (c client) try(t testing.TB, tool string, arguments args) (text string, refused bool) {
 	t.Helper()
 	result, err := c.CallTool(t.Context(), &mcp.CallToolParams{Name: tool, Arguments: arguments})
 	if err != nil {
@@ -90,7 +90,7 @@ func (c client) try(t *testing.T, tool string, arguments args) (text string, ref
 }
 
 // call decodes the result of a call that must succeed.
-func call[T any](t *testing.T, c client, tool string, arguments args) (result T) {
+func call[T any](t testing.TB, c client, tool string, arguments args) (result T) {
 	t.Helper()
 	text, refused := c.try(t, tool, arguments)
 	if refused {
@@ -113,17 +113,17 @@ type table struct {
 	Notice, SQL    string
 }
 
-func (c client) sql(t *testing.T, sql string) table {
+func (c client) sql(t testing.TB, sql string) table {
 	t.Helper()
 	return call[table](t, c, "warehouse_run_sql", args{"sql": sql})
 }
 
-func (c client) metrics(t *testing.T, arguments args) table {
+func (c client) metrics(t testing.TB, arguments args) table {
 	t.Helper()
 	return call[table](t, c, "warehouse_query_metrics", arguments)
 }
 
-func (c client) wantRows(t *testing.T, sql, want string) {
+func (c client) wantRows(t testing.TB, sql, want string) {
 	t.Helper()
 	if got := string(c.sql(t, sql).Rows); got != want {
 		t.Errorf("%s\n got %s\nwant %s", sql, got, want)
@@ -131,7 +131,7 @@ func (c client) wantRows(t *testing.T, sql, want string) {
 }
 
 // wantRefusal returns the text of a refusal that must start with want.
-func (c client) wantRefusal(t *testing.T, tool string, arguments args, want string) string {
+func (c client) wantRefusal(t testing.TB, tool string, arguments args, want string) string {
 	t.Helper()
 	text, refused := c.try(t, tool, arguments)
 	if !refused || !strings.HasPrefix(text, want) {
@@ -140,7 +140,7 @@ func (c client) wantRefusal(t *testing.T, tool string, arguments args, want stri
 	return text
 }
 
-func (c client) wantSQLRefusal(t *testing.T, sql, want string) string {
+func (c client) wantSQLRefusal(t testing.TB, sql, want string) string {
 	t.Helper()
 	return c.wantRefusal(t, "warehouse_run_sql", args{"sql": sql}, want)
 }

@@ -22,7 +22,7 @@ type answer struct {
 	rows           [][]any
 }
 
-func askDirectly(t *testing.T, db *sql.DB, query string) (a answer) {
+func askDirectly(t testing.TB, db *sql.DB, query string) (a answer) {
 	t.Helper()
 	rows, err := db.QueryContext(t.Context(), query)
 	if err != nil {
@@ -101,7 +101,7 @@ func sameFloat(text string, want, tolerance float64) bool {
 }
 
 // declareAll writes a dataset for each table of db, with the given columns personal.
-func declareAll(t *testing.T, db *sql.DB, personal ...string) string {
+func declareAll(t testing.TB, db *sql.DB, personal ...string) string {
 	t.Helper()
 	var config strings.Builder
 	config.WriteString("limits: {max_rows: 100000, max_result_chars: 100000000, timeout_s: 300}\ndatasets:")

@@ -13,18 +13,18 @@ type engine struct {
 	name string
 	// load runs a script in a new database. It returns the `connection` value
 	// that reaches it, and the variables that this needs.
-	load func(t *testing.T, script string) (connection string, env []string)
+	load func(t testing.TB, script string) (connection string, env []string)
 }
 
 var (
-	postgresEngine = engine{"postgres", func(t *testing.T, script string) (string, []string) {
+	postgresEngine = engine{"postgres", func(t testing.TB, script string) (string, []string) {
 		_, reader := postgresDatabase(t, script+"; ANALYZE")
 		return "{kind: postgres, dsn_env: TEST_DSN}", []string{"TEST_DSN=" + reader}
 	}}
-	duckDBEngine = engine{"duckdb", func(t *testing.T, script string) (string, []string) {
+	duckDBEngine = engine{"duckdb", func(t testing.TB, script string) (string, []string) {
 		return "{kind: duckdb, path: " + duckDBFile(t, script) + "}", nil
 	}}
-	sqliteEngine = engine{"sqlite", func(t *testing.T, script string) (string, []string) {
+	sqliteEngine = engine{"sqlite", func(t testing.TB, script string) (string, []string) {
 		return "{kind: sqlite, path: " + sqliteFile(t, script) + "}", nil
 	}}
 
@@ -32,7 +32,7 @@ var (
 )
 
 // sqliteFile runs a script in a new database and returns its path.
-func sqliteFile(t *testing.T, script string) string {
+func sqliteFile(t testing.TB, script string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "data.sqlite")
 	db := must(sql.Open("sqlite3", path+"?_sync=0"))
@@ -44,7 +44,7 @@ func sqliteFile(t *testing.T, script string) string {
 }
 
 // serve loads script and serves it under config, which has no `connection`.
-func (e engine) serve(t *testing.T, script, config string) *server {
+func (e engine) serve(t testing.TB, script, config string) *server {
 	t.Helper()
 	connection, env := e.load(t, script)
 	return serve(t, writeFile(t, "config.yaml", "connection: "+connection+"\n"+config), env...)

@@ -16,7 +16,7 @@ import (
 
 var seesEverything = "roles: [{name: everything, datasets: '*', pii_clearance: true}]\nkeys:" + keyEntry("k", "everything", "")
 
-func openDuckDB(t *testing.T, path string) *sql.DB {
+func openDuckDB(t testing.TB, path string) *sql.DB {
 	db := must(sql.Open("duckdb", path+"?access_mode=read_only&autoinstall_known_extensions=false"))
 	t.Cleanup(func() { db.Close() })
 	return db

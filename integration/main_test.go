@@ -43,7 +43,7 @@ func runTests(m *testing.M) int {
 }
 
 // command runs a program under test with only the given variables of ours.
-func command(t *testing.T, program string, env []string, args ...string) *exec.Cmd {
+func command(t testing.TB, program string, env []string, args ...string) *exec.Cmd {
 	cmd := exec.Command(filepath.Join(binDir, program), args...)
 	cmd.Dir = t.TempDir()
 	// A zone far from UTC shows any value that depends on the host's.
@@ -58,7 +58,7 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func writeFile(t *testing.T, name, text string) string {
+func writeFile(t testing.TB, name, text string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), name)
 	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
@@ -85,7 +85,7 @@ func scopeKey(scope string) string {
 }
 
 // duckDBFile runs a script in a new database and returns its path.
-func duckDBFile(t *testing.T, script string) string {
+func duckDBFile(t testing.TB, script string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "data.duckdb")
 	db := must(sql.Open("duckdb", path+"?autoinstall_known_extensions=false"))
@@ -98,7 +98,7 @@ func duckDBFile(t *testing.T, script string) string {
 
 // postgresDatabase runs a script in a new database, and returns the connection
 // strings of its owner and of a SELECT-only login.
-func postgresDatabase(t *testing.T, script string) (owner, reader string) {
+func postgresDatabase(t testing.TB, script string) (owner, reader string) {
 	t.Helper()
 	server := postgres.Get(t)
 	owner = server.CreateDatabase(t)

@@ -45,7 +45,7 @@ type server struct {
 
 var servingLine = regexp.MustCompile(`msg="serving MCP" url=(\S+)/mcp`)
 
-func serve(t *testing.T, config string, env ...string) *server {
+func serve(t testing.TB, config string, env ...string) *server {
 	t.Helper()
 	auditFile := filepath.Join(t.TempDir(), "audit.jsonl")
 	env = append([]string{"WAREHOUSE_MCP_PII_SALT=" + salt, "WAREHOUSE_MCP_AUDIT_LOG=" + auditFile}, env...)
@@ -54,7 +54,7 @@ func serve(t *testing.T, config string, env ...string) *server {
 	return s
 }
 
-func start(t *testing.T, cmd *exec.Cmd) *server {
+func start(t testing.TB, cmd *exec.Cmd) *server {
 	t.Helper()
 	s := &server{cmd: cmd, exited: make(chan struct{})}
 	cmd.Stdout, cmd.Stderr = &s.output, &s.output
@@ -71,7 +71,7 @@ func start(t *testing.T, cmd *exec.Cmd) *server {
 }
 
 // await waits for the server to write something.
-func (s *server) await(t *testing.T, pattern *regexp.Regexp) (match []string) {
+func (s *server) await(t testing.TB, pattern *regexp.Regexp) (match []string) {
 	t.Helper()
 	eventually(t, "the server to print "+pattern.String(), func() bool {
 		select {
@@ -86,7 +86,7 @@ func (s *server) await(t *testing.T, pattern *regexp.Regexp) (match []string) {
 }
 
 // stop ends the server, which must exit cleanly.
-func (s *server) stop(t *testing.T) {
+func (s *server) stop(t testing.TB) {
 	t.Helper()
 	_ = s.cmd.Process.Signal(syscall.SIGTERM) // it may have ended already
 	<-s.exited
@@ -96,7 +96,7 @@ func (s *server) stop(t *testing.T) {
 }
 
 // eventually polls. Its limit only keeps a broken test from hanging.
-func eventually(t *testing.T, what string, done func() bool) {
+func eventually(t testing.TB, what string, done func() bool) {
 	t.Helper()
 	for deadline := time.Now().Add(2 * time.Minute); !done(); time.Sleep(20 * time.Millisecond) {
 		if time.Now().After(deadline) {
@@ -106,7 +106,7 @@ func eventually(t *testing.T, what string, done func() bool) {
 }
 
 // request sends plain HTTP, and returns the status and body.
-func (s *server) request(t *testing.T, method, path, key, body string) (int, string) {
+func (s *server) request(t testing.TB, method, path, key, body string) (int, string) {
 	t.Helper()
 	request := must(http.NewRequestWithContext(t.Context(), method, s.base+path, strings.NewReader(body)))
 	request.Header.Set("Content-Type", "application/json")
@@ -129,7 +129,7 @@ type auditLine struct {
 }
 
 // calls reads the audit lines of tool calls.
-func (s *server) calls(t *testing.T) (lines []auditLine) {
+func (s *server) calls(t testing.TB) (lines []auditLine) {
 	t.Helper()
 	for text := range strings.Lines(string(must(os.ReadFile(s.auditFile)))) {
 		var line auditLine

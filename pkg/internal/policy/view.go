@@ -17,6 +17,8 @@ type View struct {
 	HidesRows bool
 	// Exposure tells package barrier what callers' expressions can reach.
 	Exposure barrier.Dataset
+	// Counting is nil unless a metric counts a pseudonymised column.
+	Counting *Counting
 
 	outputs []sqlWriter
 	from    string
@@ -116,6 +118,9 @@ func (b *binding) newView(r *relation, grant *Grant, role *config.Role) *View {
 			v.outputs = append(v.outputs, func(binder *Binder) string { return value(binder) + alias })
 		}
 		v.Schema = append(v.Schema, column)
+	}
+	if !role.PIIClearance {
+		v.Counting = b.counting(v, r)
 	}
 	return v
 }

@@ -50,7 +50,7 @@ func (s *session) metrics(ctx context.Context, request semantic.Request) ([]byte
 	if valueChars > limits.MaxSQLChars {
 		return nil, fault.New(fault.TooExpensive, "the filters' values have %d characters, over the limit of %d", valueChars, limits.MaxSQLChars)
 	}
-	shown := plan.SQL(d.Literal, rows)
+	shown := plan.SQL(d.Literal, nil, rows)
 	s.record.SQL = d.Syntax().Scrub(shown, true, s.access.Knows)
 
 	// The reply holds the SQL, and names that may be longer than their aliases.
@@ -60,7 +60,11 @@ func (s *session) metrics(ctx context.Context, request semantic.Request) ([]byte
 	}
 	j := s.newJob(utf8.RuneCount(beside))
 	j.caps.MaxRows = rows
-	table, err := s.runOwn(ctx, j, plan.SQL(j.binder.Bind, rows+1))
+	var counts map[string]string
+	if j.counting = s.views[request.Dataset].Counting; j.counting != nil {
+		counts = j.counting.Metrics
+	}
+	table, err := s.runOwn(ctx, j, plan.SQL(j.binder.Bind, counts, rows+1))
 	if err != nil {
 		return nil, err
 	}

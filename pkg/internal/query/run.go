@@ -45,6 +45,8 @@ type job struct {
 	binder    *policy.Binder
 	caps      result.Caps
 	datasets  []string
+	// counting stands in for its dataset's view, in a metric query.
+	counting *policy.Counting
 }
 
 // newJob starts a query whose reply also holds reservedChars of other text.
@@ -86,7 +88,11 @@ func (s *session) rewrite(j *job) (backend.Query, error) {
 		decisions = barrier.Plan(s.link.Dialect, j.statement, func(name string) *barrier.Dataset { return &s.views[name].Exposure })
 	}
 	viewSQL := func(table dialect.TableRef) string {
-		return s.views[table.Path[0]].SQL(j.binder, decisions[table.Span])
+		view := s.views[table.Path[0]]
+		if j.counting != nil && j.counting.Name == view.Name {
+			view = j.counting.View
+		}
+		return view.SQL(j.binder, decisions[table.Span])
 	}
 	assembled := rewrite.Query(j.sql, j.statement, viewSQL, j.caps.MaxRows+1)
 	values, err := j.binder.Values()

@@ -46,7 +46,11 @@ type Plan struct {
 	order         []string
 }
 
-type output struct{ sql, alias string }
+type output struct {
+	sql, alias string
+	// metric is empty for a group.
+	metric string
+}
 
 func invalid(format string, args ...any) error {
 	return fault.New(fault.InvalidArgument, format, args...)
@@ -128,6 +132,7 @@ func (p *Plan) addMetrics(request Request) error {
 			return invalid("metric %q is given twice", name)
 		}
 		p.addColumn(name, policy.Enclose(metric.SQL.Text))
+		p.outputs[len(p.outputs)-1].metric = name
 	}
 	return nil
 }
@@ -164,7 +169,7 @@ func (p *Plan) addOutput(name, sql string) string {
 	alias := p.model.Dialect.Quote(plainName(name, func(candidate string) bool {
 		return slices.ContainsFunc(p.outputs, func(o output) bool { return strings.EqualFold(o.alias, p.model.Dialect.Quote(candidate)) })
 	}))
-	p.outputs = append(p.outputs, output{sql, alias})
+	p.outputs = append(p.outputs, output{sql: sql, alias: alias})
 	return alias
 }
 

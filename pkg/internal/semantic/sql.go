@@ -1,6 +1,7 @@
 package semantic
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -11,11 +12,12 @@ import (
 )
 
 // SQL writes the query over the datasets. value writes each value: as a
-// placeholder to run it, or as a literal to show it.
-func (p *Plan) SQL(value func(schema.Value) string, limit int) string {
+// placeholder to run it, or as a literal to show it. instead replaces the SQL
+// of the metrics that it names.
+func (p *Plan) SQL(value func(schema.Value) string, instead map[string]string, limit int) string {
 	outputs, aliases := make([]string, len(p.outputs)), make([]string, len(p.outputs))
 	for i, o := range p.outputs {
-		outputs[i], aliases[i] = o.sql+" AS "+o.alias, o.alias
+		outputs[i], aliases[i] = cmp.Or(instead[o.metric], o.sql)+" AS "+o.alias, o.alias
 	}
 	sql := "SELECT " + strings.Join(outputs, ", ") + " FROM " + p.model.Dialect.Quote(p.base.Name)
 	for _, j := range p.joins {

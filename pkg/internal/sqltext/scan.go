@@ -86,7 +86,7 @@ func (s Syntax) wideSpaceLength(text string) int {
 	if !s.WideSpaces {
 		return 0
 	}
-	if r, size := utf8.DecodeRuneInString(text); size > 1 && unicode.Is(unicode.Zs, r) {
+	if r, size := utf8.DecodeRuneInString(text); size > 1 && unicode.In(r, unicode.White_Space, unicode.Cf) {
 		return size
 	}
 	return 0

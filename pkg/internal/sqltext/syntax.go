@@ -18,7 +18,8 @@ type Syntax struct {
 	// BacktickNames and BracketNames allow `name` and [name].
 	BacktickNames bool
 	BracketNames  bool
-	// WideSpaces lets Unicode's spaces, such as the no-break one, part tokens.
+	// WideSpaces lets Unicode's spaces, such as the no-break and zero-width
+	// ones, part tokens.
 	// Without it they are letters of a name.
 	WideSpaces bool
 }

@@ -17,7 +17,7 @@ func (Dialect) Name() string { return "duckdb" }
 
 // Syntax implements dialect.Parser.
 func (Dialect) Syntax() sqltext.Syntax {
-	return sqltext.Syntax{NestedComments: true, DollarStrings: true, EscapeStrings: true, BacktickNames: true}
+	return sqltext.Syntax{NestedComments: true, DollarStrings: true, EscapeStrings: true, BacktickNames: true, WideSpaces: true}
 }
 
 // ColumnKey implements dialect.Parser.

@@ -1,0 +1,66 @@
+package policy
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"warehouse-mcp/pkg/config"
+	"warehouse-mcp/pkg/internal/dialect"
+	"warehouse-mcp/pkg/internal/schema"
+)
+
+var distinctCount = regexp.MustCompile(`(?i)^\s*count\s*\(\s*distinct\s+(\w+|"[^"]+")\s*\)\s*$`)
+
+// Counting is a view for metric queries alone. Distinct values have distinct
+// pseudonyms, so it also holds the raw values that a metric only counts, which
+// spares a hash of every row. No caller's SQL may ever read it.
+type Counting struct {
+	*View
+	// Metrics holds, by name, the SQL to use in place of a metric's own.
+	Metrics map[string]string
+}
+
+// counting returns nil if v has no metric that gains by it.
+func (b *binding) counting(v *View, r *relation) *Counting {
+	engine, ok := b.dialect.(dialect.Comparer)
+	// A metric that reads whole rows would reach the raw values too.
+	if !ok || slices.ContainsFunc(v.Metrics, func(m config.Metric) bool { return r.metrics[m.Name] == nil || r.metrics[m.Name].facts.AllColumns }) {
+		return nil
+	}
+	var c *Counting
+	for _, metric := range v.Metrics {
+		raw, counted := b.countedColumn(v, r, metric)
+		if !counted {
+			continue
+		}
+		if c == nil {
+			wider := *v
+			c = &Counting{View: &wider, Metrics: map[string]string{}}
+		}
+		name := dialect.ReservedPrefix + "_counted_" + strconv.Itoa(len(c.Metrics))
+		stored, compared := raw.sql, name
+		if raw.Type.Kind != schema.Integer {
+			stored, compared = b.dialect.AsText(raw.sql, raw.Type), engine.Bytewise(name)
+		}
+		c.outputs = append(slices.Clip(c.outputs), fixed(stored+" AS "+name))
+		c.Metrics[metric.Name] = "count(DISTINCT " + compared + ")"
+	}
+	return c
+}
+
+// countedColumn finds the stored personal column whose distinct values are all
+// that a metric reads.
+func (b *binding) countedColumn(v *View, r *relation, metric config.Metric) (field, bool) {
+	match := distinctCount.FindStringSubmatch(metric.SQL.Text)
+	if match == nil {
+		return field{}, false
+	}
+	declared := v.Column(strings.Trim(match[1], `"`))
+	if declared == nil || !declared.PII || declared.SQL.Text != "" || !slices.Contains(r.metrics[metric.Name].facts.Columns, b.dialect.ColumnKey(declared.Name)) {
+		return field{}, false
+	}
+	raw, found := r.fields[declared.Name]
+	return raw, found
+}
