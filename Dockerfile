@@ -1,9 +1,10 @@
 FROM golang:1.26-bookworm AS build
 WORKDIR /src
 COPY . .
+ARG VERSION
 # DuckDB and SQLite are linked in through cgo.
 RUN --mount=type=cache,target=/go/pkg/mod --mount=type=cache,target=/root/.cache/go-build \
-    CGO_ENABLED=1 go build -ldflags='-s -w' -o /out/ ./cmd/warehouse-mcp ./scripts/load-demo
+    CGO_ENABLED=1 go build -ldflags="-s -w -X warehouse-mcp/pkg/cli.linkedVersion=$VERSION" -o /out/ ./cmd/warehouse-mcp ./scripts/load-demo
 
 # For docker-compose.yml only: a Postgres that loads the demo at its first start.
 FROM postgres:15-bookworm AS demo-postgres

@@ -82,7 +82,7 @@ func planted(text, written string) []string {
 	return append(redValues.FindAllString(text, -1), names...)
 }
 
-var redBigQuery = engine{"bigquery", func(t *testing.T, script string) (string, []string) {
+var redBigQuery = engine{"bigquery", func(t testing.TB, script string) (string, []string) {
 	standIn := testenv.BigQuery(t)
 	standIn.Exec(t, script)
 	return standIn.Connection(), nil

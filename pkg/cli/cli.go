@@ -43,7 +43,13 @@ func Main() int {
 	return 0
 }
 
+// linkedVersion is set with the linker's -X by a build that has no repository.
+var linkedVersion string
+
 func version() string {
+	if linkedVersion != "" {
+		return linkedVersion
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
 		return info.Main.Version
 	}

@@ -13,15 +13,11 @@ server:
   - tools-call-simple-text:tools-call-simple-text
   - tools-call-with-logging:tools-call-with-logging
   - tools-call-with-progress:tools-call-with-progress
-  # They need an optional capability that the gateway does not declare.
-  - completion-complete:completion-complete
-  - logging-set-level:logging-set-level
+  # They read prompts and resources that only the fixture server has.
   - prompts-get-embedded-resource:prompts-get-embedded-resource
   - prompts-get-simple:prompts-get-simple
   - prompts-get-with-args:prompts-get-with-args
   - prompts-get-with-image:prompts-get-with-image
-  - prompts-list:prompts-list
-  - resources-list:resources-list
   - resources-read-binary:resources-read-binary
   - resources-read-text:resources-read-text
   - resources-subscribe:resources-subscribe

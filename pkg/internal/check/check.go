@@ -15,9 +15,7 @@ import (
 	"warehouse-mcp/pkg/internal/backend"
 	"warehouse-mcp/pkg/internal/dialect"
 	"warehouse-mcp/pkg/internal/engines"
-	"warehouse-mcp/pkg/internal/fault"
 	"warehouse-mcp/pkg/internal/policy"
-	"warehouse-mcp/pkg/internal/schema"
 )
 
 const (
@@ -82,7 +80,7 @@ func (c *Check) ask(ctx context.Context, connection config.Connection, getenv fu
 		return failed("is down", err)
 	}
 	f := finding{state: "ok"}
-	if _, err = c.policy.Bind(ctx, connection.Name, describer{b}); err != nil {
+	if _, err = c.policy.Bind(ctx, connection.Name, b); err != nil {
 		problems, ok := errors.AsType[config.Problems](err)
 		if !ok {
 			return failed("is down", err)
@@ -91,18 +89,6 @@ func (c *Check) ask(ctx context.Context, connection config.Connection, getenv fu
 	}
 	f.warnings = excessPrivileges(ctx, b)
 	return f
-}
-
-// describer refuses a query with no columns, which Postgres accepts. That is
-// what is left of a dataset's SQL that did not parse.
-type describer struct{ backend.Backend }
-
-func (d describer) Describe(ctx context.Context, sql string) ([]schema.Column, error) {
-	columns, err := d.Backend.Describe(ctx, sql)
-	if err == nil && len(columns) == 0 {
-		return nil, &backend.Failure{Code: fault.QueryFailed, Summary: "it selects no column"}
-	}
-	return columns, err
 }
 
 // followsFromSQL knows an engine's complaint about SQL that did not even parse.

@@ -145,12 +145,14 @@ func (a *Access) grantReferences(d *dataset) {
 func (a *Access) canJoin(from, to *Grant, reference config.Reference) bool {
 	for fromName, toName := range reference.Columns {
 		left, right := from.Column(fromName), to.Column(toName)
-		if left == nil || right == nil || !a.role.PIIClearance && left.PII != right.PII {
+		if left == nil || right == nil || !a.role.PIIClearance && (left.PII != right.PII || partlyMasked(left) || partlyMasked(right)) {
 			return false
 		}
 	}
 	return true
 }
+
+func partlyMasked(c *config.Column) bool { return !c.PII && (c.FreeText || c.PIIWhen.Text != "") }
 
 func (a *Access) grantTimeColumn(d *dataset) {
 	g := a.grants[d.Name]

@@ -149,6 +149,9 @@ func (b *binding) describe(ctx context.Context, sql string) (columns []schema.Co
 	if reason = refusalOf(err); reason != "" {
 		return nil, reason, nil
 	}
+	if err == nil && len(columns) == 0 { // Postgres allows that
+		return nil, "it selects no column", nil
+	}
 	return columns, "", err
 }
 

@@ -67,6 +67,10 @@ func (s *stdioSession) Initialize()       {}
 func (s *stdioSession) Initialized() bool { return true }
 func (s *stdioSession) SessionID() string { return "" }
 
+// No log message is ever sent, so the level is of no account.
+func (s *stdioSession) SetLogLevel(mcp.LoggingLevel)  {}
+func (s *stdioSession) GetLogLevel() mcp.LoggingLevel { return mcp.LoggingLevelEmergency }
+
 func (s *stdioSession) NotificationChannel() chan<- mcp.JSONRPCNotification { return s.notifications }
 
 func (s *stdioSession) serve(ctx context.Context, in io.Reader) error {

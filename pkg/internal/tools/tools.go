@@ -51,6 +51,11 @@ func New(cfg *config.Config, service Service, version string, logger *slog.Logge
 	s := &Server{service: service, logger: logger, tools: set.tools, marks: newMarks()}
 	s.mcp = server.NewMCPServer("warehouse-mcp", version,
 		server.WithToolCapabilities(false),
+		// These stay empty. Some clients, and the protocol's own suite, ask for them unprompted.
+		server.WithResourceCapabilities(false, false),
+		server.WithPromptCapabilities(false),
+		server.WithCompletions(),
+		server.WithLogging(),
 		server.WithInstructions(instructions(cfg, set)),
 		server.WithToolFilter(s.filter),
 	)

@@ -64,6 +64,22 @@ func TestOfficialClientOnEveryRevision(t *testing.T) {
 	}
 }
 
+func TestOtherCapabilitiesAreEmpty(t *testing.T) {
+	s, _ := newServer(config.ToolsetWarehouse)
+	for request, want := range map[string]string{
+		`"resources/list"`: `{"resources":[]}`,
+		`"prompts/list"`:   `{"prompts":[]}`,
+		`"logging/setLevel","params":{"level":"debug"}`: `{}`,
+	} {
+		request = `{"jsonrpc":"2.0","id":1,"method":` + request + "}\n"
+		for _, reply := range []string{post(as(analyst, s), request).Body.String(), pipe(t, s, analyst, request)} {
+			if !strings.Contains(reply, `"result":`+want) {
+				t.Errorf("%s gives %s", request, reply)
+			}
+		}
+	}
+}
+
 func TestBareCallGetsPlainJSONForAnyAccept(t *testing.T) {
 	s, _ := newServer(config.ToolsetWarehouse)
 	for _, accept := range []string{"", "*/*", "application/json", "text/event-stream", "application/json, text/event-stream", "text/html"} {
