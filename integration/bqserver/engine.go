@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/goccy/googlesqlite"
+	"github.com/ncruces/go-sqlite3"
 
 	"warehouse-mcp/integration/bqserver/statement"
 )
@@ -17,6 +18,7 @@ import (
 type engine struct{ db *sql.DB }
 
 func openEngine(path string) (*engine, error) {
+	sqlite3.AutoExtension(fillGaps)
 	db, err := sql.Open("googlesqlite", "file:"+path+"?_pragma=synchronous(off)")
 	if err != nil {
 		return nil, err
@@ -56,6 +58,9 @@ func asBigQuery(err error) error {
 		return nil
 	}
 	message := position.ReplaceAllString(wrapping.ReplaceAllString(err.Error(), ""), "at [$1]")
+	if _, cause, ok := strings.Cut(message, ": sqlite3: "); ok {
+		message = cause // what comes before it is the whole query
+	}
 	if name, ok := strings.CutPrefix(message, "Table not found: "); ok {
 		return notFound("Table", name)
 	}

@@ -2,7 +2,10 @@ module warehouse-mcp/integration/bqserver
 
 go 1.26.0
 
-require github.com/goccy/googlesqlite v0.3.1
+require (
+	github.com/goccy/googlesqlite v0.3.1
+	github.com/ncruces/go-sqlite3 v0.34.0
+)
 
 require (
 	cloud.google.com/go/compute/metadata v0.9.0 // indirect
@@ -20,7 +23,6 @@ require (
 	github.com/google/uuid v1.6.0 // indirect
 	github.com/klauspost/compress v1.18.2 // indirect
 	github.com/mattn/go-isatty v0.0.20 // indirect
-	github.com/ncruces/go-sqlite3 v0.34.0 // indirect
 	github.com/ncruces/go-sqlite3-wasm/v2 v2.1.35300 // indirect
 	github.com/ncruces/go-strftime v1.0.0 // indirect
 	github.com/ncruces/julianday v1.0.0 // indirect

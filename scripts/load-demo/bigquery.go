@@ -22,7 +22,8 @@ var bigQueryTypes = map[string]bigquery.FieldType{
 }
 
 // loadBigQuery fills target, a PROJECT.DATASET that exists, with one load job
-// for each table. It replaces nothing that is already there.
+// for each table. It replaces nothing that is already there. An endpoint gets no
+// credentials.
 func loadBigQuery(ctx context.Context, tables []demo.Table, target, endpoint string) error {
 	dot := strings.LastIndexByte(target, '.')
 	if dot < 1 || dot == len(target)-1 {
@@ -31,10 +32,7 @@ func loadBigQuery(ctx context.Context, tables []demo.Table, target, endpoint str
 	var options []option.ClientOption
 	if endpoint != "" {
 		const apiPath = "/bigquery/v2"
-		options = append(options, option.WithEndpoint(strings.TrimSuffix(strings.TrimRight(endpoint, "/"), apiPath)+apiPath+"/"))
-	}
-	if strings.HasPrefix(strings.ToLower(endpoint), "http:") {
-		options = append(options, option.WithoutAuthentication())
+		options = append(options, option.WithEndpoint(strings.TrimSuffix(strings.TrimRight(endpoint, "/"), apiPath)+apiPath+"/"), option.WithoutAuthentication())
 	}
 	client, err := bigquery.NewClient(ctx, target[:dot], options...)
 	if err != nil {

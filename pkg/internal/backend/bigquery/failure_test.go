@@ -33,7 +33,7 @@ var mistakes = []struct{ sql, told, quotes string }{
 	{"SELECT max(sum(id)) FROM T", "aggregates cannot be nested", ""},
 	{"SELECT rank() FROM T", "RANK is a window function", "RANK"},
 	{"SELECT rank() OVER () FROM T", "ORDER BY is required", ""},
-	{"SELECT lenght(name) FROM T", "BigQuery has no function lenght", "lenght"},
+	{"SELECT sizeof(name) FROM T", "BigQuery has no function sizeof", "sizeof"},
 	{"SELECT id = name FROM T", "= does not take INT64, STRING;", ""},
 	{"SELECT sum(name) FROM T", "there is no function SUM(STRING);", "SUM"},
 	{"SELECT upper(STRUCT(1 AS secret))", "there is no function UPPER(STRUCT<secret INT64>);", "UPPER,secret"},

@@ -1,0 +1,186 @@
+package integration
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"warehouse-mcp/pkg/demo"
+)
+
+// partOfDemo is a script of each table's first rows, since the stand-in joins
+// by comparing every pair. They are just enough for each query to find some.
+func partOfDemo() string {
+	rows := map[string]int{"edits": 560, "edits_per_minute": 100, "editor_sessions": 50}
+	var statements []string
+	for _, table := range demo.Tables("wikipedia") {
+		var tuples []string
+		for _, row := range table.Rows[:rows[table.Name]] {
+			values := make([]string, len(row))
+			for i, text := range row {
+				switch values[i] = "'" + strings.ReplaceAll(text, "'", "''") + "'"; {
+				case text == "":
+					values[i] = "NULL"
+				case table.Columns[i].Type == "BOOLEAN":
+					values[i] = text
+				case table.Columns[i].Type == "TIMESTAMP":
+					// SQLite returns a time as it was stored.
+					values[i] = strings.Replace(values[i], " ", "T", 1)
+				}
+			}
+			tuples = append(tuples, "("+strings.Join(values, ", ")+")")
+		}
+		statements = append(statements, table.CreateStatement(), "INSERT INTO "+table.Name+" VALUES "+strings.Join(tuples, ", "))
+	}
+	return strings.Join(statements, ";\n")
+}
+
+// wantAgreement asks BigQuery and each other engine the same, and returns how
+// many rows BigQuery gave.
+func wantAgreement(t *testing.T, clients map[string]client, tool string, arguments args) int {
+	t.Helper()
+	got := call[table](t, clients[bigQueryEngine.name], tool, arguments)
+	for _, e := range engines {
+		want := call[table](t, clients[e.name], tool, arguments)
+		// Postgres writes 0.5 as 0.5000, so rows are decoded. A number that this
+		// would round comes as a string.
+		var gotRows, wantRows [][]any
+		err := errors.Join(json.Unmarshal(got.Rows, &gotRows), json.Unmarshal(want.Rows, &wantRows))
+		if err != nil || !slices.Equal(got.Columns, want.Columns) || !reflect.DeepEqual(gotRows, wantRows) || got.Truncated != want.Truncated {
+			t.Errorf("%v\nbigquery: %v %.600s\n%s: %v %.600s", arguments, got.Columns, got.Rows, e.name, want.Columns, want.Rows)
+		}
+	}
+	return got.RowCount
+}
+
+// serveOnAll gives a way to connect, as one key, to every engine by its name.
+func serveOnAll(t *testing.T, script, config string, env ...string) func(key string) map[string]client {
+	t.Helper()
+	servers := map[string]*server{}
+	for _, e := range append([]engine{bigQueryEngine}, engines...) {
+		connection, needed := e.load(t, script)
+		servers[e.name] = serve(t, writeFile(t, "config.yaml", "connection: "+connection+"\n"+config), append(needed, env...)...)
+	}
+	return func(key string) map[string]client {
+		clients := map[string]client{}
+		for name, s := range servers {
+			clients[name] = s.connect(t, key)
+		}
+		return clients
+	}
+}
+
+var everyGrain = []string{"minute", "hour", "day", "week", "month", "quarter", "year"}
+
+func TestBigQueryAgreesOnTheDemo(t *testing.T) {
+	queries := strings.Split(strings.TrimSpace(string(must(os.ReadFile("testdata/parity.sql")))), "\n\n")
+	as := serveOnAll(t, partOfDemo(), "extends: "+example("demo-bigquery.yaml")+"\nlimits: {timeout_s: 300}", demoKeys...)
+	for _, role := range []string{"analyst", "enwiki_partner", "trust_and_safety"} {
+		clients := as(role)
+		for _, sql := range queries {
+			if role == "enwiki_partner" && strings.Contains(sql, "editor_sessions") {
+				clients[bigQueryEngine.name].wantSQLRefusal(t, sql, "unknown_dataset")
+			} else if wantAgreement(t, clients, "warehouse_run_sql", args{"sql": sql}) == 0 && role != "enwiki_partner" {
+				t.Errorf("no rows to compare for %s", sql)
+			}
+		}
+		metrics := []string{"edits", "editors", "new_pages", "bot_share", "bytes_added", "bytes_removed"}
+		wantAgreement(t, clients, "warehouse_query_metrics", args{"dataset": "edits", "metrics": metrics, "dimensions": "wiki", "time_grain": "hour"})
+		wantAgreement(t, clients, "warehouse_query_metrics", args{"dataset": "edits", "metrics": "edits", "dimensions": []string{"editor", "comment"}, "limit": 20})
+	}
+}
+
+// The rows lie on both sides of the ends of a minute, a day, an ISO week, a quarter and a year.
+const momentsScript = `
+CREATE TABLE moments (id int, instant timestamptz, local_time timestamp, on_day date);
+INSERT INTO moments VALUES
+  (1, '2024-12-29 23:59:59.999999+00:00', '2024-12-29 23:59:59.999999', '2024-12-29'),
+  (2, '2024-12-30 00:00:00+00:00', '2024-12-30 00:00:00', '2024-12-30'),
+  (4, '2025-01-01 00:30:00+01:00', '2024-12-31 23:30:00', '2024-12-31'),
+  (8, '2025-01-01 10:15:30.5+00:00', '2025-01-01 10:15:30.5', '2025-01-01'),
+  (16, '2025-03-31 23:00:00-02:00', '2025-04-01 01:00:00', '2025-04-01'),
+  (32, NULL, NULL, NULL)`
+
+func TestBigQueryAgreesOnTimes(t *testing.T) {
+	columns, config := []string{"instant", "local_time", "on_day"}, "datasets:"
+	for _, column := range columns {
+		config += fmt.Sprintf("\n  - {name: by_%[1]s, table: moments, time_column: %[1]s, columns: [id, %[1]s], metrics: [{name: ids, sql: sum(id)}]}", column)
+	}
+	clients := serveOnAll(t, momentsScript, config+"\nroles: [{name: r, datasets: '*'}]\nkeys:"+keyEntry("k", "r", ""))("k")
+	for _, column := range columns {
+		requests := []args{
+			{"since": "2024-12-30"},
+			{"until": "2024-12-30"},
+			{"since": "2024-12-29T23:59:59.999999Z", "until": "2025-01-01T11:15:30.5+01:00"},
+			{"filters": where(column, "=", "2024-12-30")},
+			{"filters": where(column, ">", "2024-12-31 23:30")},
+			{"filters": where(column, "in", []string{"2024-12-30", "2025-04-01T01:00:00Z"})},
+			{"filters": where(column, "is null", nil)},
+		}
+		for _, grain := range everyGrain {
+			requests = append(requests, args{"time_grain": grain})
+		}
+		for _, request := range requests {
+			request["dataset"], request["metrics"] = "by_"+column, "ids"
+			wantAgreement(t, clients, "warehouse_query_metrics", request)
+		}
+	}
+}
+
+func TestBigQueryMetrics(t *testing.T) {
+	c := bigQueryEngine.serve(t, salesScript, salesConfig+keyEntry("k", "analyst", "")).connect(t, "k")
+	for _, test := range metricCases {
+		got := c.metrics(t, salesRequest(test.request))
+		if string(got.Rows) != test.want || got.Truncated != (test.request["limit"] != nil) {
+			t.Errorf("%v\n got %+v\n%s\nwant %s", test.request, got, got.Rows, test.want)
+		}
+		c.wantRows(t, got.SQL, test.want)
+	}
+}
+
+func TestBigQueryConditions(t *testing.T) {
+	roles, keys := "roles:", "\nkeys:"
+	for i, c := range conditionCases {
+		name := fmt.Sprint("r", i)
+		roles += fmt.Sprintf("\n  - {name: %s, datasets: [people], row_filters: {people: %q}}", name, c[0])
+		keys += keyEntry(name, name, `attributes: {id: 2, regions: [EU, UK], nothing: [], quote: "' OR 1=1 --"}`)
+	}
+	s := bigQueryEngine.serve(t, peopleScript, `
+datasets:
+  - {name: people, table: people, columns: [id, {name: net, sql: pay - tax, conditions_only: true}]}
+  - {name: visits, table: visits, columns: [person_id]}
+`+roles+keys)
+	for i, c := range conditionCases {
+		rows := string(s.connect(t, fmt.Sprint("r", i)).sql(t, "SELECT * FROM people ORDER BY id").Rows)
+		if got := strings.NewReplacer("[", "", "]", "").Replace(rows); got != c[1] {
+			t.Errorf("%s admits %q, want %q", c[0], got, c[1])
+		}
+	}
+}
+
+func TestBigQueryAgreesOnProtectedColumns(t *testing.T) {
+	as := serveOnAll(t, peopleScript, peopleConfig+keyEntry("analyst", "analyst", "")+keyEntry("cleared", "cleared", "")+keyEntry("tenant", "tenant", "attributes: {tenant: 42}"))
+	for _, key := range []string{"analyst", "cleared", "tenant"} {
+		wantAgreement(t, as(key), "warehouse_run_sql", args{"sql": "SELECT id, name, region, born, kind, replace(note, '@', ' at ') AS note, raw_note FROM people ORDER BY id"})
+	}
+	as("analyst")[bigQueryEngine.name].wantRows(t, "SELECT born, `Größe` FROM people WHERE net < 100", fmt.Sprintf(`[[%q,170]]`, pseudonym("analyst", "1990-01-31")))
+}
+
+func TestBigQueryFollowsReferences(t *testing.T) {
+	clients := serveOnAll(t, peopleScript, `
+datasets:
+  - {name: people, table: people, primary_key: [id], columns: [id, region, Größe]}
+  - name: visits
+    table: visits
+    columns: [person_id, site]
+    metrics: [{name: visits, sql: count(*)}]
+    references: [{name: person, dataset: people, columns: {person_id: id}}]
+roles: [{name: r, datasets: "*"}]
+keys:`+keyEntry("k", "r", ""))("k")
+	wantAgreement(t, clients, "warehouse_query_metrics", args{"dataset": "visits", "metrics": "visits", "dimensions": []string{"person.Größe", "site"}, "filters": where("person.region", "!=", "UK")})
+}
