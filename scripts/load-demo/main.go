@@ -26,7 +26,7 @@ func run(ctx context.Context) error {
 	login := flag.String("login", "warehouse_reader", "the SELECT-only Postgres login to make; its password is $"+passwordVariable+", or else random")
 	sqliteFile := flag.String("sqlite", "", "the SQLite `FILE` to make")
 	bigQuery := flag.String("bigquery", "", "the BigQuery `PROJECT.DATASET` to fill, which must exist")
-	endpoint := flag.String("bigquery-endpoint", "", "the `URL` of a stand-in for BigQuery, which is reached with no credentials")
+	endpoint := flag.String("bigquery-endpoint", "", "the `URL` of the BigQuery API, if not Google's own; an http one gets no credentials")
 	flag.Parse()
 	tables := demo.Tables(*name)
 	switch {

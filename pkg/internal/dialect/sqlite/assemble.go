@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/sqlc-dev/meyer/ast"
+	"github.com/sqlc-dev/meyer/lexer"
+	"github.com/sqlc-dev/meyer/token"
 
 	"warehouse-mcp/pkg/internal/dialect"
 )
@@ -84,16 +86,41 @@ func (s *statement) renames(views []dialect.View) (edits []edit) {
 	return edits
 }
 
-// views puts each view in a subquery, where the engine skips the columns
-// that nothing reads. In a CTE it would compute every pseudonym of every row.
 func (s *statement) views(views []dialect.View) string {
+	barrier := Dialect{}.Barrier()
 	texts := make([]string, len(views))
 	for i, view := range views {
-		sql := "SELECT * FROM (" + view.SQL + "\n)"
-		if s.keys.needsIndex(view.SQL) {
-			sql = "SELECT * FROM (" + sql + " " + Dialect{}.Barrier() + ")"
+		sql, apart := view.SQL+"\n", strings.HasSuffix(view.SQL, barrier)
+		if !apart && s.keys.needsIndex(view.SQL) {
+			sql, apart = "SELECT * FROM ("+sql+") "+barrier, true
+		}
+		// The engine skips the columns of a subquery that nothing reads. In a CTE
+		// that it cannot merge, it would compute every pseudonym of every row.
+		if apart {
+			sql = "SELECT * FROM (" + sql + ")"
 		}
 		texts[i] = view.Name + " AS NOT MATERIALIZED (" + sql + ")"
 	}
 	return strings.Join(texts, ",\n")
+}
+
+// PolicyViews finds the text of each view in what Assemble wrote.
+func PolicyViews(sql string) (views []string) {
+	tokens := lexer.Lex(sql)
+	depth, start := 0, 0
+	for i, t := range tokens {
+		switch t.Kind {
+		case token.LP:
+			// A caller's CTE has a quoted name by now.
+			hinted := i > 3 && tokens[i-2].Kind == token.NOT && tokens[i-1].Kind == token.MATERIALIZED
+			if depth++; depth == 1 && hinted && strings.HasPrefix(sql[tokens[i-4].Pos:], dialect.ReservedPrefix) {
+				start = t.End
+			}
+		case token.RP:
+			if depth--; depth == 0 && start > 0 {
+				views, start = append(views, sql[start:t.Pos]), 0
+			}
+		}
+	}
+	return views
 }

@@ -1,6 +1,11 @@
 package sqlite
 
-import "github.com/sqlc-dev/meyer/ast"
+import (
+	"maps"
+	"slices"
+
+	"github.com/sqlc-dev/meyer/ast"
+)
 
 // scalars follows SQLite's reference, page by page. Left out are the functions
 // that read the connection or the file (changes, last_insert_rowid,
@@ -32,4 +37,9 @@ func IsAggregate(call *ast.FuncCall) bool {
 	name := Fold(call.Name.Name)
 	ofOneRow := (name == "min" || name == "max") && len(call.Args) > 1
 	return aggregates[name] && call.Over == nil && !ofOneRow
+}
+
+// Functions lists what callers may call, all of which the backend must have.
+func Functions() []string {
+	return slices.AppendSeq(slices.Collect(maps.Keys(scalars)), maps.Keys(aggregates))
 }

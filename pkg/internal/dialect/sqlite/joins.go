@@ -2,7 +2,6 @@ package sqlite
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/sqlc-dev/meyer/ast"
 	"github.com/sqlc-dev/meyer/parser"
@@ -38,7 +37,7 @@ func columnName(expr ast.Expr) *ast.Ident {
 // Merged into the query, such a view has no index for the join, and the engine
 // would compute a pseudonym for every pair of rows. Kept apart, it gets one.
 func (k *joinKeys) needsIndex(view string) bool {
-	if len(k.names) == 0 && !k.natural || strings.HasSuffix(view, Dialect{}.Barrier()) {
+	if len(k.names) == 0 && !k.natural {
 		return false
 	}
 	tree, _ := parser.ParseStatement(view)

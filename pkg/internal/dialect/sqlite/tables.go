@@ -40,7 +40,7 @@ func (w *walker) fromItem(item *ast.TableRef, at place) (done bool) {
 func parenthesised(item *ast.TableRef) (name *ast.QualifiedName, depth int) {
 	for len(item.List) == 1 {
 		item, depth = item.List[0], depth+1
-		if item.On != nil || item.Using != nil || item.HasArgs {
+		if item.On != nil || item.Using != nil || item.IndexedBy != nil || item.HasArgs {
 			return nil, 0
 		}
 	}

@@ -25,6 +25,9 @@ type relation struct {
 	query *ast.SelectStmt
 }
 
+// entry is a row of the file's schema.
+type entry struct{ name, kind, definition string }
+
 // inspect runs a query of the gateway's own on the catalog. Every value is text.
 func (e *Engine) inspect(sql string, values ...driver.Value) (rows [][]string, err error) {
 	e.inspecting = true
@@ -45,20 +48,29 @@ func (e *Engine) inspect(sql string, values ...driver.Value) (rows [][]string, e
 
 // relation returns nil if the file has no such table or view.
 func (e *Engine) relation(name string) (*relation, error) {
-	rows, err := e.inspect(`SELECT name, iif(rootpage > 0, 'stored', type), sql FROM main.sqlite_schema
-		WHERE type IN ('table', 'view') AND name = ?1 COLLATE NOCASE AND name NOT LIKE 'sqlite\_%' ESCAPE '\'`, name)
-	if len(rows) == 0 || err != nil {
-		return nil, err
+	if e.entries == nil {
+		rows, err := e.inspect(`SELECT name, iif(rootpage > 0, 'stored', type), iif(type = 'view', sql, '') FROM main.sqlite_schema
+			WHERE type IN ('table', 'view') AND name NOT LIKE 'sqlite\_%' ESCAPE '\'`)
+		if err != nil {
+			return nil, err
+		}
+		e.entries = map[string]entry{}
+		for _, row := range rows {
+			e.entries[sqlitedialect.Fold(row[0])] = entry{name: row[0], kind: row[1], definition: row[2]}
+		}
 	}
-	name, kind, definition := rows[0][0], rows[0][1], rows[0][2]
-	r := &relation{name: name, stored: kind == "stored"}
-	if kind == "view" {
-		statement, _ := parser.ParseStatement(definition)
+	found, ok := e.entries[sqlitedialect.Fold(name)]
+	if !ok {
+		return nil, nil
+	}
+	r := &relation{name: found.name, stored: found.kind == "stored"}
+	if found.kind == "view" {
+		statement, _ := parser.ParseStatement(found.definition)
 		view, ok := statement.(*ast.CreateViewStmt)
 		if !ok {
-			return nil, mistake("the gateway cannot read the definition of view " + name)
+			return nil, mistake("the gateway cannot read the definition of view " + r.name)
 		}
-		r.sql, r.query = definition[view.Select.Pos():view.Select.End()], view.Select
+		r.sql, r.query = found.definition[view.Select.Pos():view.Select.End()], view.Select
 	}
 	return r, nil
 }
@@ -99,7 +111,7 @@ func (e *Engine) Tables(names [][]string) (map[int]schema.Table, error) {
 		if r == nil {
 			continue
 		}
-		if err := e.checkViews(r); err != nil {
+		if err := e.checkView(r); err != nil {
 			return nil, err
 		}
 		surveyed, err := e.table(r)
@@ -109,23 +121,6 @@ func (e *Engine) Tables(names [][]string) (map[int]schema.Table, error) {
 		tables[i] = surveyed.Table
 	}
 	return tables, nil
-}
-
-// checkViews holds a view, and those behind it, to the rule for policy SQL.
-func (e *Engine) checkViews(r *relation) error {
-	behind, err := e.relationsBehind(r.query)
-	if err != nil {
-		return err
-	}
-	for _, view := range append(behind, r) {
-		if view.query == nil {
-			continue
-		}
-		if err := e.checkQuotes(view.sql); err != nil {
-			return about(view, err)
-		}
-	}
-	return nil
 }
 
 // about names the relation in an error that is the operator's to mend.
@@ -230,7 +225,7 @@ func (e *Engine) Survey() (tables []schema.Surveyed, err error) {
 		var table schema.Surveyed
 		r, err := e.relation(name)
 		if r != nil {
-			if err = e.checkViews(r); err == nil {
+			if err = e.checkView(r); err == nil {
 				table, err = e.table(r)
 			}
 		}

@@ -1,14 +1,10 @@
 package engine
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/sqlc-dev/meyer/ast"
-	"github.com/sqlc-dev/meyer/lexer"
 	"github.com/sqlc-dev/meyer/parser"
-	"github.com/sqlc-dev/meyer/token"
 
 	sqlitedialect "warehouse-mcp/pkg/internal/dialect/sqlite"
 	"warehouse-mcp/pkg/internal/schema"
@@ -57,37 +53,6 @@ func parseQuery(sql string) *ast.SelectStmt {
 	statement, _ := parser.ParseStatement(sql)
 	query, _ := statement.(*ast.SelectStmt)
 	return query
-}
-
-// checkQuotes refuses a double-quoted string. The engine looks for a column of
-// that name first, also in the queries around it, where a caller could supply
-// one. Between backticks a name is never a string.
-func (e *Engine) checkQuotes(sql string) error {
-	var strict strings.Builder
-	copied := 0
-	for _, t := range lexer.Lex(sql) {
-		if t.Kind == token.ID && sql[t.Pos] == '"' {
-			name := strings.NewReplacer(`""`, `"`, "`", "``").Replace(sql[t.Pos+1 : t.End-1])
-			strict.WriteString(sql[copied:t.Pos] + " `" + name + "` ")
-			copied = t.End
-		}
-	}
-	original := e.prepares(sql)
-	if original != nil || copied == 0 {
-		return original
-	}
-	if err := e.prepares(strict.String() + sql[copied:]); err != nil {
-		return mistake(fmt.Sprintf("%v; if that is a string, it needs single quotes", err))
-	}
-	return nil
-}
-
-func (e *Engine) prepares(sql string) error {
-	statement, err := e.conn.Prepare(sql)
-	if err != nil {
-		return err
-	}
-	return statement.Close()
 }
 
 // mixesAggregates reports whether a query would take a column from any one of

@@ -31,6 +31,10 @@ type Engine struct {
 	opened version
 	// inspecting lets the gateway's own SQL read the catalog.
 	inspecting bool
+	// entries holds the schema by folded name, once it has been read.
+	entries map[string]entry
+	// sound holds the policy views that have passed checkPolicy.
+	sound map[string]bool
 	// samples counts the values that the query's percentiles hold.
 	samples int
 }
@@ -67,7 +71,7 @@ func Open(path string) (*Engine, error) {
 	if !opened.file.Mode().IsRegular() {
 		return nil, fmt.Errorf("%s is not a file", path)
 	}
-	e := &Engine{path: path, opened: opened}
+	e := &Engine{path: path, opened: opened, sound: map[string]bool{}}
 	err = e.connect("")
 	// A file in WAL mode needs two more beside it, which cannot be made in a
 	// read-only folder. With no log there is no writer, and Stale notices one.

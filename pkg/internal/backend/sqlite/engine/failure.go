@@ -17,7 +17,10 @@ import (
 // maxMessageBytes bounds what is read of a message, which may quote a huge value.
 const maxMessageBytes = 2000
 
-var errNotOneQuery = errors.New("not one SELECT statement")
+var (
+	errNotOneQuery = errors.New("not one SELECT statement")
+	errHugeHeader  = errors.New("the names of the result's columns are too long; select fewer, or give them short aliases")
+)
 
 // mistake is a fault in the operator's SQL or file, in the gateway's own words.
 type mistake string
@@ -36,8 +39,10 @@ func Rebuild(err error) *backend.Failure {
 	_, isMistake := errors.AsType[mistake](err)
 	switch code := refusal.Code; {
 	case isMistake:
-	case errors.Is(err, errNotOneQuery), code == sqlite3.ErrAuth, code == sqlite3.ErrReadonly:
+	case errors.Is(err, errNotOneQuery), code == sqlite3.ErrAuth, refusal.ExtendedCode == sqlite3.ErrReadonly.Extend(0):
 		failure.Code, failure.Summary = fault.NotAllowed, "only one SELECT that reads tables can run"
+	case errors.Is(err, errHugeHeader):
+		failure.Code, failure.Summary = fault.TooExpensive, errHugeHeader.Error()
 	case !fromEngine:
 		failure.Code, failure.Summary = fault.Internal, "the gateway could not hand the query to the engine"
 	case code == sqlite3.ErrNomem:

@@ -19,6 +19,9 @@ import (
 	"warehouse-mcp/pkg/internal/schema"
 )
 
+// maxHeaderBytes bounds a result's names, which stars can repeat and no cap cuts.
+const maxHeaderBytes = 64 << 10
+
 // cursor reads the rows of a query, as they are stored.
 type cursor struct {
 	statement driver.Stmt
@@ -90,9 +93,15 @@ func (e *Engine) Run(query backend.Query) (*result.Table, error) {
 			return nil, err
 		}
 	}
+	if err := e.checkPolicy(query.SQL); err != nil {
+		return nil, err
+	}
 	c, err := e.query(query.SQL, values...)
 	if err != nil {
 		return nil, err
+	}
+	if len(strings.Join(c.names, "")) > max(maxHeaderBytes, query.Caps.MaxChars) {
+		return nil, errors.Join(errHugeHeader, c.close())
 	}
 	types, classes := make([]string, len(c.names)), make([]string, len(c.names))
 	for i, declared := range c.declared {
