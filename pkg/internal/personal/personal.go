@@ -68,7 +68,7 @@ func (t Table) Judge(c Column) Verdict {
 	case (name.doubt || name.reachable) && len(c.Values) == 0, name.doubt && share(c.Values, couldBeName) > someShare,
 		name.reachable && share(c.Values, func(value string) bool { return findFullName(value) == whole }) > someShare:
 		return Verdict{PII, "a name, and nothing shows that it is not a person's", true}
-	case (!name.ofThing || name.reachable) && writtenLikeNames(c.Values):
+	case (!name.ofThing || name.reachable) && !name.prose && writtenLikeNames(c.Values):
 		return Verdict{PII, "the sampled values are written like people's names", true}
 	case c.Type.Kind == schema.Bytes && !name.code:
 		return Verdict{PII, "binary data, which could hold anything", true}

@@ -38,7 +38,7 @@ func TestNames(t *testing.T) {
 			t.motel t.no_skip t.description_id:int t.address_id:int t.address_id t.row_id:bytes t.email_verified:bool t.email_status t.email_sent_at:date
 			t.phone_type t.address_country t.is_mobile:int t.mobile_os t.max_tokens:int t.last_login:date t.owner:int t.sort_by
 			t.headphone t.membership cities.latitude:float t.capacity t.email_count:int stores.name+contact_email
-			produkte.name t.nombre_producto pays.nom genres.gen_name employees.title t.cell_culture`,
+			produkte.name t.nombre_ciudad pays.nom genres.gen_name employees.title t.cell_culture`,
 	} {
 		for spec := range strings.FieldsSeq(specs) {
 			if got := judge(spec); got.Rule != want {
@@ -72,6 +72,7 @@ func TestValues(t *testing.T) {
 		{"t.c", "12 Elm Street|Hauptstraße 5|8, rue Hanovre", PII},
 		{"t.c", "Maria Silva|Ng, Peter|zzz", PII},
 		{"t.c", "Oluwaseun Adeyemi|Thandiwe Dlamini|Bao Nguyen|Ingibjörg Jónsdóttir|Tariq al Amin", PII},
+		{"t.description", "Economy Class|First Class|Night Coach|Full Fare|Day Return", FreeText},
 		{"t.city", "New York|San Jose|Buenos Aires|Cape Town|Hong Kong", Readable},
 		{"t.c", "123e4567-0123-4567-8901-426614174000|2024-01-02 03:04:05|12:30:45|1234.5678", Readable},
 		{"t.c", "the parcel came late and the box was open", FreeText},
