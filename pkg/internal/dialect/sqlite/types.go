@@ -22,7 +22,7 @@ func Affinity(typeName string) string {
 		return "text"
 	case has("blob"):
 		return "blob"
-	case has("real"), has("floa"), has("doub"):
+	case has("real"), has("floa"), has("doub"): //nolint:misspell // the engine looks for just these letters
 		return "real"
 	}
 	return "numeric"
