@@ -37,13 +37,21 @@ type filler func(script string) (connection, dsn string)
 type engine struct {
 	kind   config.Kind
 	driver string
-	// dateLiteral is the format of a typed date.
-	dateLiteral string
-	database    func(t *testing.T) filler
+	idioms
+	database func(t *testing.T) filler
 }
 
+// idioms holds formats of SQL that differs between engines.
+type idioms struct {
+	dateLiteral string
+	// failingCall gets a positive and a code, and fails if one is not.
+	failingCall string
+}
+
+var standard = idioms{"DATE %s", "CAST(floor(ln(%[1]s)) AS INTEGER)"}
+
 var testedEngines = []engine{
-	{config.Postgres, "pgx", "DATE %s", func(t *testing.T) filler {
+	{config.Postgres, "pgx", standard, func(t *testing.T) filler {
 		server := postgres.Get(t)
 		dsn := server.CreateDatabase(t)
 		return func(script string) (string, string) {
@@ -52,8 +60,8 @@ var testedEngines = []engine{
 			return "{kind: postgres, dsn_env: DSN}", dsn + "&jit=off"
 		}
 	}},
-	{config.DuckDB, "duckdb", "DATE %s", inFile(config.DuckDB, "duckdb")},
-	{config.SQLite, "sqlite3", "(%s)", inFile(config.SQLite, "sqlite3")},
+	{config.DuckDB, "duckdb", standard, inFile(config.DuckDB, "duckdb")},
+	{config.SQLite, "sqlite3", idioms{"(%s)", "length(json(%[2]s))"}, inFile(config.SQLite, "sqlite3")},
 }
 
 func inFile(kind config.Kind, driver string) func(t *testing.T) filler {

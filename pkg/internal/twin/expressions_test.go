@@ -105,7 +105,7 @@ func (w *writer) risky(s scope) string {
 		"("+overflowsAtZero(n)+")",
 		"CAST("+w.column(s, code)+" AS INTEGER)",
 		"(100 % "+n+")",
-		"CAST(floor(ln("+n+")) AS INTEGER)",
+		fmt.Sprintf(w.failingCall, n, w.column(s, code)),
 	)
 }
 

@@ -24,8 +24,8 @@ type question struct {
 // writer writes one query.
 type writer struct {
 	dice
-	dateLiteral string
-	forbidden   []string
+	idioms
+	forbidden []string
 	// plain keeps to what cannot fail, where the barrier may be left out.
 	plain   bool
 	aliases int

@@ -31,7 +31,7 @@ func scenarios(e engine) *rapid.Generator[scenario] {
 		var forbidden []string
 		s.world, forbidden = d.world()
 		for range questionsPerWorld {
-			s.questions = append(s.questions, (&writer{dice: d, dateLiteral: e.dateLiteral, forbidden: forbidden}).question())
+			s.questions = append(s.questions, (&writer{dice: d, idioms: e.idioms, forbidden: forbidden}).question())
 		}
 		return s
 	})
