@@ -32,3 +32,5 @@ server:
   - resources-read-binary:resources-read-binary
   - resources-read-text:resources-read-text
   - resources-templates-read:resources-templates-read
+  # A warning: mcp-go's error for an unknown resource does not repeat its URI.
+  - sep-2164-resource-not-found:sep-2164-data-uri
