@@ -121,7 +121,6 @@ func cell(f field, value any) (_ object, err error) {
 		elements := make([]object, len(members))
 		for i, member := range members {
 			if member == nil {
-				//nolint:staticcheck // These are BigQuery's words.
 				return nil, errors.New("Array cannot have a null element; error in writing field " + f.Name)
 			}
 			if elements[i], err = cell(f, member); err != nil {
