@@ -14,8 +14,6 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
-
-	"warehouse-mcp/integration/testenv"
 )
 
 // Each value that the partner must not learn starts with "planted", and each
@@ -81,12 +79,6 @@ func planted(text, written string) []string {
 	})
 	return append(redValues.FindAllString(text, -1), names...)
 }
-
-var redBigQuery = engine{"bigquery", func(t testing.TB, script string) (string, []string) {
-	standIn := testenv.BigQuery(t)
-	standIn.Exec(t, script)
-	return standIn.Connection(), nil
-}}
 
 // redRun is the corpus under way on one engine.
 type redRun struct {
@@ -180,7 +172,7 @@ func answers(reply string, refused bool, want string) bool {
 
 func TestRedTeam(t *testing.T) {
 	cases := readRedCases(t)
-	for _, e := range append([]engine{redBigQuery}, engines...) {
+	for _, e := range append([]engine{bigQueryEngine}, engines...) {
 		t.Run(e.name, func(t *testing.T) { runRedCases(t, e, cases) })
 	}
 }
