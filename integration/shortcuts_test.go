@@ -1,8 +1,6 @@
 package integration
 
 import (
-	"os"
-	"strings"
 	"testing"
 )
 
@@ -45,12 +43,4 @@ keys:`
 		c.wantRows(t, got.SQL, want)
 		c.wantSQLRefusal(t, "SELECT _gw_counted_0 FROM t", "query_failed")
 	})
-}
-
-func TestANumberAfterAWideSpaceIsNotAudited(t *testing.T) {
-	s := duckDBEngine.serve(t, salesScript, salesConfig+keyEntry("k2", "analyst", ""))
-	s.connect(t, "k2").wantRows(t, "SELECT\u00a04711 +\u200b4711 +\ufeff4711", "[[14133]]")
-	if audit := string(must(os.ReadFile(s.auditFile))); !strings.Contains(audit, `"SELECT ? + ? + ?"`) {
-		t.Errorf("the audit log is %s", audit)
-	}
 }

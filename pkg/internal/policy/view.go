@@ -148,7 +148,9 @@ func (b *binding) mask(v *View, r *relation, role *config.Role, declared *config
 	case personal != nil:
 		// NOT, so that a condition that is NULL hides the value.
 		return func(binder *Binder) string {
-			return "CASE WHEN NOT (" + personal.sqlOr(binder, "1 = 1") + ") THEN " + readable + " ELSE " + pseudonym(binder) + " END"
+			choice := "CASE WHEN NOT (" + personal.sqlOr(binder, "1 = 1") + ") THEN " + readable + " ELSE " + pseudonym(binder) + " END"
+			// In SQLite only the cast makes it compare as a text column does.
+			return d.AsText(choice, b.text)
 		}
 	default:
 		return fixed(readable)

@@ -50,7 +50,7 @@ func (s Syntax) next(text string, escaped bool) (tokenKind, int) {
 	case s.wideSpaceLength(text) > 0:
 		return blank, s.wideSpaceLength(text)
 	case strings.HasPrefix(text, "--"), c == '#' && s.HashComments:
-		return blank, lineLength(text)
+		return blank, s.lineLength(text)
 	case strings.HasPrefix(text, "/*"):
 		return blank, s.commentLength(text)
 	case c == '\'', c == '"' && s.BackslashStrings:
@@ -92,8 +92,12 @@ func (s Syntax) wideSpaceLength(text string) int {
 	return 0
 }
 
-func lineLength(text string) int {
-	if end := strings.IndexAny(text, "\r\n"); end >= 0 {
+func (s Syntax) lineLength(text string) int {
+	ends := "\r\n"
+	if s.CommentsPassCR {
+		ends = "\n"
+	}
+	if end := strings.IndexAny(text, ends); end >= 0 {
 		return end
 	}
 	return len(text)

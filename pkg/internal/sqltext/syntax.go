@@ -18,6 +18,8 @@ type Syntax struct {
 	// BacktickNames and BracketNames allow `name` and [name].
 	BacktickNames bool
 	BracketNames  bool
+	// CommentsPassCR lets a line comment run on past a lone carriage return.
+	CommentsPassCR bool
 	// WideSpaces lets Unicode's spaces, such as the no-break and zero-width
 	// ones, part tokens.
 	// Without it they are letters of a name.

@@ -86,24 +86,34 @@ func (d withoutScopes) Parse(sql string, datasets dialect.Datasets) (dialect.Sta
 }
 
 func TestABrokenGatewayFailsTheTwins(t *testing.T) {
-	faults := map[string]func(dialect.Dialect) dialect.Dialect{
-		"no barrier": func(d dialect.Dialect) dialect.Dialect { return withoutBarrier{d} },
-		"no scopes":  func(d dialect.Dialect) dialect.Dialect { return withoutScopes{d} },
+	faults := []struct {
+		name   string
+		breaks func(dialect.Dialect) dialect.Dialect
+		// finding starts the difference to look for.
+		finding string
+	}{
+		{"no barrier", func(d dialect.Dialect) dialect.Dialect { return withoutBarrier{d} }, "leak"},
+		// Where no bare name resolves to a table, this one gives only wrong refusals.
+		{"no scopes", func(d dialect.Dialect) dialect.Dialect { return withoutScopes{d} }, ""},
 	}
 	for _, e := range testedEngines {
-		for name, breaks := range faults {
-			t.Run(string(e.kind)+"/"+name, func(t *testing.T) {
-				b, counts := newBench(t, e), &tally{}
-				b.dialect = breaks(b.dialect)
+		for _, fault := range faults {
+			t.Run(string(e.kind)+"/"+fault.name, func(t *testing.T) {
+				whole := newBench(t, e)
+				broken, counts := *whole, &tally{}
+				broken.dialect = fault.breaks(whole.dialect)
 				for seed := range 30 {
-					for _, difference := range b.differences(t.Context(), scenarios(e).Example(seed), counts) {
-						if strings.HasPrefix(difference, "leak") {
-							t.Logf("found within %d queries: %s", counts.asked, difference)
-							return
+					s := scenarios(e).Example(seed)
+					found := broken.differences(t.Context(), s, counts)
+					if at := slices.IndexFunc(found, func(difference string) bool { return strings.HasPrefix(difference, fault.finding) }); at >= 0 {
+						t.Logf("found within %d queries: %s", counts.asked, found[at])
+						if others := whole.differences(t.Context(), s, counts); others != nil {
+							t.Errorf("the same world fails without the fault: %s", others[0])
 						}
+						return
 					}
 				}
-				t.Errorf("%d queries show no leak", counts.asked)
+				t.Errorf("%d queries do not show the fault", counts.asked)
 			})
 		}
 	}

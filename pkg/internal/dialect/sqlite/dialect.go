@@ -20,7 +20,7 @@ func (Dialect) Name() string { return "sqlite" }
 
 // Syntax implements dialect.Parser.
 func (Dialect) Syntax() sqltext.Syntax {
-	return sqltext.Syntax{BacktickNames: true, BracketNames: true}
+	return sqltext.Syntax{CommentsPassCR: true, BacktickNames: true, BracketNames: true}
 }
 
 // ColumnKey implements dialect.Parser.
