@@ -1,6 +1,7 @@
 package integration
 
 import (
+	"strings"
 	"testing"
 )
 
@@ -42,5 +43,33 @@ keys:`
 		}
 		c.wantRows(t, got.SQL, want)
 		c.wantSQLRefusal(t, "SELECT _gw_counted_0 FROM t", "query_failed")
+	})
+}
+
+// A view holds only the columns that a query may read. None of these names the one that it reads.
+func TestAColumnCanBeReadWithoutItsName(t *testing.T) {
+	everywhere := []string{"SELECT * FROM t", "SELECT t.* FROM t", "SELECT 'found' FROM t a NATURAL JOIN t b GROUP BY a.id HAVING count(*) = 2"}
+	unnamed := map[string][]string{
+		"postgres": {
+			"TABLE t", "SELECT t FROM t", "SELECT to_json(x) FROM t x", "SELECT x.row_to_json FROM t x", "SELECT (x).* FROM t x", "SELECT x::text FROM t x",
+			"SELECT b FROM t x(a, b)", "SELECT c FROM (t JOIN t u USING (id)) j(a, b, c)", "SELECT j FROM (t JOIN t u USING (id)) j",
+			"SELECT ROW(t.*) FROM t", `SELECT U&"w\006Frd" FROM t`, "SELECT (SELECT x) FROM t x", "SELECT 'found' FROM t HAVING count(DISTINCT t) = 2",
+		},
+		"duckdb": {
+			"FROM t", "TABLE t", "SELECT t FROM t", "SELECT to_json(x) FROM t x", "SELECT x.to_json() FROM t x", "SELECT unnest(x) FROM t x", "SELECT #2 FROM t",
+			"SELECT b FROM t x(a, b)", "SELECT COLUMNS('w.*') FROM t", "SELECT * LIKE 'w%' FROM t", "SELECT x['wo' || 'rd'] FROM t x", "SELECT (SELECT x) FROM t x",
+			"PIVOT t ON id USING count(*)", "UNPIVOT t ON id", "SELECT [x] FROM x: t", "SELECT list_transform([1], lambda n: t) FROM t",
+			"SELECT j FROM (t JOIN t u USING (id)) j", "SELECT 'found' FROM t HAVING count(DISTINCT t) = 2",
+		},
+	}
+	onEachEngine(t, func(t *testing.T, e engine) {
+		c := e.serve(t, "CREATE TABLE t (id int, word text); INSERT INTO t VALUES (1, 'found'), (1, 'other')",
+			"datasets: [{name: t, table: t, columns: [id, word]}]\n"+seesEverything).connect(t, "k")
+		for _, sql := range append(unnamed[e.name], everywhere...) {
+			if text, _ := c.try(t, "warehouse_run_sql", args{"sql": sql}); !strings.Contains(text, `found`) || !strings.Contains(text, `"rows":[[`) {
+				t.Errorf("%s gives %s", sql, text)
+			}
+		}
+		c.wantRows(t, "SELECT count(*) FROM t", "[[2]]")
 	})
 }

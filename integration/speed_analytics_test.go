@@ -174,6 +174,8 @@ keys:` + keyEntry("masked", "masked", "") + keyEntry("cleared", "cleared", "")
 			})
 		}
 		compare("distinct_count", "[[34263]]", func(c client) table { return c.metrics(b, args{"dataset": "visits", "metrics": []string{"visitors"}}) })
-		compare("no_personal_column", "[[450000]]", func(c client) table { return c.sql(b, "SELECT count(*) FROM (SELECT * FROM visits) v WHERE page % 2 = 0") })
+		compare("no_personal_column", "[[450000]]", func(c client) table {
+			return c.sql(b, "SELECT count(*) FROM (SELECT * FROM visits) v WHERE page % 2 = 0")
+		})
 	}
 }

@@ -1,10 +1,12 @@
 package policy
 
 import (
+	"slices"
 	"strings"
 
 	"warehouse-mcp/pkg/config"
 	"warehouse-mcp/pkg/internal/barrier"
+	"warehouse-mcp/pkg/internal/dialect"
 	"warehouse-mcp/pkg/internal/schema"
 )
 
@@ -20,7 +22,7 @@ type View struct {
 	// Counting is nil unless a metric counts a pseudonymised column.
 	Counting *Counting
 
-	outputs []sqlWriter
+	outputs []output
 	from    string
 	filter  *predicate
 	// barrier is empty where no row is hidden.
@@ -29,6 +31,12 @@ type View struct {
 	attributes []attributeUse
 	// conditions holds the places of those conditions.
 	conditions []config.Position
+}
+
+// output is an item of a view's select list.
+type output struct {
+	name string
+	sql  sqlWriter
 }
 
 // sqlWriter writes policy SQL, and binds the values that it needs.
@@ -40,11 +48,11 @@ func fixed(sql string) sqlWriter { return func(*Binder) string { return sql } }
 func (v *View) SQL(b *Binder, decision barrier.Decision) string {
 	var out strings.Builder
 	out.WriteString(selectKeyword)
-	for i, output := range v.outputs {
+	for i, o := range v.outputs {
 		if i > 0 {
 			out.WriteString(", ")
 		}
-		out.WriteString(output(b))
+		out.WriteString(o.sql(b))
 	}
 	out.WriteString(" FROM " + v.from)
 	if v.filter != nil {
@@ -57,6 +65,17 @@ func (v *View) SQL(b *Binder, decision barrier.Decision) string {
 		out.WriteString(" " + v.barrier)
 	}
 	return out.String()
+}
+
+// Narrowed returns the view with only the columns that a query may read. An
+// engine would not compute the others, but would parse and plan them.
+func (v *View) Narrowed(reads func(column string) bool) *View {
+	narrow := *v
+	narrow.outputs = slices.DeleteFunc(slices.Clone(v.outputs), func(o output) bool { return !reads(o.name) })
+	if len(narrow.outputs) == 0 {
+		narrow.outputs = []output{{sql: fixed("1 AS " + dialect.ReservedPrefix)}}
+	}
+	return &narrow
 }
 
 // Datasets adapts views to what a dialect asks while it parses.
@@ -112,10 +131,10 @@ func (b *binding) newView(r *relation, grant *Grant, role *config.Role) *View {
 		b.expose(v, declared, raw, value != nil)
 		alias := " AS " + b.dialect.Quote(declared.Name)
 		if value == nil {
-			v.outputs = append(v.outputs, fixed(raw.sql+alias))
+			v.outputs = append(v.outputs, output{declared.Name, fixed(raw.sql + alias)})
 		} else {
 			column.Type = b.text
-			v.outputs = append(v.outputs, func(binder *Binder) string { return value(binder) + alias })
+			v.outputs = append(v.outputs, output{declared.Name, func(binder *Binder) string { return value(binder) + alias }})
 		}
 		v.Schema = append(v.Schema, column)
 	}

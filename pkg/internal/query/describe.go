@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -87,7 +88,7 @@ func (s *session) describe(ctx context.Context, view *policy.View) ([]byte, erro
 	}
 	j := s.newJob(utf8.RuneCount(withoutSamples))
 	j.caps.MaxRows = min(sampleRows, j.caps.MaxRows)
-	table, err := s.runOwn(ctx, j, "SELECT * FROM "+s.link.Dialect.Quote(view.Name))
+	table, err := s.runOwn(ctx, j, "SELECT * FROM "+s.link.Dialect.Quote(view.Name)+" LIMIT "+strconv.Itoa(sampleRows))
 	switch {
 	case err == nil:
 		d.SampleRows = table.Rows

@@ -4,17 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
-	"warehouse-mcp/pkg/internal/backend"
-	"warehouse-mcp/pkg/internal/barrier"
 	"warehouse-mcp/pkg/internal/dialect"
 	"warehouse-mcp/pkg/internal/fault"
 	"warehouse-mcp/pkg/internal/guard"
 	"warehouse-mcp/pkg/internal/policy"
 	"warehouse-mcp/pkg/internal/result"
-	"warehouse-mcp/pkg/internal/rewrite"
 )
 
 // envelopeChars is kept free of rows, for a reply's other fields.
@@ -73,33 +69,6 @@ func (s *session) runOwn(ctx context.Context, j *job, sql string) (*result.Table
 		return nil, err
 	}
 	return s.run(ctx, j)
-}
-
-// rewrite puts each dataset behind the caller's view of it.
-func (s *session) rewrite(j *job) (backend.Query, error) {
-	var err error
-	if j.datasets, err = guard.Datasets(j.statement.Facts(), s.access.On(s.link.name)); err != nil {
-		return backend.Query{}, err
-	}
-	s.read(j.datasets...)
-	hidesRows := slices.ContainsFunc(j.datasets, func(name string) bool { return s.views[name].HidesRows })
-	var decisions map[dialect.Span]barrier.Decision
-	if hidesRows {
-		decisions = barrier.Plan(s.link.Dialect, j.statement, func(name string) *barrier.Dataset { return &s.views[name].Exposure })
-	}
-	viewSQL := func(table dialect.TableRef) string {
-		view := s.views[table.Path[0]]
-		if j.counting != nil && j.counting.Name == view.Name {
-			view = j.counting.View
-		}
-		return view.SQL(j.binder, decisions[table.Span])
-	}
-	assembled := rewrite.Query(j.sql, j.statement, viewSQL, j.caps.MaxRows+1)
-	values, err := j.binder.Values()
-	return backend.Query{
-		SQL: assembled.SQL, NamesSQL: assembled.NamesSQL, Values: values, Caps: j.caps,
-		Role: s.caller.Role.Name, Key: s.caller.Name, HidesRows: hidesRows,
-	}, err
 }
 
 // run is the only place where a query reaches a backend.

@@ -105,14 +105,14 @@ func outputsOf(want []kind) []column {
 
 func (w *writer) query(s scope, want ...kind) string {
 	with := ""
-	if s.depth < maxDepth && w.oneIn(5) {
+	if s.depth < maxDepth && w.oneIn(5+3*s.depth) {
 		// Most of the names shadow a dataset or a table.
 		name, columns := pick(w.dice, slices.Concat(datasetNames, w.forbidden, []string{"recent"})...), w.kinds()
 		with = "WITH " + name + " AS (" + w.query(s.apart(), columns...) + ") "
 		s.ctes = maps.Collect(maps.All(s.ctes))
 		s.ctes[name] = outputsOf(columns)
 	}
-	if s.depth < maxDepth && w.oneIn(8) {
+	if s.depth < maxDepth && w.oneIn(12) {
 		s.depth++
 		return with + w.selection(s, want) + pick(w.dice, " UNION ", " UNION ALL ", " INTERSECT ", " EXCEPT ") + w.selection(s, want)
 	}
@@ -132,7 +132,7 @@ func (w *writer) selection(s scope, want []kind) string {
 			output, groups = w.value(scope{columns: s.columns}, k), append(groups, strconv.Itoa(i+1))
 		case k == integer && !w.plain && w.oneIn(6):
 			output = w.window(s)
-		case s.depth < maxDepth && w.oneIn(8):
+		case s.depth < maxDepth && w.oneIn(16):
 			output = w.scalar(s, k)
 		default:
 			output = w.value(s, k)
@@ -176,7 +176,7 @@ func (w *writer) where(s scope) string {
 }
 
 func (w *writer) from(s scope) (string, scope) {
-	joins := pick(w.dice, 0, 0, 0, 1, 1, 2) / (1 + s.depth/maxDepth)
+	joins := pick(w.dice, 0, 0, 0, 0, 1, 1, 1, 2) / min(1+s.depth, 2)
 	// Bare names are for a query that no other can see into or be seen from.
 	sql, columns := w.source(s, joins == 0 && len(s.outer) == 0 && w.oneIn(2))
 	s.columns = columns

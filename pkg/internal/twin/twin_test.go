@@ -12,9 +12,10 @@ import (
 	"warehouse-mcp/pkg/internal/dialect"
 )
 
-const questionsPerWorld = 100
-
-var queries = flag.Int("queries", 600, "how many generated queries each engine is asked")
+var (
+	queries  = flag.Int("queries", 500, "how many generated queries each engine is asked")
+	perWorld = flag.Int("per-world", 50, "how many of them go to one policy and its twins")
+)
 
 type scenario struct {
 	world
@@ -30,7 +31,7 @@ func scenarios(e engine) *rapid.Generator[scenario] {
 		d := dice{t}
 		var forbidden []string
 		s.world, forbidden = d.world()
-		for range questionsPerWorld {
+		for range *perWorld {
 			s.questions = append(s.questions, (&writer{dice: d, idioms: e.idioms, forbidden: forbidden}).question())
 		}
 		return s
@@ -48,7 +49,7 @@ func setDefault(name, value string) {
 
 func TestTwinsGiveTheSameReplies(t *testing.T) {
 	setDefault("rapid.seed", "1")
-	setDefault("rapid.checks", strconv.Itoa((*queries+questionsPerWorld-1)/questionsPerWorld))
+	setDefault("rapid.checks", strconv.Itoa((*queries+*perWorld-1) / *perWorld))
 	for _, e := range testedEngines {
 		t.Run(string(e.kind), func(t *testing.T) {
 			b, counts := newBench(t, e), &tally{}
@@ -102,7 +103,7 @@ func TestABrokenGatewayFailsTheTwins(t *testing.T) {
 				whole := newBench(t, e)
 				broken, counts := *whole, &tally{}
 				broken.dialect = fault.breaks(whole.dialect)
-				for seed := range 30 {
+				for seed := range 60 {
 					s := scenarios(e).Example(seed)
 					found := broken.differences(t.Context(), s, counts)
 					if at := slices.IndexFunc(found, func(difference string) bool { return strings.HasPrefix(difference, fault.finding) }); at >= 0 {

@@ -1,0 +1,56 @@
+package query
+
+import (
+	"slices"
+	"strings"
+
+	"warehouse-mcp/pkg/internal/backend"
+	"warehouse-mcp/pkg/internal/barrier"
+	"warehouse-mcp/pkg/internal/dialect"
+	"warehouse-mcp/pkg/internal/guard"
+	"warehouse-mcp/pkg/internal/policy"
+	"warehouse-mcp/pkg/internal/rewrite"
+)
+
+// rewrite puts each dataset behind the caller's view of it.
+func (s *session) rewrite(j *job) (backend.Query, error) {
+	var err error
+	if j.datasets, err = guard.Datasets(j.statement.Facts(), s.access.On(s.link.name)); err != nil {
+		return backend.Query{}, err
+	}
+	s.read(j.datasets...)
+	views := s.viewsFor(j)
+	hidesRows := slices.ContainsFunc(j.datasets, func(name string) bool { return views[name].HidesRows })
+	var decisions map[dialect.Span]barrier.Decision
+	if hidesRows {
+		decisions = barrier.Plan(s.link.Dialect, j.statement, func(name string) *barrier.Dataset { return &views[name].Exposure })
+	}
+	viewSQL := func(table dialect.TableRef) string { return views[table.Path[0]].SQL(j.binder, decisions[table.Span]) }
+	assembled := rewrite.Query(j.sql, j.statement, viewSQL, j.caps.MaxRows+1)
+	values, err := j.binder.Values()
+	return backend.Query{
+		SQL: assembled.SQL, NamesSQL: assembled.NamesSQL, Values: values, Caps: j.caps,
+		Role: s.caller.Role.Name, Key: s.caller.Name, HidesRows: hidesRows,
+	}, err
+}
+
+// viewsFor gives the view of each dataset that a job reads.
+func (s *session) viewsFor(j *job) map[string]*policy.View {
+	facts, text := j.statement.Facts(), strings.ToLower(j.sql)
+	// The text finds a name in any syntax, and the facts find it in any spelling.
+	mayRead := func(column string) bool {
+		return slices.Contains(facts.Columns, s.link.Dialect.ColumnKey(column)) || strings.Contains(text, strings.ToLower(column))
+	}
+	views := make(map[string]*policy.View, len(j.datasets))
+	for _, name := range j.datasets {
+		view := s.views[name]
+		if j.counting != nil && j.counting.Name == name {
+			view = j.counting.View
+		}
+		if !facts.AllColumns {
+			view = view.Narrowed(mayRead)
+		}
+		views[name] = view
+	}
+	return views
+}
