@@ -2,13 +2,18 @@ package redact
 
 import (
 	"bytes"
+	"math"
 	"unicode/utf8"
 )
 
 // Emails replaces what EmailPattern matches, and counts the replacements. It
 // runs on every string of every result, so it looks only around each @ and
 // takes linear time. With no match it returns text itself.
-func Emails(text []byte) ([]byte, int) {
+func Emails(text []byte) ([]byte, int) { return EmailsInHead(text, math.MaxInt) }
+
+// EmailsInHead is Emails for a reader of no more than the first size bytes. It
+// stops there, so a huge text is not copied.
+func EmailsInHead(text []byte, size int) ([]byte, int) {
 	var out []byte
 	count, copied := 0, 0
 	for next := 0; ; {
@@ -22,15 +27,19 @@ func Emails(text []byte) ([]byte, int) {
 		if local == 0 || domain == 0 {
 			continue
 		}
+		if len(out)+at-local-copied >= size {
+			break
+		}
 		out = append(append(out, text[copied:at-local]...), Email...)
 		next += domain
 		copied = next
 		count++
 	}
-	if count == 0 {
-		return text, 0
+	rest := text[copied:]
+	if rest = rest[:min(len(rest), max(size-len(out), 0))]; count == 0 {
+		return rest, 0
 	}
-	return append(out, text[copied:]...), count
+	return append(out, rest...), count
 }
 
 // localLength measures the local part that ends text.

@@ -17,18 +17,28 @@ type Flavor struct {
 	// whole sentence into the address.
 	letters  string
 	boundary string
+	// rescans is set for an engine that tries each start in turn, and so takes
+	// quadratic time on a long word that comes before an address.
+	rescans bool
 }
 
 // The flavors: Go, DuckDB and BigQuery use RE2, and Postgres uses POSIX.
 var (
 	RE2   = Flavor{letters: `\x{00C0}-\x{1FFF}`, boundary: `\b`}
-	POSIX = Flavor{letters: `\u00C0-\u1FFF`, boundary: `\y`}
+	POSIX = Flavor{letters: `\u00C0-\u1FFF`, boundary: `\y`, rescans: true}
 )
 
 // EmailPattern matches an e-mail address. It holds no single quote.
 func EmailPattern(f Flavor) string {
 	letter := "A-Za-z" + f.letters
-	return "[" + letter + "0-9._%+-]+@(?:[" + letter + "0-9-]+[.])+[" + letter + "]{2,}"
+	local := "[" + letter + "0-9._%+-]"
+	address := local + "+@(?:[" + letter + "0-9-]+[.])+[" + letter + "]{2,}"
+	if f.rescans {
+		// Only the start of a word is tried. An address that is glued to the end
+		// of another has no such start, so the two go as one.
+		return "(?<!" + local + ")(?:" + address + ")+"
+	}
+	return address
 }
 
 // PhonePattern matches a phone number, but no date, time or IP address. POSIX

@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"bytes"
 	"regexp"
 	"strings"
 	"testing"
@@ -16,6 +17,10 @@ func TestEmailsAgreesWithThePattern(t *testing.T) {
 		got, count := Emails([]byte(text))
 		if want := pattern.ReplaceAllString(text, Email); string(got) != want || count != len(pattern.FindAllString(text, -1)) {
 			t.Fatalf("%q gives %q (%d), want %q", text, got, count, want)
+		}
+		size := rapid.IntRange(0, 40).Draw(t, "size")
+		if head, _ := EmailsInHead([]byte(text), size); !bytes.HasPrefix(got, head) || len(head) < min(size, len(got)) || len(head) > size+len(Email) {
+			t.Fatalf("the first %d bytes of %q are not %q", size, got, head)
 		}
 	})
 }

@@ -25,6 +25,8 @@ type Builder struct {
 
 	rowStart              int
 	rowCut, rowRedactions int
+	// rowTooLong is set once the row under way cannot fit.
+	rowTooLong bool
 
 	// The state of the nested cell that is being written.
 	depth     int
@@ -59,7 +61,7 @@ func (b *Builder) BeginRow() bool {
 func (b *Builder) EndRow() {
 	b.buf = append(b.buf, ']')
 	b.chars += utf8.RuneCount(b.buf[b.rowStart:])
-	if b.chars > b.caps.MaxChars {
+	if b.rowTooLong || b.chars > b.caps.MaxChars {
 		b.buf = b.buf[:b.rowStart]
 		b.table.CutBySize = true
 		return
@@ -89,8 +91,10 @@ func (b *Builder) BeginObject() { b.open('{') }
 func (b *Builder) EndObject() { b.close('}') }
 
 // Key names the next value of an object.
-func (b *Builder) Key(name string) {
-	b.String(name)
+func (b *Builder) Key(name string) { b.key([]byte(name)) }
+
+func (b *Builder) key(name []byte) {
+	b.Text(name)
 	if !b.overflow {
 		b.buf = append(b.buf, ':')
 	}
@@ -129,6 +133,10 @@ func (b *Builder) close(bracket byte) {
 
 // begin makes way for a value, and reports whether it is wanted.
 func (b *Builder) begin() bool {
+	if b.depth == 0 && len(b.buf)-b.rowStart > utf8.UTFMax*b.caps.MaxChars {
+		// The row will be dropped, so its cells need not pile up.
+		b.buf, b.rowTooLong = append(b.buf[:b.rowStart], '['), true
+	}
 	if b.depth > 0 && len(b.buf)-b.cellStart > utf8.UTFMax*b.caps.MaxCellChars {
 		b.overflow = true
 	}

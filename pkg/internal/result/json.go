@@ -14,29 +14,35 @@ func (b *Builder) JSON(document []byte) {
 		b.Text(document)
 		return
 	}
-	decoder := json.NewDecoder(bytes.NewReader(document))
-	decoder.UseNumber()
-	b.jsonValue(decoder)
+	b.jsonValue(document)
 }
 
-// jsonValue copies the next value. The document is valid, so no token fails.
-func (b *Builder) jsonValue(decoder *json.Decoder) {
-	token, _ := decoder.Token()
-	switch value := token.(type) {
-	case json.Delim:
-		b.jsonContainer(decoder, value == '{')
-	case json.Number:
-		b.jsonNumber(value.String())
-	case string:
-		b.String(value)
-	case bool:
-		b.Bool(value)
-	default:
-		b.Null()
+// jsonValue writes the next value of a valid document, and returns what follows.
+// A json.Decoder would copy a huge string several times over.
+func (b *Builder) jsonValue(text []byte) (rest []byte) {
+	switch text = skipPunctuation(text); text[0] {
+	case '{', '[':
+		return b.jsonContainer(text[1:], text[0] == '{')
+	case '"':
+		return readString(text, b.Text)
 	}
+	end := bytes.IndexAny(text, punctuation+"]}")
+	if end < 0 {
+		end = len(text)
+	}
+	switch text[0] {
+	case 'n':
+		b.Null()
+	case 't', 'f':
+		b.Bool(text[0] == 't')
+	default:
+		b.jsonNumber(text[:end])
+	}
+	return text[end:]
 }
 
-func (b *Builder) jsonContainer(decoder *json.Decoder, object bool) {
+// jsonContainer returns nothing once the cell is full.
+func (b *Builder) jsonContainer(text []byte, object bool) (rest []byte) {
 	if object {
 		b.BeginObject()
 		defer b.EndObject()
@@ -44,27 +50,53 @@ func (b *Builder) jsonContainer(decoder *json.Decoder, object bool) {
 		b.BeginArray()
 		defer b.EndArray()
 	}
-	for !b.CellFull() && decoder.More() {
-		if object {
-			token, _ := decoder.Token()
-			name, _ := token.(string)
-			b.Key(name)
+	for !b.CellFull() {
+		if text = skipPunctuation(text); text[0] == '}' || text[0] == ']' {
+			return text[1:]
 		}
-		b.jsonValue(decoder)
+		if object {
+			text = readString(text, b.key)
+		}
+		text = b.jsonValue(text)
 	}
-	_, _ = decoder.Token() // the closing bracket
+	return nil
 }
 
-func (b *Builder) jsonNumber(text string) {
-	mantissa, _, hasExponent := bytes.Cut(bytes.ToLower([]byte(text)), []byte("e"))
-	if !hasExponent {
-		b.Number(mantissa)
+const punctuation = " \t\r\n,:"
+
+func skipPunctuation(text []byte) []byte { return bytes.TrimLeft(text, punctuation) }
+
+// textReader is handed a string's value, which is a copy only if it had escapes.
+type textReader func([]byte)
+
+func (read textReader) UnmarshalText(text []byte) error {
+	read(text)
+	return nil
+}
+
+// readString reads the string that starts text, and returns what follows.
+func readString(text []byte, read textReader) (rest []byte) {
+	end := 1
+	for ; text[end] != '"'; end++ {
+		if text[end] == '\\' {
+			end++
+		}
+	}
+	_ = json.Unmarshal(text[:end+1], &read) // the document is valid
+	return text[end+1:]
+}
+
+func (b *Builder) jsonNumber(text []byte) {
+	exponent := bytes.IndexAny(text, "eE")
+	if exponent < 0 {
+		b.Number(text)
 		return
 	}
-	value, err := strconv.ParseFloat(text, 64)
+	mantissa := text[:exponent]
+	value, err := strconv.ParseFloat(string(text), 64)
 	underflow := value == 0 && bytes.ContainsAny(mantissa, "123456789")
 	if err != nil || underflow || !fitsDouble(mantissa) {
-		b.String(text)
+		b.Text(text)
 		return
 	}
 	b.Float(value, 64)

@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"math"
 	"strconv"
+	"unicode/utf8"
 
 	"warehouse-mcp/pkg/internal/redact"
 )
@@ -105,7 +106,7 @@ func (b *Builder) Text(text []byte) {
 	}
 	if b.caps.RedactEmails {
 		var count int
-		if text, count = redact.Emails(text); count > 0 {
+		if text, count = redact.EmailsInHead(text, utf8.UTFMax*(b.caps.MaxCellChars+1)); count > 0 {
 			b.rowRedactions++
 		}
 	}
