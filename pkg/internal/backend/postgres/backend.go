@@ -14,6 +14,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"warehouse-mcp/pkg/internal/admission"
 	"warehouse-mcp/pkg/internal/backend"
 	"warehouse-mcp/pkg/internal/result"
 	"warehouse-mcp/pkg/internal/schema"
@@ -22,7 +23,8 @@ import (
 const (
 	defaultMaxConnections = 16
 	// maxMessageBytes bounds one row, which the driver reads into memory whole.
-	maxMessageBytes = 8 << 20
+	// Every connection may hold one at once, and an error is copied three times.
+	maxMessageBytes = 4 << 20
 	connectTimeout  = 5 * time.Second
 	// pingAfterIdle is long because a closed connection is noticed without a
 	// ping. The ping finds one that the network dropped in silence.
@@ -41,6 +43,12 @@ type Options struct {
 type Backend struct {
 	pool  *pgxpool.Pool
 	types typeCache
+	// shares counts a key's queries until they end in the server, which may be
+	// long after their calls.
+	shares *admission.Gate
+	// life ends with Close.
+	life context.Context
+	end  context.CancelFunc
 }
 
 var _ backend.Backend = (*Backend)(nil)
@@ -73,7 +81,9 @@ func New(options Options) (*Backend, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Backend{pool: pool}, nil
+	b := &Backend{pool: pool, shares: admission.NewGate(int(config.MaxConns))}
+	b.life, b.end = context.WithCancel(context.Background())
+	return b, nil
 }
 
 // parseDSN drops the driver's errors, which hide a password only where they
@@ -116,10 +126,13 @@ func (b *Backend) Run(ctx context.Context, query backend.Query) (*result.Table, 
 }
 
 // run gives a table, or else the types that it lacks to read one.
-func (b *Backend) run(ctx context.Context, query backend.Query, types typeMap) (table *result.Table, unknown []uint32, err error) {
+func (b *Backend) run(ctx context.Context, query backend.Query, types typeMap) (*result.Table, []uint32, error) {
+	var table *result.Table
+	var unknown []uint32
 	values := parameters(query.Values)
-	err = b.transact(ctx, exchange{
-		send: func(p *pgconn.Pipeline) { p.SendQueryParams(query.SQL, values, nil, nil, nil) },
+	err := b.transact(ctx, exchange{
+		caller: &query.Key,
+		send:   func(p *pgconn.Pipeline) { p.SendQueryParams(query.SQL, values, nil, nil, nil) },
 		receive: func(p *pgconn.Pipeline) error {
 			rows, err := next[*pgconn.ResultReader](p)
 			if err != nil {
@@ -162,4 +175,7 @@ func (b *Backend) Pool() backend.PoolStats {
 }
 
 // Close waits for the calls under way and closes the connections.
-func (b *Backend) Close() { b.pool.Close() }
+func (b *Backend) Close() {
+	b.end()
+	b.pool.Close()
+}

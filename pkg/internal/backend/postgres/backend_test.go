@@ -4,15 +4,19 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
+
+	"pgregory.net/rapid"
 
 	"warehouse-mcp/integration/testenv"
 	"warehouse-mcp/pkg/internal/backend"
 	"warehouse-mcp/pkg/internal/backend/backendtest"
 	dialect "warehouse-mcp/pkg/internal/dialect/postgres"
 	"warehouse-mcp/pkg/internal/fault"
+	"warehouse-mcp/pkg/internal/redact"
 )
 
 var (
@@ -89,7 +93,13 @@ func TestContract(t *testing.T) {
 					return []string{
 						"SELECT pg_read_file('" + existing + "')", "SELECT lo_import('" + existing + "')",
 						"COPY items (name) FROM '" + existing + "'", "COPY items TO '" + absent + "'",
+						"SELECT pg_read_binary_file('" + existing + "')", "SELECT pg_stat_file('" + existing + "')", "SELECT pg_ls_dir('.')",
+						"SELECT lo_export(1, '" + absent + "')", "COPY (SELECT 1) TO PROGRAM 'cat > " + absent + "'",
 					}
+				},
+				Writes: []string{
+					"SET TRANSACTION READ WRITE; DELETE FROM items", "SELECT set_config('transaction_read_only', 'off', true)",
+					"SELECT * FROM items FOR UPDATE", "SELECT 1 AS n INTO TEMPORARY made", "TRUNCATE items", "SET ROLE postgres",
 				},
 			})
 		})
@@ -102,7 +112,8 @@ func TestEvenTheOwnerCannotWrite(t *testing.T) {
 	for _, sql := range []string{
 		"DELETE FROM items", "COMMIT; DELETE FROM items", "SELECT nextval('counter')",
 		"WITH gone AS (DELETE FROM items RETURNING id) SELECT * FROM gone",
-		"DO $$ BEGIN COMMIT; DELETE FROM items; END $$",
+		"DO $$ BEGIN COMMIT; DELETE FROM items; END $$", "EXPLAIN ANALYZE DELETE FROM items", "TRUNCATE items", "DROP TABLE items CASCADE",
+		"INSERT INTO items (id) VALUES (4)", "SELECT * INTO made FROM items", "DO $$ BEGIN SET TRANSACTION READ WRITE; DELETE FROM items; END $$",
 	} {
 		_ = fail(t, b, sql)
 		wantRows(t, b, query("SELECT count(*) FROM items"), "[[3]]")
@@ -138,6 +149,23 @@ func TestHugeResults(t *testing.T) {
 	billions.Caps.MaxRows = 2
 	wantRows(t, b, billions, "[[1],[2]]")
 	wantRows(t, b, query("SELECT 7"), "[[7]]")
+}
+
+// The server's pattern is spelled differently, so that it takes linear time.
+func TestRedactionLeavesNoAddress(t *testing.T) {
+	_, dsn := database(t, "")
+	b := open(t, dsn, 1)
+	pieces := rapid.SampledFrom([]string{"a", "bc", "ł", "1", "@", "@", ".", ".", "-", "_", " ", " ", "語", "x@y.zz"})
+	touching := regexp.MustCompile(`\[email\](\[email\]|@)`)
+	rapid.Check(t, func(rt *rapid.T) {
+		text := strings.Join(rapid.SliceOfN(pieces, 0, 20).Draw(rt, "pieces"), "")
+		want, _ := redact.Emails([]byte(text))
+		got := rows(t, b, "SELECT regexp_replace('"+text+"', '"+redact.EmailPattern(redact.POSIX)+"', '[email]', 'g')")
+		_, left := redact.Emails([]byte(got))
+		if left > 0 || !touching.Match(want) && got != `[["`+string(want)+`"]]` {
+			rt.Fatalf("%q gives %s, want %q", text, got, want)
+		}
+	})
 }
 
 func TestRestart(t *testing.T) {

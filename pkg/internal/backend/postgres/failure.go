@@ -11,9 +11,14 @@ import (
 	"warehouse-mcp/pkg/internal/fault"
 )
 
+const maxExplainedBytes = 64 << 10
+
 // rebuild turns an error of the driver or the server into a failure. The
 // server's detail, hint and context are never read.
 func rebuild(err error) *backend.Failure {
+	if failure, ok := errors.AsType[*backend.Failure](err); ok {
+		return failure
+	}
 	if _, ok := errors.AsType[*pgproto3.ExceededMaxBodyLenErr](err); ok {
 		return &backend.Failure{
 			Code: fault.TooExpensive,
@@ -27,7 +32,10 @@ func rebuild(err error) *backend.Failure {
 	}
 	failure := classify(refusal.Code)
 	failure.Engine = refusal.Message
-	explain(&failure, refusal)
+	// A longer message quotes a huge value, and is not worth matching.
+	if len(refusal.Message) <= maxExplainedBytes {
+		explain(&failure, refusal)
+	}
 	return &failure
 }
 

@@ -113,18 +113,27 @@ func cutItem(text []byte, ends, null string) (value, rest []byte) {
 }
 
 // cutQuoted splits off a quoted value, in which a backslash or a second quote
-// escapes.
+// escapes. It copies only a value that has escapes, and that once.
 func cutQuoted(text []byte) (value, rest []byte) {
-	value = []byte{}
-	for text = text[1:]; ; {
-		i := bytes.IndexAny(text, `"\`)
-		if i < 0 {
-			return append(value, text...), nil
+	text = text[1:]
+	end, escapes := 0, 0
+	for ; end < len(text); end++ {
+		if end+1 < len(text) && (text[end] == '\\' || text[end] == '"' && text[end+1] == '"') {
+			end, escapes = end+1, escapes+1
+		} else if text[end] == '"' {
+			rest = text[end+1:]
+			break
 		}
-		value = append(value, text[:i]...)
-		if i+1 == len(text) || text[i] == '"' && text[i+1] != '"' {
-			return value, text[i+1:]
-		}
-		value, text = append(value, text[i+1]), text[i+2:]
 	}
+	if escapes == 0 {
+		return text[:end], rest
+	}
+	value = make([]byte, 0, end-escapes)
+	for i := 0; i < end; i++ {
+		if i+1 < end && (text[i] == '\\' || text[i] == '"') {
+			i++
+		}
+		value = append(value, text[i])
+	}
+	return value, rest
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"time"
 
@@ -58,6 +59,18 @@ type exchange struct {
 	setup   []string
 	send    func(*pgconn.Pipeline)
 	receive func(*pgconn.Pipeline) error
+	// caller is set for SQL that a caller wrote. Its receive may outlast a
+	// transact that fails, so what that writes must then be left unread.
+	caller *string
+}
+
+// outcome is how one try at an exchange ended.
+type outcome struct {
+	err error
+	// answered is set once the server has begun the transaction.
+	answered bool
+	// lost is set if the connection did not last.
+	lost bool
 }
 
 // staleWithin is how soon a connection that was already dead must fail. A later
@@ -68,59 +81,77 @@ const staleWithin = time.Second
 // *backend.Failure.
 func (b *Backend) transact(ctx context.Context, ex exchange) error {
 	for retried := false; ; retried = true {
-		conn, err := b.acquire(ctx)
+		conn, leave, err := b.acquire(ctx, ex.caller)
 		if err != nil {
 			return err
 		}
-		pg, start := conn.Conn().PgConn(), time.Now()
-		answered, err := roundTrip(ctx, pg, ex)
-		lost := pg.IsClosed()
-		if lost {
-			go keepCancelling(pg)
+		start := time.Now()
+		var o outcome
+		if ex.caller != nil {
+			o = b.follow(ctx, conn, leave, ex)
+		} else {
+			o = roundTrip(ctx, conn.Conn().PgConn(), opening(ctx, conn.Conn().PgConn()), ex)
+			conn.Release()
 		}
-		conn.Release()
 		switch {
-		case err == nil || errors.Is(err, errAbandoned):
+		case o.err == nil || errors.Is(o.err, errAbandoned):
 			return nil
 		case ctx.Err() != nil:
 			return backend.Cancelled()
-		case !lost || answered || retried || time.Since(start) > staleWithin:
-			return rebuild(err)
+		case !o.lost || o.answered || retried || time.Since(start) > staleWithin:
+			return rebuild(o.err)
 		}
 		// The server has restarted, so the other connections are dead too.
 		b.pool.Reset()
 	}
 }
 
-func (b *Backend) acquire(ctx context.Context) (*pgxpool.Conn, error) {
+// fairTry is how long a server has to accept a connection before it counts as down.
+const fairTry = 2 * time.Second
+
+// acquire takes a connection, and for a caller a part of that key's share,
+// which leave gives back.
+func (b *Backend) acquire(ctx context.Context, caller *string) (conn *pgxpool.Conn, leave func(), err error) {
 	if ctx.Err() != nil {
-		return nil, backend.Cancelled()
+		return nil, nil, backend.Cancelled()
 	}
-	conn, err := b.pool.Acquire(ctx)
-	if err == nil {
-		return conn, nil
+	leave = func() {}
+	if caller != nil {
+		if leave, err = b.shares.Acquire(ctx, *caller); err != nil {
+			return nil, nil, noConnection(ctx, true, err)
+		}
 	}
+	start := time.Now()
+	if conn, err = b.pool.Acquire(ctx); err != nil {
+		leave()
+		// A call that had no time left to connect says nothing against the server.
+		stats := b.Pool()
+		return nil, nil, noConnection(ctx, stats.InUse == stats.Max || time.Since(start) < fairTry, err)
+	}
+	return conn, leave, nil
+}
+
+func noConnection(ctx context.Context, busy bool, err error) *backend.Failure {
 	if errors.Is(ctx.Err(), context.Canceled) {
-		return nil, backend.Cancelled()
+		return backend.Cancelled()
 	}
-	if stats := b.Pool(); ctx.Err() != nil && stats.InUse == stats.Max {
-		return nil, &backend.Failure{Code: fault.Busy, Summary: "no connection to the warehouse came free in time; try again later"}
+	if ctx.Err() != nil && busy {
+		return &backend.Failure{Code: fault.Busy, Summary: "no connection to the warehouse came free in time; try again later"}
 	}
 	if refused, ok := errors.AsType[*pgconn.ConnectError](err); ok {
 		err = refused.Unwrap() // the rest quotes the DSN
 	}
-	return nil, backend.Unavailable(err.Error())
+	return backend.Unavailable(err.Error())
 }
 
-// roundTrip sends a whole transaction in one write, and reports whether the
-// server began it. Only the extended protocol is used, which takes one
-// statement at a time.
+// roundTrip sends a whole transaction in one write. Only the extended protocol
+// is used, which takes one statement at a time.
 //
 // When ctx ends, the driver sends a cancel request and gives the connection up,
 // so the request cannot reach a later query.
-func roundTrip(ctx context.Context, pg *pgconn.PgConn, ex exchange) (answered bool, err error) {
+func roundTrip(ctx context.Context, pg *pgconn.PgConn, opening []string, ex exchange) outcome {
 	pipeline := pg.StartPipeline(ctx)
-	setup := append(opening(ctx, pg), ex.setup...)
+	setup := slices.Concat(opening, ex.setup)
 	for _, sql := range setup {
 		pipeline.SendQueryParams(sql, nil, nil, nil, nil)
 	}
@@ -128,7 +159,7 @@ func roundTrip(ctx context.Context, pg *pgconn.PgConn, ex exchange) (answered bo
 	// After an error the server skips all before the next Sync.
 	pipeline.SendPipelineSync()
 	pipeline.SendQueryParams("ROLLBACK", nil, nil, nil, nil)
-	err = pipeline.Sync()
+	answered, err := false, pipeline.Sync()
 	for i := 0; err == nil && i < len(setup); i++ {
 		_, err = pipeline.GetResults()
 		answered = answered || err == nil
@@ -144,7 +175,7 @@ func roundTrip(ctx context.Context, pg *pgconn.PgConn, ex exchange) (answered bo
 	} else if errors.Is(err, errAbandoned) && !pg.IsClosed() {
 		_ = pg.Conn().SetReadDeadline(time.Time{}) // the rest had already arrived
 	}
-	return answered, err
+	return outcome{err: err, answered: answered, lost: pg.IsClosed()}
 }
 
 // opening gives the statements that start a transaction. The server's own
@@ -161,22 +192,6 @@ func opening(ctx context.Context, pg *pgconn.PgConn) []string {
 		}
 	}
 	return statements
-}
-
-// keepCancelling repeats the cancel request until the server has hung up on a
-// connection that was given up. The server ignores a request that arrives
-// before the query has begun.
-func keepCancelling(pg *pgconn.PgConn) {
-	for {
-		select {
-		case <-pg.CleanupDone():
-			return
-		case <-time.After(500 * time.Millisecond):
-			ctx, cancel := context.WithTimeout(context.Background(), connectTimeout)
-			_ = pg.CancelRequest(ctx)
-			cancel()
-		}
-	}
 }
 
 // next returns the pipeline's next result, which must be a T.
