@@ -2,9 +2,11 @@ package integration
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -23,10 +25,15 @@ func foreverOverHTTP(tb testing.TB, s store) (rig, startForever) {
 }
 
 func foreverOverStdio(tb testing.TB, s store) (rig, startForever) {
-	r := rig{newProcess(tb, s.env, "--config", s.configFile(tb, numbersConfig), "--key", "steady"), s}
-	in := must(r.cmd.StdinPipe())
-	r.launch(tb)
-	return r, func(id int) func() {
+	cmd := command(tb, "warehouse-mcp", s.env, "--config", s.configFile(tb, numbersConfig), "--key", "steady")
+	in := must(cmd.StdinPipe())
+	succeed(tb, cmd.Start())
+	tb.Cleanup(func() {
+		if err := errors.Join(cmd.Process.Signal(syscall.SIGTERM), cmd.Wait()); err != nil {
+			tb.Errorf("the gateway ended with %v", err)
+		}
+	})
+	return rig{&server{cmd: cmd}, s}, func(id int) func() {
 		must(fmt.Fprintf(in, "%s\n", toolMessage(id, "warehouse_run_sql", args{"sql": foreverSQL})))
 		return func() {
 			must(fmt.Fprintf(in, `{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":%d}}`+"\n", id))
@@ -48,7 +55,7 @@ func (r rig) abandonOneOfTwo(tb testing.TB, begin startForever) time.Duration {
 
 	began := time.Now()
 	abandon()
-	waitFor(tb, "the query to end", func() bool { return !slices.Contains(r.working(tb), own) })
+	eventually(tb, "the query to end", func() bool { return !slices.Contains(r.working(tb), own) })
 	took := time.Since(began)
 	if still := r.awaitWork(tb); still != other {
 		tb.Errorf("process %d works, not the other caller's %d", still, other)
@@ -140,6 +147,6 @@ func TestQueriesThatWillNotStopCountAgainstTheirKey(t *testing.T) {
 		}
 		r.wantSum(t, "steady")
 		succeed(t, lock.Rollback(t.Context()))
-		waitFor(t, "the key to be served again", func() bool { return strings.Contains(r.postSQL(t.Context(), "hasty", sumSQL), sumRows) })
+		eventually(t, "the key to be served again", func() bool { return strings.Contains(r.postSQL(t.Context(), "hasty", sumSQL), sumRows) })
 	})
 }

@@ -11,7 +11,15 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+
+	"warehouse-mcp/integration/testenv"
 )
+
+func needProc(tb testing.TB) {
+	if _, err := os.Stat("/proc/self/stat"); err != nil {
+		testenv.Missing(tb, "Linux's /proc")
+	}
+}
 
 // procStat is what the kernel says of a process or thread. It is zero once that is gone.
 type procStat struct {
@@ -85,7 +93,7 @@ func (s store) sessions(tb testing.TB, condition string) []int {
 func (r rig) awaitWork(tb testing.TB, known ...int) (found int) {
 	tb.Helper()
 	first := map[int]time.Duration{}
-	waitFor(tb, "a query to run", func() bool {
+	eventually(tb, "a query to run", func() bool {
 		for _, found = range r.working(tb) {
 			cpu := readProcStat(procFolder(found)).cpu
 			if since, seen := first[found]; !seen {
@@ -101,5 +109,5 @@ func (r rig) awaitWork(tb testing.TB, known ...int) (found int) {
 
 func (r rig) awaitRest(tb testing.TB) {
 	tb.Helper()
-	waitFor(tb, "the engine to rest", func() bool { return len(r.working(tb)) == 0 })
+	eventually(tb, "the engine to rest", func() bool { return len(r.working(tb)) == 0 })
 }

@@ -3,17 +3,12 @@ package integration
 import (
 	"bytes"
 	"context"
-	"database/sql"
 	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -25,16 +20,16 @@ import (
 // route is a way to a warehouse, for tests and benchmarks that watch its engine.
 type route struct {
 	name, kind string
-	// driver writes the database file, where there is one.
-	driver, options string
-	pooled          bool
+	// newFile writes a database file, where the engine has one.
+	newFile func(tb testing.TB, script string) string
+	pooled  bool
 }
 
 var (
 	directRoute = route{name: "postgres", kind: "postgres"}
 	pooledRoute = route{name: "pgbouncer", kind: "postgres", pooled: true}
-	duckDBRoute = route{name: "duckdb", kind: "duckdb", driver: "duckdb", options: "?autoinstall_known_extensions=false"}
-	sqliteRoute = route{name: "sqlite", kind: "sqlite", driver: "sqlite3", options: "?_sync=0"}
+	duckDBRoute = route{name: "duckdb", kind: "duckdb", newFile: duckDBFile}
+	sqliteRoute = route{name: "sqlite", kind: "sqlite", newFile: sqliteFile}
 
 	fileRoutes = []route{duckDBRoute, sqliteRoute}
 	allRoutes  = []route{directRoute, pooledRoute, duckDBRoute, sqliteRoute}
@@ -54,17 +49,6 @@ func (r route) repeat(text string, n int) string {
 	return fmt.Sprintf("repeat('%s', %d)", text, n)
 }
 
-func (r route) newFile(tb testing.TB, script string) string {
-	tb.Helper()
-	path := filepath.Join(tb.TempDir(), "data.db")
-	db := must(sql.Open(r.driver, path+r.options))
-	defer db.Close()
-	if _, err := db.Exec(script); err != nil {
-		tb.Fatal(err)
-	}
-	return path
-}
-
 // store is a filled warehouse.
 type store struct {
 	route
@@ -77,11 +61,11 @@ type store struct {
 
 func (r route) fill(tb testing.TB, script string) store {
 	tb.Helper()
-	if r.driver == "" {
+	if r.newFile == nil {
 		return r.fillOn(tb, postgres.Get(tb), script)
 	}
 	s := store{route: r, file: r.newFile(tb, script)}
-	if s.connection = "kind: " + r.kind + ", path: " + s.file; r == duckDBRoute {
+	if s.connection = "kind: " + r.kind + ", path: " + s.file; r.kind == "duckdb" {
 		s.connection += ", memory_limit_mb: 512"
 	}
 	return s
@@ -115,71 +99,18 @@ type rig struct {
 // serve takes a configuration that has no `connection`.
 func (s store) serve(tb testing.TB, config string) rig {
 	tb.Helper()
-	return rig{launchHTTP(tb, s.configFile(tb, config), s.env), s}
+	return rig{serve(tb, s.configFile(tb, config), s.env...), s}
 }
 
 func (s store) configFile(tb testing.TB, config string) string {
-	path := filepath.Join(tb.TempDir(), "config.yaml")
-	succeed(tb, os.WriteFile(path, []byte("connection: {"+s.connection+"}\n"+config), 0o600))
-	return path
-}
-
-func launchHTTP(tb testing.TB, config string, env []string) *server {
-	tb.Helper()
-	s := newProcess(tb, env, "--config", config, "--transport", "http", "--port", "0")
-	s.launch(tb)
-	waitFor(tb, "the gateway to serve", func() bool {
-		select {
-		case <-s.exited:
-			tb.FailNow()
-		default:
-		}
-		return servingLine.MatchString(s.output.String())
-	})
-	s.base = servingLine.FindStringSubmatch(s.output.String())[1]
-	return s
-}
-
-func newProcess(tb testing.TB, env []string, flags ...string) *server {
-	if _, err := os.Stat("/proc/self/stat"); err != nil {
-		testenv.Missing(tb, "Linux's /proc")
-	}
-	dir := tb.TempDir()
-	s := &server{cmd: exec.Command(filepath.Join(binDir, "warehouse-mcp"), flags...), exited: make(chan struct{}), auditFile: filepath.Join(dir, "audit.jsonl")}
-	s.cmd.Env = append([]string{"TMPDIR=" + dir, "WAREHOUSE_MCP_PII_SALT=" + salt, "WAREHOUSE_MCP_AUDIT_LOG=" + s.auditFile}, env...)
-	s.cmd.Stderr = &s.output
-	return s
-}
-
-// launch starts the process, which must last until the test ends.
-func (s *server) launch(tb testing.TB) {
-	succeed(tb, s.cmd.Start())
-	go func() {
-		_ = s.cmd.Wait() // the cleanup reads the status
-		close(s.exited)
-	}()
-	tb.Cleanup(func() {
-		err := s.cmd.Process.Signal(syscall.SIGTERM)
-		if <-s.exited; err != nil || !s.cmd.ProcessState.Success() {
-			tb.Errorf("the gateway ended with %v:\n%s", s.cmd.ProcessState, &s.output)
-		}
-	})
+	needProc(tb)
+	return writeFile(tb, "config.yaml", "connection: {"+s.connection+"}\n"+config)
 }
 
 func succeed(tb testing.TB, err error) {
 	tb.Helper()
 	if err != nil {
 		tb.Fatal(err)
-	}
-}
-
-// waitFor polls. Its limit only keeps a broken test from hanging.
-func waitFor(tb testing.TB, what string, done func() bool) {
-	tb.Helper()
-	for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(20 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			tb.Fatalf("gave up waiting for %s", what)
-		}
 	}
 }
 

@@ -19,9 +19,8 @@ var soakTime = flag.Duration("soak", 4*time.Second, "how long TestSoak keeps up 
 // soak is one gateway with a connection on each route.
 type soak struct {
 	*server
-	stores []store
-	config string
-	// The last two make each new configuration differ from the one before.
+	stores            []store
+	config            string
 	poolSize, reloads int
 	sent              atomic.Int64
 }
@@ -42,7 +41,7 @@ func (s *soak) writeConfig(t *testing.T) {
 func (s *soak) reload(t *testing.T) {
 	s.reloads++
 	s.writeConfig(t)
-	waitFor(t, "the reload", func() bool { return strings.Count(s.output.String(), reloadedLine) >= s.reloads })
+	eventually(t, "the reload", func() bool { return strings.Count(s.output.String(), reloadedLine) >= s.reloads })
 }
 
 func (s *soak) want(t *testing.T, key, tool string, arguments args, want string) {
@@ -116,16 +115,16 @@ func (s *soak) footprint(t *testing.T) footprint {
 // replaces the pools, since how full they are depends on chance. What a pool had
 // lost track of stays behind.
 func (s *soak) settle(t *testing.T) footprint {
-	waitFor(t, "an audit line for each call", func() bool { return len(s.calls(t)) >= int(s.sent.Load()) })
+	eventually(t, "an audit line for each call", func() bool { return len(s.calls(t)) >= int(s.sent.Load()) })
 	for _, st := range s.stores {
 		rig{s.server, st}.awaitRest(t)
 	}
-	waitFor(t, "the pools to be idle", func() bool { return s.gauges(t)["warehouse_mcp_pool_in_use_connections"] == 0 })
+	eventually(t, "the pools to be idle", func() bool { return s.gauges(t)["warehouse_mcp_pool_in_use_connections"] == 0 })
 	s.poolSize = 5 - s.poolSize
 	s.reload(t)
 	http.DefaultTransport.(*http.Transport).CloseIdleConnections()
 	var last footprint
-	waitFor(t, "one connection on each route, and no change", func() bool {
+	eventually(t, "one connection on each route, and no change", func() bool {
 		time.Sleep(200 * time.Millisecond)
 		before := last
 		last = s.footprint(t)
@@ -135,6 +134,7 @@ func (s *soak) settle(t *testing.T) footprint {
 }
 
 func TestSoak(t *testing.T) {
+	needProc(t)
 	s := &soak{config: filepath.Join(t.TempDir(), "config.yaml"), poolSize: 2}
 	var env []string
 	for _, route := range allRoutes {
@@ -142,7 +142,7 @@ func TestSoak(t *testing.T) {
 		s.stores, env = append(s.stores, st), append(env, st.env...)
 	}
 	s.writeConfig(t)
-	s.server = launchHTTP(t, s.config, env)
+	s.server = serve(t, s.config, env...)
 
 	s.run(t, *soakTime/10)
 	before := s.settle(t)
@@ -158,7 +158,7 @@ func TestSoak(t *testing.T) {
 	if after.ResidentMB > before.ResidentMB*5/4+20 || after.HeapGoalMB > before.HeapGoalMB*5/4+8 {
 		t.Error("the gateway's memory grew")
 	}
-	waitFor(t, "goroutines and descriptors to be level", func() bool {
+	eventually(t, "goroutines and descriptors to be level", func() bool {
 		now := s.footprint(t)
 		return now.Goroutines <= before.Goroutines && now.Descriptors <= before.Descriptors
 	})

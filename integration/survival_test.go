@@ -38,7 +38,7 @@ func TestPostgresRestartsMidQuery(t *testing.T) {
 	}
 	db.Start(t)
 	for _, r := range rigs {
-		waitFor(t, r.name+" to answer", func() bool { return strings.Contains(r.postSQL(t.Context(), "greedy", sumSQL), sumRows) })
+		eventually(t, r.name+" to answer", func() bool { return strings.Contains(r.postSQL(t.Context(), "greedy", sumSQL), sumRows) })
 	}
 }
 
@@ -53,7 +53,7 @@ func TestPgBouncerMixesNoCallersUp(t *testing.T) {
 		config += keyEntry(fmt.Sprint("partner", n+1), "partner", fmt.Sprintf("attributes: {n: %d}", n+1))
 	}
 	pooled := db.PgBouncer(t, reader, 1)
-	s := launchHTTP(t, writeFile(t, "config.yaml", config), []string{"DSN=" + pooled})
+	s := serve(t, writeFile(t, "config.yaml", config), "DSN="+pooled)
 	var rounds atomic.Int32
 	for n := range 4 {
 		defer meanwhile(t, func() {
@@ -67,7 +67,7 @@ func TestPgBouncerMixesNoCallersUp(t *testing.T) {
 			rounds.Add(1)
 		})()
 	}
-	waitFor(t, "the calls", func() bool { return rounds.Load() >= 60 || t.Failed() })
+	eventually(t, "the calls", func() bool { return rounds.Load() >= 60 || t.Failed() })
 	db.Exec(t, pooled, `DO $$ BEGIN ASSERT (current_setting('IntervalStyle'), current_setting('statement_timeout'), current_setting('transaction_read_only'))
 		= ('sql_standard', '0', 'off') AND NOT EXISTS (SELECT FROM pg_prepared_statements), 'the gateway left state behind'; END $$`)
 }
@@ -78,7 +78,7 @@ func TestAKilledChildCostsOneCall(t *testing.T) {
 		r := route.fill(t, numbersScript).serve(t, numbersConfig)
 		kill := func(pid int) {
 			succeed(t, syscall.Kill(pid, syscall.SIGKILL))
-			waitFor(t, "the child to die", func() bool { return memoryMB(pid, "VmRSS") == 0 && !computes(pid) })
+			eventually(t, "the child to die", func() bool { return memoryMB(pid, "VmRSS") == 0 && !computes(pid) })
 		}
 		first := r.beginSQL(t.Context(), "greedy", foreverSQL)
 		firstChild := r.awaitWork(t)
@@ -125,7 +125,7 @@ func TestAReplacedFileIsServedUnderLoad(t *testing.T) {
 			succeed(t, os.Rename(next, r.file))
 			published.Store(v + 1)
 			enough := answered.Load() + 9
-			waitFor(t, "more calls", func() bool { return answered.Load() >= enough || t.Failed() })
+			eventually(t, "more calls", func() bool { return answered.Load() >= enough || t.Failed() })
 		}
 	})
 }
@@ -144,7 +144,7 @@ func TestAReplacementOfAnotherShapeFailsClosed(t *testing.T) {
 		wantServed := func(script string) {
 			t.Helper()
 			succeed(t, os.Rename(route.newFile(t, script), r.file))
-			waitFor(t, "the file to be served", func() bool {
+			eventually(t, "the file to be served", func() bool {
 				return strings.Contains(r.postSQL(t.Context(), "steady", probes[0]), `"rows":[[1,"open"]]`)
 			})
 		}
@@ -233,7 +233,7 @@ func TestSlowClientsHoldNoConnectionAndAreDropped(t *testing.T) {
 		must(conn.Write([]byte(sent)))
 		clients = append(clients, slowClient{conn, trickles})
 	}
-	waitFor(t, "the unread call to be answered", func() bool { return strings.Contains(string(must(os.ReadFile(r.auditFile))), `"rows":2000`) })
+	eventually(t, "the unread call to be answered", func() bool { return strings.Contains(string(must(os.ReadFile(r.auditFile))), `"rows":2000`) })
 	r.wantSum(t, "slow")
 	isOpen := func(c slowClient) bool { return keptOpen(c) }
 	if !slices.ContainsFunc(clients, isOpen) {
