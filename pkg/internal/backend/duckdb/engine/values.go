@@ -59,7 +59,7 @@ func (v *vector) keyText(i int) string {
 	if v.typ.id == mapping.TypeVarchar {
 		return string(v.bytes(i))
 	}
-	scratch := result.NewBuilder(result.Caps{MaxRows: 1, MaxChars: math.MaxInt, MaxCellChars: math.MaxInt32}, nil, nil)
+	scratch := result.NewBuilder(result.Caps{MaxRows: 1, MaxChars: math.MaxInt32, MaxCellChars: math.MaxInt32}, nil, nil)
 	scratch.BeginRow()
 	v.write(scratch, i)
 	scratch.EndRow()
