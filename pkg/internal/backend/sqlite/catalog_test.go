@@ -58,6 +58,24 @@ func TestSurvey(t *testing.T) {
 	backendtest.WantRows(t, b, backendtest.Query("SELECT * FROM docs, boxes WHERE body MATCH 'hello'"), `[["hello",1,2,3]]`)
 }
 
+// The driver has neither FTS5 nor vec0, so their rows go into the schema by hand.
+func TestSurveyLeavesOutShadowTables(t *testing.T) {
+	script := "CREATE VIRTUAL TABLE old USING fts4(body); CREATE VIRTUAL TABLE box USING rtree(id, low, high);"
+	for name := range strings.FieldsSeq("My_F_config My_F_content my_f_data My_F_docsize My_F_idx My_F_archive v_chunks v_metadatatext00 visits old_orders page_content") {
+		script += "CREATE TABLE " + name + " (x);"
+	}
+	tables, err := open(t, newFile(t, script+`VACUUM; PRAGMA writable_schema = ON; INSERT INTO sqlite_schema VALUES
+		('table', 'My_F', 'My_F', 0, 'CREATE VIRTUAL TABLE "My_F" USING FTS5(body, tokenize = ''porter'')'),
+		('table', 'v', 'v', 0, 'CREATE VIRTUAL TABLE v USING vec0(embedding float[4])')`), 1).Survey(t.Context())
+	var got []string
+	for _, table := range tables {
+		got = append(got, table.Path[1])
+	}
+	if want := "My_F_archive box old old_orders page_content visits"; err != nil || strings.Join(got, " ") != want {
+		t.Errorf("got %q, %#v; want %s", got, err, want)
+	}
+}
+
 func TestExcessPrivileges(t *testing.T) {
 	path := newFile(t, "CREATE TABLE t (x)")
 	b := open(t, path, 1)

@@ -213,28 +213,3 @@ func pick(columns []schema.Column, names []string) (picked []*schema.Column) {
 	}
 	return picked
 }
-
-// Survey lists the tables and views that can be served. It leaves out those in
-// which a virtual table keeps its data.
-func (e *Engine) Survey() (tables []schema.Surveyed, err error) {
-	names, err := e.inspect(`SELECT name FROM pragma_table_list WHERE schema = 'main' AND type <> 'shadow' ORDER BY name`)
-	if err != nil {
-		return nil, err
-	}
-	for _, name := range slices.Concat(names...) {
-		var table schema.Surveyed
-		r, err := e.relation(name)
-		if r != nil {
-			if err = e.checkView(r); err == nil {
-				table, err = e.table(r)
-			}
-		}
-		if isTransient(err) {
-			return nil, err
-		}
-		if r != nil && err == nil {
-			tables = append(tables, table)
-		}
-	}
-	return tables, nil
-}
