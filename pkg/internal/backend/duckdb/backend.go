@@ -2,85 +2,44 @@
 // which runs one query at a time under a memory limit of the operating system.
 // DuckDB's own limit does not bound strings, and its cache of open databases
 // would hide a file that was replaced.
-//
-// A child is this same executable. Importing the package is enough to make a
-// program able to serve as one.
 package duckdb
 
 import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"path/filepath"
 
 	"warehouse-mcp/pkg/internal/backend"
-	"warehouse-mcp/pkg/internal/result"
-	"warehouse-mcp/pkg/internal/schema"
+	"warehouse-mcp/pkg/internal/backend/child"
 )
 
-const (
-	defaultMemoryLimitMB  = 2048
-	defaultMaxConnections = 4
-)
+const defaultMemoryLimitMB = 2048
 
 // Options configures a Backend. A number left at zero takes its default.
-type Options struct {
-	Path string
-	// MemoryLimitMB bounds what each child may use beyond its size at rest.
-	MemoryLimitMB int
-	// MaxConnections bounds the number of children.
-	MaxConnections int
-}
+// MemoryLimitMB bounds what each child may use beyond its size at rest.
+type Options = child.Options
 
 // Backend serves one DuckDB file.
-type Backend struct{ pool *pool }
+//
+// Tables takes table, schema.table, file.table and file.schema.table, where
+// file is the file's name up to its first dot. In Run, the nth value is
+// getvariable('_gw_n'). In Survey, a view that does not work here, such as one
+// over an outside file, has no columns.
+type Backend struct{ child.Backend }
 
 var _ backend.Backend = (*Backend)(nil)
 
 // New returns a backend. It starts no process and does not open the file.
 func New(options Options) (*Backend, error) {
-	if options.Path == "" {
-		return nil, errors.New("a DuckDB connection needs the path of a database file")
+	if options.MemoryLimitMB < 0 {
+		return nil, errors.New("the memory limit cannot be negative")
 	}
-	if options.MemoryLimitMB < 0 || options.MaxConnections < 0 {
-		return nil, errors.New("the memory limit and the number of connections cannot be negative")
-	}
-	path, err := filepath.Abs(options.Path)
-	if err != nil {
-		return nil, fmt.Errorf("resolving the path of the DuckDB file: %w", err)
-	}
-	return &Backend{pool: newPool(Options{
-		Path:           path,
-		MemoryLimitMB:  cmp.Or(options.MemoryLimitMB, defaultMemoryLimitMB),
-		MaxConnections: cmp.Or(options.MaxConnections, defaultMaxConnections),
-	})}, nil
-}
-
-// Tables takes table, schema.table, file.table and file.schema.table, where
-// file is the file's name up to its first dot.
-func (b *Backend) Tables(ctx context.Context, names [][]string) ([]*schema.Table, error) {
-	answer, err := b.pool.call(ctx, request{Op: opTables, Names: names})
+	options.MemoryLimitMB = cmp.Or(options.MemoryLimitMB, defaultMemoryLimitMB)
+	b, err := child.New(children, options)
 	if err != nil {
 		return nil, err
 	}
-	tables := make([]*schema.Table, len(names))
-	for i, table := range answer.Tables {
-		tables[i] = &table
-	}
-	return tables, nil
-}
-
-// Describe implements backend.Backend.
-func (b *Backend) Describe(ctx context.Context, sql string) ([]schema.Column, error) {
-	answer, err := b.pool.call(ctx, request{Op: opDescribe, Query: backend.Query{SQL: sql}})
-	return answer.Columns, err
-}
-
-// Run implements backend.Backend. The nth value is getvariable('_gw_n').
-func (b *Backend) Run(ctx context.Context, query backend.Query) (*result.Table, error) {
-	answer, err := b.pool.call(ctx, request{Op: opRun, Query: query})
-	return answer.Result, err
+	return &Backend{b}, nil
 }
 
 // Ping implements backend.Backend.
@@ -89,8 +48,6 @@ func (b *Backend) Ping(ctx context.Context) error {
 	return err
 }
 
-// Pool implements backend.Backend.
-func (b *Backend) Pool() backend.PoolStats { return b.pool.stats() }
-
-// Close ends every child, and with it any query under way.
-func (b *Backend) Close() { b.pool.close() }
+// ExcessPrivileges implements backend.Inspector. There is no login, and the
+// file is always opened read-only.
+func (b *Backend) ExcessPrivileges(context.Context) ([]string, error) { return nil, nil }

@@ -117,7 +117,7 @@ func TestSettingsAreLockedDown(t *testing.T) {
 func TestDatabaseFileCannotBeReadAsAFile(t *testing.T) {
 	b := shop(t, "")
 	for _, form := range []string{"FROM read_blob('%s')", "FROM read_duckdb('%s', table_name = 'items')"} {
-		backendtest.WantCode(t, fail(t, b, fmt.Sprintf(form, b.pool.options.Path)), fault.NotAllowed)
+		backendtest.WantCode(t, fail(t, b, fmt.Sprintf(form, b.Path())), fault.NotAllowed)
 	}
 }
 

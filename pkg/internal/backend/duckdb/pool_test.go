@@ -13,23 +13,24 @@ import (
 	"time"
 
 	"warehouse-mcp/pkg/internal/backend/backendtest"
+	"warehouse-mcp/pkg/internal/backend/child"
 	"warehouse-mcp/pkg/internal/fault"
 	"warehouse-mcp/pkg/internal/schema"
 )
 
 // onlyChild returns the backend's one child, and starts it if need be.
-func onlyChild(t *testing.T, b *Backend) *worker {
+func onlyChild(t *testing.T, b *Backend) *child.Worker {
 	t.Helper()
 	want(t, b, "SELECT 1", "[[1]]")
 	if stats := b.Pool(); stats.Open != 1 {
 		t.Fatalf("got %+v, want one child", stats)
 	}
-	return b.pool.idle[0]
+	return b.Idle()[0]
 }
 
-func signalChild(t *testing.T, w *worker, signal os.Signal) {
+func signalChild(t *testing.T, w *child.Worker, signal os.Signal) {
 	t.Helper()
-	if err := w.process.Process.Signal(signal); err != nil {
+	if err := w.Process.Process.Signal(signal); err != nil {
 		t.Error(err)
 	}
 }
@@ -166,12 +167,12 @@ func TestFileIsReplacedRemovedAndLocked(t *testing.T) {
 // A parent's death closes its end of the pipe, however it dies.
 func TestChildEndsWithItsParentInAQuery(t *testing.T) {
 	w := onlyChild(t, shop(t, ""))
-	if w.encoder.Encode(request{Op: opRun, Query: backendtest.Query(endless)}) != nil || w.decoder.Decode(&reply{}) != nil {
+	if w.Encoder.Encode(child.Request{Op: child.OpRun, Query: backendtest.Query(endless)}) != nil || w.Decoder.Decode(&child.Reply{}) != nil {
 		t.Fatal("the child did not take the query")
 	}
-	w.requests.Close()
+	w.Requests.Close()
 	select {
-	case <-w.exited:
+	case <-w.Exited:
 	case <-time.After(20 * time.Second):
 		t.Error("the child lives on")
 	}
@@ -179,7 +180,7 @@ func TestChildEndsWithItsParentInAQuery(t *testing.T) {
 
 func TestChildGetsNoSecrets(t *testing.T) {
 	t.Setenv("WAREHOUSE_MCP_PII_SALT", "planted")
-	environment := onlyChild(t, shop(t, "")).process.Environ()
+	environment := onlyChild(t, shop(t, "")).Process.Environ()
 	if strings.Contains(strings.Join(environment, " "), "planted") {
 		t.Errorf("got %q", environment)
 	}
@@ -187,13 +188,13 @@ func TestChildGetsNoSecrets(t *testing.T) {
 
 func TestInterruptStopsTheEngine(t *testing.T) {
 	w := onlyChild(t, shop(t, ""))
-	var answer reply
+	var answer child.Reply
 	err := errors.Join(
-		w.encoder.Encode(request{Op: opRun, Query: backendtest.Query(endless)}),
-		w.encoder.Encode(request{Op: opInterrupt}),
-		w.replies.SetReadDeadline(time.Now().Add(20*time.Second)),
-		w.decoder.Decode(&reply{}),
-		w.decoder.Decode(&answer))
+		w.Encoder.Encode(child.Request{Op: child.OpRun, Query: backendtest.Query(endless)}),
+		w.Encoder.Encode(child.Request{Op: child.OpInterrupt}),
+		w.Replies.SetReadDeadline(time.Now().Add(20*time.Second)),
+		w.Decoder.Decode(&child.Reply{}),
+		w.Decoder.Decode(&answer))
 	if err != nil || answer.Failure == nil || answer.Failure.Code != fault.Timeout || answer.Spent {
 		t.Errorf("got %#v, %v; want a cancelled query in a child that can go on", answer.Failure, err)
 	}

@@ -8,8 +8,6 @@ import (
 
 const memoryCheckInterval = 20 * time.Millisecond
 
-func executable() (string, error) { return os.Executable() }
-
 // limitMemory ends the process once it has grown by limit bytes. macOS does not
 // apply resource limits to mapped memory, so the process watches itself.
 func limitMemory(limit uint64) error {

@@ -4,10 +4,9 @@ import (
 	"fmt"
 	"os"
 	"syscall"
-)
 
-// executable names the running program even after an upgrade replaced its file.
-func executable() (string, error) { return "/proc/self/exe", nil }
+	"warehouse-mcp/pkg/internal/backend/child"
+)
 
 // limitMemory makes allocations fail once the process has grown by limit bytes.
 // It counts from the present size, because threads' stacks and the runtime's
@@ -25,10 +24,5 @@ func limitMemory(limit uint64) error {
 	if _, err := fmt.Sscan(string(statm), &skip, &skip, &skip, &skip, &skip, &dataPages); err != nil {
 		return fmt.Errorf("reading /proc/self/statm: %w", err)
 	}
-	var inherited syscall.Rlimit
-	if err := syscall.Getrlimit(syscall.RLIMIT_DATA, &inherited); err != nil {
-		return err
-	}
-	size := min(dataPages*uint64(os.Getpagesize())+limit, inherited.Cur)
-	return syscall.Setrlimit(syscall.RLIMIT_DATA, &syscall.Rlimit{Cur: size, Max: size})
+	return child.Limit(syscall.RLIMIT_DATA, dataPages*uint64(os.Getpagesize())+limit)
 }

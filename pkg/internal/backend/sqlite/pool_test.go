@@ -83,16 +83,24 @@ func TestAWALFileIsReadWhereNoLogCanBeMade(t *testing.T) {
 func TestAKilledChildIsReplaced(t *testing.T) {
 	b := open(t, newFile(t, holding("1")), 1)
 	wantValue(t, b, "1")
-	child := b.pool.idle[0].process
-	check(t, child.Kill())
-	_, err := child.Wait()
-	check(t, err)
+	w := b.Idle()[0]
+	check(t, w.Process.Process.Kill())
+	<-w.Exited
 	wantValue(t, b, "1")
 	b.Close()
 	wantFailure(t, b, "SELECT 1", fault.Unavailable)
 	if stats := b.Pool(); stats.Open != 0 {
 		t.Errorf("after Close: %+v", stats)
 	}
+}
+
+func TestDeathInAQueryCostsOneCall(t *testing.T) {
+	b := open(t, newFile(t, holding("1")), 1)
+	wantValue(t, b, "1")
+	w := b.Idle()[0]
+	time.AfterFunc(time.Second, func() { _ = w.Process.Process.Kill() })
+	wantFailure(t, b, endless, fault.TooExpensive)
+	wantValue(t, b, "1")
 }
 
 // The engine would spend hours inside this one call of trim.

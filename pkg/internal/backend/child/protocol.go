@@ -1,4 +1,4 @@
-package duckdb
+package child
 
 import (
 	"warehouse-mcp/pkg/internal/backend"
@@ -10,33 +10,36 @@ import (
 // answers each request with two replies: an empty receipt, then the outcome.
 // The receipt tells a child that died of a query from one that was dead before.
 const (
-	childVariable = "WAREHOUSE_MCP_INTERNAL_DUCKDB_CHILD"
-	requestsFD    = 3
-	repliesFD     = 4
+	requestsFD = 3
+	repliesFD  = 4
 )
 
-type operation uint8
+// Operation is the kind of a request.
+type Operation uint8
 
+// A Handler gets all but the first and the last.
 const (
-	// opOpen is a child's first request.
-	opOpen operation = iota
-	opTables
-	opSurvey
-	opDescribe
-	opRun
-	// opInterrupt cancels the request before it, and gets no reply of its own.
-	opInterrupt
+	// opStart is a child's first request.
+	opStart Operation = iota
+	OpTables
+	OpSurvey
+	OpDescribe
+	OpRun
+	// OpInterrupt cancels the request before it, and gets no reply of its own.
+	OpInterrupt
 )
 
-type request struct {
-	Op      operation
+// Request is what the gateway asks of a child.
+type Request struct {
+	Op      Operation
 	Options Options
 	Names   [][]string
 	Query   backend.Query
 }
 
-type reply struct {
-	// Tables is keyed by position in request.Names.
+// Reply is a receipt or an outcome.
+type Reply struct {
+	// Tables is keyed by position in Request.Names.
 	Tables   map[int]schema.Table
 	Surveyed []schema.Surveyed
 	Columns  []schema.Column

@@ -1,4 +1,4 @@
-package duckdb
+package child
 
 import (
 	"context"
@@ -17,61 +17,67 @@ var errClosed = errors.New("the connection is closed")
 
 // pool starts children as calls need them, and keeps them for later calls.
 type pool struct {
+	engine  Engine
 	options Options
 	// slots holds a token for each call under way.
 	slots chan struct{}
 
 	mu      sync.Mutex
-	workers map[*worker]struct{}
+	workers map[*Worker]struct{}
 	// idle is a stack, so that the child with the warmest cache is used first.
-	idle   []*worker
+	idle   []*Worker
 	closed bool
 }
 
-func newPool(options Options) *pool {
-	return &pool{
-		options: options,
-		slots:   make(chan struct{}, options.MaxConnections),
-		workers: map[*worker]struct{}{},
-	}
-}
-
 // call has a child answer req. Its error is a *backend.Failure.
-func (p *pool) call(ctx context.Context, req request) (reply, error) {
+func (p *pool) call(ctx context.Context, req Request) (Reply, error) {
 	if ctx.Err() != nil {
-		return reply{}, backend.Cancelled()
+		return Reply{}, backend.Cancelled()
 	}
 	select {
 	case p.slots <- struct{}{}:
 		defer func() { <-p.slots }()
 	case <-ctx.Done():
-		return reply{}, &backend.Failure{Code: fault.Busy, Summary: "no connection came free in time; try again"}
+		return Reply{}, &backend.Failure{Code: fault.Busy, Summary: "no connection came free in time; try again"}
 	}
 	answer, err := p.dispatch(ctx, req)
 	switch {
 	case err == nil && answer.Failure == nil:
 		return answer, nil
 	case ctx.Err() != nil:
-		return reply{}, backend.Cancelled()
+		return Reply{}, backend.Cancelled()
 	case err == nil:
-		return reply{}, answer.Failure
+		return Reply{}, answer.Failure
 	case errors.Is(err, errDied) && !p.isClosed():
-		return reply{}, &backend.Failure{
-			Code: fault.TooExpensive,
-			Summary: fmt.Sprintf("the engine stopped during the query, most likely at its memory limit of %d MB; "+
-				"filter or aggregate earlier, and build smaller values", p.options.MemoryLimitMB),
-		}
+		return Reply{}, p.death()
 	default:
-		return reply{}, backend.Unavailable(err.Error())
+		return Reply{}, backend.Unavailable(err.Error())
+	}
+}
+
+// death blames the query. The next call gets a new child, so the connection
+// must not be marked down for every other caller.
+func (p *pool) death() *backend.Failure {
+	cause := "for want of memory"
+	if p.options.MemoryLimitMB > 0 {
+		cause = fmt.Sprintf("at its memory limit of %d MB", p.options.MemoryLimitMB)
+	}
+	return &backend.Failure{
+		Code:    fault.TooExpensive,
+		Summary: "the engine stopped during the query, most likely " + cause + "; filter or aggregate earlier, and build smaller values",
 	}
 }
 
 // dispatch passes over children that died while idle, then starts a new one.
-func (p *pool) dispatch(ctx context.Context, req request) (reply, error) {
-	file, err := os.Stat(p.options.Path)
-	p.dropStale(file)
-	if err != nil {
-		return reply{}, err
+func (p *pool) dispatch(ctx context.Context, req Request) (Reply, error) {
+	var file os.FileInfo
+	if p.engine.KeepsFile {
+		var err error
+		file, err = os.Stat(p.options.Path)
+		p.dropStale(file)
+		if err != nil {
+			return Reply{}, err
+		}
 	}
 	for w := p.takeIdle(); w != nil; w = p.takeIdle() {
 		if !w.holds(file) { // it came free after dropStale
@@ -84,14 +90,14 @@ func (p *pool) dispatch(ctx context.Context, req request) (reply, error) {
 	}
 	w, err := p.start(ctx, file)
 	if err != nil {
-		return reply{}, err
+		return Reply{}, err
 	}
 	return p.use(ctx, w, req)
 }
 
 // use makes one call, then keeps the child if it is fit for another.
-func (p *pool) use(ctx context.Context, w *worker, req request) (reply, error) {
-	answer, err := w.call(ctx, req)
+func (p *pool) use(ctx context.Context, w *Worker, req Request) (Reply, error) {
+	answer, err := w.call(ctx, req, p.engine.InterruptGrace)
 	if err != nil || answer.Spent {
 		p.discard(w)
 		return answer, err
@@ -104,37 +110,37 @@ func (p *pool) use(ctx context.Context, w *worker, req request) (reply, error) {
 	return answer, nil
 }
 
-func (p *pool) start(ctx context.Context, file os.FileInfo) (*worker, error) {
+func (p *pool) start(ctx context.Context, file os.FileInfo) (*Worker, error) {
 	w, err := p.spawn(file)
 	if err != nil {
 		return nil, err
 	}
-	answer, err := w.call(ctx, request{Op: opOpen, Options: p.options})
+	answer, err := w.call(ctx, Request{Op: opStart, Options: p.options}, p.engine.InterruptGrace)
 	if err == nil && answer.Failure == nil {
 		return w, nil
 	}
 	p.discard(w)
 	if err != nil {
-		return nil, fmt.Errorf("the DuckDB process ended before it opened the file: %s", w.process.ProcessState)
+		return nil, fmt.Errorf("the %s process ended before it opened the file: %s", p.engine.Name, w.Process.ProcessState)
 	}
 	return nil, errors.New(answer.Failure.Engine)
 }
 
-func (p *pool) spawn(file os.FileInfo) (*worker, error) {
+func (p *pool) spawn(file os.FileInfo) (*Worker, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.closed {
 		return nil, errClosed
 	}
-	w, err := startWorker(file)
+	w, err := startWorker(p.engine, file)
 	if err != nil {
-		return nil, fmt.Errorf("starting a DuckDB process: %w", err)
+		return nil, fmt.Errorf("starting a %s process: %w", p.engine.Name, err)
 	}
 	p.workers[w] = struct{}{}
 	return w, nil
 }
 
-func (p *pool) takeIdle() *worker {
+func (p *pool) takeIdle() *Worker {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if len(p.idle) == 0 {
@@ -148,9 +154,9 @@ func (p *pool) takeIdle() *worker {
 // dropStale ends the idle children that hold any file but the given one, which
 // is nil when there is none.
 func (p *pool) dropStale(file os.FileInfo) {
-	var stale []*worker
+	var stale []*Worker
 	p.mu.Lock()
-	p.idle = slices.DeleteFunc(p.idle, func(w *worker) bool {
+	p.idle = slices.DeleteFunc(p.idle, func(w *Worker) bool {
 		if w.holds(file) {
 			return false
 		}
@@ -163,14 +169,22 @@ func (p *pool) dropStale(file os.FileInfo) {
 	}
 }
 
-func (p *pool) discard(w *worker) {
+func (p *pool) discard(w *Worker) {
 	w.kill()
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	delete(p.workers, w)
 }
 
-func (p *pool) stats() backend.PoolStats {
+// Idle lists the children that wait for a call.
+func (p *pool) Idle() []*Worker {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.Clone(p.idle)
+}
+
+// Pool implements backend.Backend.
+func (p *pool) Pool() backend.PoolStats {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return backend.PoolStats{InUse: len(p.slots), Open: len(p.workers), Max: cap(p.slots)}
@@ -182,7 +196,8 @@ func (p *pool) isClosed() bool {
 	return p.closed
 }
 
-func (p *pool) close() {
+// Close ends every child, and with it any query under way.
+func (p *pool) Close() {
 	p.mu.Lock()
 	p.closed, p.idle = true, nil
 	workers := slices.Collect(maps.Keys(p.workers))
