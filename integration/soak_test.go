@@ -155,7 +155,8 @@ func TestSoak(t *testing.T) {
 	if lines := len(s.calls(t)); lines != int(s.sent.Load()) {
 		t.Errorf("%d calls left %d audit lines", s.sent.Load(), lines)
 	}
-	if after.ResidentMB > before.ResidentMB*5/4+20 || after.HeapGoalMB > before.HeapGoalMB*5/4+8 {
+	// The race detector's own memory is resident too, and grows.
+	if len(buildFlags) == 0 && after.ResidentMB > before.ResidentMB*5/4+20 || after.HeapGoalMB > before.HeapGoalMB*5/4+8 {
 		t.Error("the gateway's memory grew")
 	}
 	eventually(t, "goroutines and descriptors to be level", func() bool {

@@ -227,7 +227,7 @@ func TestSlowClientsHoldNoConnectionAndAreDropped(t *testing.T) {
 		trickles bool
 	}
 	var clients []slowClient
-	for sent, trickles := range map[string]bool{"": false, "POST /mcp HTTP/1.1\r\nX-Slow: ": true, head + body[:len(body)/2]: true, head + body: false} {
+	for sent, trickles := range map[string]bool{"": false, "POST /mcp HTTP/1.1\r\nX-Slow: a": true, head + body[:len(body)/2]: true, head + body: false} {
 		conn := must(r.dialRaw())
 		defer conn.Close()
 		must(conn.Write([]byte(sent)))

@@ -133,7 +133,7 @@ func (b *Builder) close(bracket byte) {
 
 // begin makes way for a value, and reports whether it is wanted.
 func (b *Builder) begin() bool {
-	if b.depth == 0 && len(b.buf)-b.rowStart > utf8.UTFMax*b.caps.MaxChars {
+	if b.depth == 0 && (len(b.buf)-b.rowStart)/utf8.UTFMax > b.caps.MaxChars {
 		// The row will be dropped, so its cells need not pile up.
 		b.buf, b.rowTooLong = append(b.buf[:b.rowStart], '['), true
 	}

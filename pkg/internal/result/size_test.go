@@ -2,6 +2,7 @@ package result
 
 import (
 	"encoding/json"
+	"math"
 	"reflect"
 	"runtime"
 	"strings"
@@ -50,7 +51,7 @@ func TestAnyDocumentKeepsItsValue(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		want := documents.Draw(t, "value")
 		document, _ := json.MarshalIndent(want, " ", "\t")
-		b := NewBuilder(Caps{MaxRows: 1, MaxChars: 1 << 20, MaxCellChars: 1 << 20}, nil, nil)
+		b := NewBuilder(Caps{MaxRows: 1, MaxChars: math.MaxInt, MaxCellChars: math.MaxInt32, RedactEmails: true}, nil, nil)
 		b.BeginRow()
 		b.JSON(document)
 		b.EndRow()
