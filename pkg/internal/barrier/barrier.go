@@ -80,9 +80,8 @@ func (p *planner) visit(s *dialect.Select, outer *level, around exposure) {
 	l := p.enter(s, outer)
 	p.copyTests(l)
 	around.calm = around.calm && !slices.ContainsFunc(s.Outputs, func(e dialect.Expr) bool { return !l.calm(e) })
-	if around.closed {
-		p.omitBarriers(l, around.calm)
-	}
+	safe := around.closed && p.omitBarriers(l, around.calm)
+	l.carriesTests = !safe && p.engine.JoinsSubqueries()
 	lone := !s.Odd && len(s.Sources) == 1 && len(s.Where)+len(s.Having)+len(s.On) == 0
 	for _, source := range s.Sources {
 		switch {
@@ -108,20 +107,21 @@ func (p *planner) visitSubqueries(exprs []dialect.Expr, l *level, closedOutputs 
 	for _, e := range exprs {
 		p.visitSubqueries(e.Args, l, closedOutputs)
 		if e.Query != nil {
-			p.visit(e.Query, l, exposure{closed: e.Op == dialect.Scalar || e.Op == dialect.Exists && closedOutputs, calm: true})
+			p.visit(e.Query, l, exposure{closed: !l.carriesTests && (e.Op == dialect.Scalar || e.Op == dialect.Exists && closedOutputs), calm: true})
 		}
 	}
 }
 
-func (p *planner) omitBarriers(l *level, calm bool) {
+// omitBarriers reports whether the level's tests cannot fail.
+func (p *planner) omitBarriers(l *level, calm bool) bool {
 	proof := proof{planner: p}
 	if !proof.tests(l) {
-		return
+		return false
 	}
-	if !calm && slices.ContainsFunc(proof.sources, func(s source) bool { return s.JoinsToFilter }) {
-		return
+	if calm || !slices.ContainsFunc(proof.sources, func(s source) bool { return s.JoinsToFilter }) {
+		for _, s := range proof.sources {
+			p.decisions[s.span] = Decision{Omit: true}
+		}
 	}
-	for _, s := range proof.sources {
-		p.decisions[s.span] = Decision{Omit: true}
-	}
+	return true
 }

@@ -13,6 +13,8 @@ type level struct {
 	sources []source
 	// foreign is set when a source is not a dataset, so its columns are unknown.
 	foreign bool
+	// carriesTests is set when a test that may fail can get into a scalar subquery.
+	carriesTests bool
 }
 
 // unknownLevel stands for surroundings in which a name could mean anything.

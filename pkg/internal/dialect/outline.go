@@ -22,6 +22,9 @@ type Comparer interface {
 	// UnboundedDecimals reports whether sums and averages of ordinary exact
 	// numbers, and their products with a decimal literal, cannot overflow.
 	UnboundedDecimals() bool
+	// JoinsSubqueries reports whether the planner turns every correlated
+	// subquery into a join, across which it may carry the outer query's tests.
+	JoinsSubqueries() bool
 	// Bytewise makes the text expr compare by its bytes, whatever its collation.
 	Bytewise(expr string) string
 }

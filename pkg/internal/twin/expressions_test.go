@@ -6,7 +6,8 @@ import (
 	"strconv"
 )
 
-// kind is what a value is good for.
+// kind is what a value is good for. Only values of one kind are compared, since
+// an engine may carry a test across an equality and fail on a visible row.
 type kind int
 
 const (
@@ -19,15 +20,14 @@ const (
 	day
 )
 
-var kinds = []kind{integer, integer, positive, code, text, text, price, day}
+var (
+	kinds    = []kind{integer, integer, positive, code, text, text, price, day}
+	keyKinds = []kind{integer, integer, positive, positive, code, text}
+)
 
 type column struct {
 	sql  string
 	kind kind
-}
-
-func (c column) serves(k kind) bool {
-	return c.kind == k || k == integer && c.kind == positive || k == text && c.kind == code
 }
 
 var datasetColumns = []column{
@@ -63,7 +63,7 @@ func (w *writer) column(s scope, k kind) string {
 }
 
 func (w *writer) columnOf(from []column, k kind) string {
-	from = slices.DeleteFunc(slices.Clone(from), func(c column) bool { return !c.serves(k) })
+	from = slices.DeleteFunc(slices.Clone(from), func(c column) bool { return c.kind != k })
 	switch {
 	case len(from) > 0:
 		return pick(w.dice, from...).sql
@@ -149,7 +149,7 @@ func (w *writer) predicate(s scope) string {
 	case choice == 3:
 		return pick(w.dice, "", "NOT ") + "EXISTS (" + w.query(s.nested(), integer) + ")"
 	case choice == 4:
-		k := pick(w.dice, integer, text)
+		k := pick(w.dice, keyKinds...)
 		return w.value(s, k) + pick(w.dice, "", " NOT") + " IN (" + w.query(s.nested(), k) + ")"
 	default:
 		k := pick(w.dice, integer, text, price)

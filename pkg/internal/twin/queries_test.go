@@ -161,7 +161,8 @@ func (w *writer) scalar(s scope, k kind) string {
 func (w *writer) where(s scope) string {
 	var conjuncts []string
 	if len(s.outer) > 0 && !w.oneIn(4) {
-		conjuncts = append(conjuncts, w.columnOf(s.columns, integer)+" = "+w.columnOf(s.outer, integer))
+		k := pick(w.dice, keyKinds...)
+		conjuncts = append(conjuncts, w.columnOf(s.columns, k)+" = "+w.columnOf(s.outer, k))
 	}
 	if w.oneIn(12) {
 		conjuncts = append(conjuncts, w.columnOf(s.columns, integer)+" = "+w.literal(integer))
@@ -182,7 +183,7 @@ func (w *writer) from(s scope) (string, scope) {
 	s.columns = columns
 	for range joins {
 		item, added := w.source(s, false)
-		k := pick(w.dice, integer, integer, integer, text)
+		k := pick(w.dice, keyKinds...)
 		on := w.value(scope{columns: s.columns}, k) + " = " + w.value(scope{columns: added}, k)
 		s.columns = slices.Concat(s.columns, added)
 		join := pick(w.dice, " JOIN ", " JOIN ", " LEFT JOIN ", " LEFT JOIN ", " RIGHT JOIN ", " FULL JOIN ")

@@ -26,6 +26,9 @@ func (Dialect) Ordinary(t schema.Type) bool { return ordinaryType.MatchString(t.
 // UnboundedDecimals implements dialect.Comparer.
 func (Dialect) UnboundedDecimals() bool { return false }
 
+// JoinsSubqueries implements dialect.Comparer.
+func (Dialect) JoinsSubqueries() bool { return true }
+
 // Bytewise implements dialect.Comparer.
 func (Dialect) Bytewise(expr string) string { return "(" + expr + ` COLLATE "binary")` }
 

@@ -25,6 +25,9 @@ func (Dialect) Ordinary(t schema.Type) bool { return slices.Contains(ordinaryTyp
 // UnboundedDecimals implements dialect.Comparer. numeric holds 131,072 digits.
 func (Dialect) UnboundedDecimals() bool { return true }
 
+// JoinsSubqueries implements dialect.Comparer.
+func (Dialect) JoinsSubqueries() bool { return false }
+
 // Bytewise implements dialect.Comparer.
 func (Dialect) Bytewise(expr string) string { return "(" + expr + ` COLLATE pg_catalog."C")` }
 

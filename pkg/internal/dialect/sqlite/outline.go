@@ -15,6 +15,9 @@ func (Dialect) Ordinary(schema.Type) bool { return true }
 // UnboundedDecimals implements dialect.Comparer. A sum of integers can overflow.
 func (Dialect) UnboundedDecimals() bool { return false }
 
+// JoinsSubqueries implements dialect.Comparer.
+func (Dialect) JoinsSubqueries() bool { return false }
+
 // Bytewise implements dialect.Comparer.
 func (Dialect) Bytewise(expr string) string { return "(" + expr + " COLLATE BINARY)" }
 
