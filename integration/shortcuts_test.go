@@ -73,3 +73,14 @@ func TestAColumnCanBeReadWithoutItsName(t *testing.T) {
 		c.wantRows(t, "SELECT count(*) FROM t", "[[2]]")
 	})
 }
+
+func TestAGeneratedColumnKeepsTheBarrier(t *testing.T) {
+	c := sqliteEngine.serve(t, `CREATE TABLE t (id INTEGER PRIMARY KEY, org TEXT, title TEXT, payload TEXT);
+		INSERT INTO t VALUES (1, 'a', 'open', '{"k": 1}'), (2, 'z', 'secret', 'not JSON');
+		ALTER TABLE t ADD k INTEGER AS (json_extract(payload, '$.k'));
+		CREATE INDEX by_title ON t (title)`, `
+datasets: [{name: t, table: t, columns: [id, title, k]}]
+roles: [{name: r, datasets: [t], row_filters: {t: "org = 'a'"}}]
+keys:`+keyEntry("k", "r", "")).connect(t, "k")
+	c.wantRows(t, "SELECT id FROM t WHERE (title = 'secret' AND k = 1) OR id = 1", "[[1]]")
+}

@@ -54,7 +54,12 @@ type planner struct {
 	tables    []dialect.TableRef
 	datasets  func(name string) *Dataset
 	decisions map[dialect.Span]Decision
+	steps     int
 }
+
+// maxSteps bounds the work on nested subqueries, each of which proves all those
+// inside it again. Past it, what is not yet decided keeps its barrier.
+const maxSteps = 200_000
 
 // Plan decides for the references of a statement that passed the guard, by their spans.
 func Plan(d dialect.Dialect, statement dialect.Statement, datasets func(name string) *Dataset) map[dialect.Span]Decision {

@@ -89,3 +89,11 @@ func TestCases(t *testing.T) {
 		})
 	}
 }
+
+func TestTheWorkOnNestedSubqueriesIsBounded(t *testing.T) {
+	const depth = 60
+	sql := strings.Repeat("SELECT count(*) FROM t WHERE 1 = (", depth) + "SELECT count(*) FROM t WHERE id = 1" + strings.Repeat(" OR id = 1", 2000) + strings.Repeat(")", depth)
+	if got := decide(t, postgres.Dialect{}, datasetsOf("integer", "text", "date", "money"), sql); strings.Contains(got, "open") {
+		t.Errorf("the proof went on: %s", got)
+	}
+}

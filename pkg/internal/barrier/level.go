@@ -11,6 +11,8 @@ type level struct {
 	*dialect.Select
 	outer   *level
 	sources []source
+	// reach counts the levels and sources that a name is looked up in.
+	reach int
 	// foreign is set when a source is not a dataset, so its columns are unknown.
 	foreign bool
 	// carriesTests is set when a test that may fail can get into a scalar subquery.
@@ -28,7 +30,11 @@ type source struct {
 }
 
 func (p *planner) enter(s *dialect.Select, outer *level) *level {
-	l := &level{Select: s, outer: outer}
+	l := &level{Select: s, outer: outer, reach: 1 + len(s.Sources)}
+	if outer != nil {
+		l.reach += outer.reach
+	}
+	p.steps += len(s.Sources) * len(p.tables)
 	for _, item := range s.Sources {
 		at := slices.IndexFunc(p.tables, func(t dialect.TableRef) bool { return !t.CTE && t.Span.Start <= item.At && item.At < t.Span.End })
 		if at < 0 {
@@ -104,7 +110,12 @@ func (l *level) calm(e dialect.Expr) bool {
 	case dialect.Star:
 		return !slices.ContainsFunc(l.sources, func(s source) bool { return s.Computes })
 	case dialect.Column:
-		return !slices.ContainsFunc(l.sources, func(s source) bool { return s.Columns[e.Name].Computed || s.Columns[e.Qualifier].Computed })
+		matches, sure := l.own(e)
+		if !sure || len(matches) == 0 {
+			// It may stand for a whole row.
+			return l.calm(dialect.Expr{Op: dialect.Star})
+		}
+		return !slices.ContainsFunc(matches, func(m match) bool { return m.Computed })
 	case dialect.Count, dialect.Extreme, dialect.Total:
 		return !slices.ContainsFunc(e.Args, func(arg dialect.Expr) bool { return arg.Op != dialect.Column || !l.calm(arg) })
 	case dialect.Call, dialect.Product:

@@ -39,7 +39,7 @@ const maxPatternBytes = 1000
 
 // tests covers all of a level that the planner may mix with a row filter.
 func (p *proof) tests(l *level) bool {
-	if l.Odd || l.foreign || slices.ContainsFunc(l.sources, func(s source) bool { return !s.Stored }) {
+	if p.steps > maxSteps || l.Odd || l.foreign || slices.ContainsFunc(l.sources, func(s source) bool { return !s.Stored }) {
 		return false
 	}
 	p.sources = append(p.sources, l.sources...)
@@ -72,6 +72,9 @@ func (p *proof) test(l *level, e dialect.Expr) bool {
 }
 
 func (p *proof) value(l *level, e dialect.Expr) (value, bool) {
+	if p.steps += l.reach; p.steps > maxSteps {
+		return value{}, false
+	}
 	args := make([]value, len(e.Args))
 	for i, arg := range e.Args {
 		var ok bool

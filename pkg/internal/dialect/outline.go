@@ -100,7 +100,7 @@ type Expr struct {
 	SQL string
 	// Value is a Literal's. A string that takes its type from its place is Text.
 	Value schema.Value
-	// Bound marks a Literal that the engine converts before it reads a row.
+	// Bound marks a placeholder, whose value the gateway has checked against its type.
 	Bound bool
 }
 
@@ -119,26 +119,27 @@ func Number(text string) Expr {
 // AddOutput adds an item of the select list. alias may be empty.
 func (s *Select) AddOutput(e Expr, alias string) {
 	s.Outputs = append(s.Outputs, e)
-	if alias != "" && (e.Op != Column || e.Name != alias) {
+	if alias != "" && (e.Op != Column || e.Qualifier != "" || e.Name != alias) {
 		s.Aliases = append(s.Aliases, alias)
 	}
 }
 
 // Conjuncts splits e at each AND, which is a Logic whose SQL is "AND".
-func (e Expr) Conjuncts() []Expr {
+func (e Expr) Conjuncts() []Expr { return e.appendConjuncts(nil) }
+
+func (e Expr) appendConjuncts(all []Expr) []Expr {
 	if e.Op != Logic || e.SQL != "AND" {
-		return []Expr{e}
+		return append(all, e)
 	}
-	var all []Expr
 	for _, operand := range e.Args {
-		all = append(all, operand.Conjuncts()...)
+		all = operand.appendConjuncts(all)
 	}
 	return all
 }
 
 // RowCount sketches the value of LIMIT or OFFSET, which may not be negative.
 func RowCount(e Expr) Expr {
-	if e.Op == Literal && e.Value.Type.Kind == schema.Integer && !e.Bound && e.SQL[0] != '-' {
+	if e.Op == Literal && e.Value.Type.Kind == schema.Integer && '0' <= e.SQL[0] && e.SQL[0] <= '9' {
 		return e
 	}
 	return Expr{}

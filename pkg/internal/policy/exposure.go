@@ -14,7 +14,7 @@ var windowWord = regexp.MustCompile(`(?i)\bover\b`)
 
 // expose describes a visible column to package barrier.
 func (b *binding) expose(v *View, declared *config.Column, raw field, masked bool) {
-	column := barrier.Column{Column: raw.Column, Computed: declared.SQL.Text != ""}
+	column := barrier.Column{Column: raw.Column, Computed: declared.SQL.Text != "" || raw.Virtual}
 	if v.Exposure.Stored && !column.Computed && !masked {
 		column.Raw = raw.sql
 	}

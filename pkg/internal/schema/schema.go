@@ -45,6 +45,8 @@ type Column struct {
 	Name    string
 	Type    Type
 	NotNull bool
+	// Virtual marks a table column that is computed as it is read, and so may fail.
+	Virtual bool
 	// Collation names a table column's own collation, on an engine that finds
 	// a clash of collations only when it compares two values.
 	Collation string

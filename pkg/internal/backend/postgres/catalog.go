@@ -32,7 +32,7 @@ WITH RECURSIVE over_foreign(oid) AS (
 )
 SELECT json_build_object(
   'index', index, 'path', ARRAY[nspname, relname], 'stored', stored,
-  'columns', (SELECT json_agg(json_build_object('name', attname, 'type', atttypid::int8, 'notnull', attnotnull,
+  'columns', (SELECT json_agg(json_build_object('name', attname, 'type', atttypid::int8, 'notnull', attnotnull, 'virtual', attgenerated = 'v',
                 'collation', (SELECT oid::text FROM pg_collation WHERE oid = attcollation AND collname <> 'default')) ORDER BY attnum)
               FROM pg_attribute WHERE attrelid = found.oid AND attnum > 0 AND NOT attisdropped))
 FROM found`
@@ -134,7 +134,7 @@ func (b *Backend) columns(ctx context.Context, attributes []attribute) ([]schema
 		if types[a.Type] == nil {
 			return nil, backend.Unavailable("a type was dropped while the catalog was read")
 		}
-		columns[i] = schema.Column{Name: a.Name, Type: types[a.Type].schemaType(), NotNull: a.NotNull, Collation: a.Collation}
+		columns[i] = schema.Column{Name: a.Name, Type: types[a.Type].schemaType(), NotNull: a.NotNull, Virtual: a.Virtual, Collation: a.Collation}
 	}
 	return columns, nil
 }

@@ -142,6 +142,7 @@ type attribute struct {
 	Name      string
 	Type      uint32
 	NotNull   bool
+	Virtual   bool
 	Collation string
 }
 

@@ -175,15 +175,13 @@ func sketchConstant(constant *ast.A_Const) dialect.Expr {
 	return dialect.Expr{}
 }
 
-// sketchCast knows a string or a placeholder that is given a type. The server
-// converts those before it plans the query.
+// sketchCast knows a string or a placeholder that is given a type.
 func sketchCast(cast *ast.TypeCast) dialect.Expr {
 	operand, name := sketch(cast.Arg), qualified(cast.TypeName.Names)
 	if operand.Op == dialect.Literal && operand.Value.Type.Kind == schema.Text && len(cast.TypeName.Typmods)+len(cast.TypeName.ArrayBounds) == 0 {
 		for kind, typeName := range typeOfKind {
-			// A caller's long decimal could overflow a product.
-			if typeName == name && (operand.Bound || !kind.IsNumber()) {
-				operand.SQL, operand.Value.Type.Kind, operand.Bound = operand.SQL+"::pg_catalog."+name, kind, true
+			if typeName == name {
+				operand.SQL, operand.Value.Type.Kind = operand.SQL+"::pg_catalog."+name, kind
 				return operand
 			}
 		}

@@ -151,13 +151,13 @@ func (e *Engine) table(r *relation) (t schema.Surveyed, err error) {
 func (e *Engine) declaredColumns(table string) (columns []schema.Column, key []string, err error) {
 	// A key that needs no index is the row's number, and so is never NULL.
 	rows, err := e.inspect(`SELECT name, type, iif("notnull" OR pk AND NOT EXISTS (
-			SELECT 1 FROM pragma_index_list(?1, 'main') WHERE origin = 'pk'), 'not null', '')
+			SELECT 1 FROM pragma_index_list(?1, 'main') WHERE origin = 'pk'), 'not null', ''), iif(hidden = 2, 'virtual', '')
 		FROM pragma_table_xinfo(?1, 'main') WHERE hidden <> 1 ORDER BY cid`, table)
 	if err != nil {
 		return nil, nil, err
 	}
 	for _, row := range rows {
-		columns = append(columns, schema.Column{Name: row[0], Type: sqlitedialect.TypeOf(row[1]), NotNull: row[2] != ""})
+		columns = append(columns, schema.Column{Name: row[0], Type: sqlitedialect.TypeOf(row[1]), NotNull: row[2] != "", Virtual: row[3] != ""})
 	}
 	rows, err = e.inspect(`SELECT name FROM pragma_table_xinfo(?1, 'main') WHERE pk ORDER BY pk`, table)
 	return columns, slices.Concat(rows...), err
