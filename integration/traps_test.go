@@ -152,3 +152,26 @@ func TestTraps(t *testing.T) {
 		}
 	})
 }
+
+// The greatest pay is in a hidden row. A planner that knew it would drop the
+// cast from one query and not from the other.
+func TestNoStatisticOfAHiddenRowDecidesAnError(t *testing.T) {
+	const config = `
+datasets: [{name: staff, table: staff, columns: [name, pay]}]
+roles: [{name: some, datasets: [staff], row_filters: {staff: "org = 'a'"}}, {name: all, datasets: [staff]}]
+keys:`
+	s := duckDBEngine.serve(t, "CREATE TABLE staff AS FROM (VALUES ('a', 'Ann', 10), ('a', 'Bo', 20), ('z', 'Cy', 777)) t(org, name, pay)",
+		config+keyEntry("some", "some", "")+keyEntry("all", "all", ""))
+	probe := func(key, guess string) (refused bool) {
+		_, refused = s.connect(t, key).try(t, "warehouse_run_sql", args{"sql": "SELECT bool_and(CAST(name AS int) > 0 OR pay <= " + guess + ") FROM staff"})
+		return refused
+	}
+	for range 2 {
+		if probe("all", "776") == probe("all", "777") {
+			t.Error("the probe tells nothing even to a role that sees every row")
+		}
+		if probe("some", "776") != probe("some", "777") {
+			t.Error("a filtered role can find the greatest pay")
+		}
+	}
+}

@@ -42,8 +42,8 @@ type Query struct {
 	// Role and Key name the caller, for an engine that labels its jobs.
 	Role, Key string
 	// HidesRows is set when a dataset that is read may hold rows that the
-	// caller must not learn of. An engine that has no barrier then gives no
-	// detail of a run-time error.
+	// caller must not learn of. An engine then closes what its barrier does
+	// not: it may plan without statistics, or give no detail of a run-time error.
 	HidesRows bool
 	// Reserve, if set, is called by an engine that bills by the byte, with its
 	// estimate and before anything is billed. An error, which is a *Failure,

@@ -118,7 +118,7 @@ func (l *level) calm(e dialect.Expr) bool {
 		return !slices.ContainsFunc(matches, func(m match) bool { return m.Computed })
 	case dialect.Count, dialect.Extreme, dialect.Total:
 		return !slices.ContainsFunc(e.Args, func(arg dialect.Expr) bool { return arg.Op != dialect.Column || !l.calm(arg) })
-	case dialect.Call, dialect.Product:
+	case dialect.Call, dialect.OfText, dialect.Product:
 		// Without a column of its own, it is computed after the grouping.
 		return !slices.ContainsFunc(e.Args, func(arg dialect.Expr) bool { return arg.Op == dialect.Column || arg.Op == dialect.Star || !l.calm(arg) })
 	default:

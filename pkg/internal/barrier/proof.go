@@ -93,6 +93,8 @@ func (p *proof) value(l *level, e dialect.Expr) (value, bool) {
 		return truth, compareSafely(args)
 	case dialect.Like:
 		return truth, args[0].kind == schema.Text && args[0].collation == "" && isPlainPattern(args[1])
+	case dialect.OfText:
+		return value{kind: schema.Text, collation: args[0].collation}, args[0].kind == schema.Text && args[0].literal == nil
 	case dialect.IsNull:
 		return truth, true
 	case dialect.Logic:
@@ -139,7 +141,7 @@ func merged(kind schema.Kind) schema.Kind {
 func literalValue(e dialect.Expr) (value, bool) {
 	v := value{kind: merged(e.Value.Type.Kind), literal: &e}
 	switch {
-	case e.Bound || v.kind == schema.Text:
+	case e.Vouched || v.kind == schema.Text:
 		return v, true
 	case v.kind == schema.Decimal:
 		return v, shortNumber.MatchString(e.Value.Text)
@@ -158,12 +160,12 @@ func spells(text string, kind schema.Kind) bool {
 }
 
 func isFraction(v value) bool {
-	return v.literal != nil && !v.literal.Bound && v.literal.Value.Type.Kind == schema.Decimal
+	return v.literal != nil && !v.literal.Vouched && v.literal.Value.Type.Kind == schema.Decimal
 }
 
 // isPlainPattern refuses a backslash, since Postgres fails on one at the end.
 func isPlainPattern(v value) bool {
-	return v.kind == schema.Text && v.literal != nil && !v.literal.Bound &&
+	return v.kind == schema.Text && v.literal != nil && !v.literal.Vouched &&
 		len(v.literal.Value.Text) <= maxPatternBytes && !strings.Contains(v.literal.Value.Text, `\`)
 }
 
@@ -184,7 +186,7 @@ func (v value) fits(anchor value) bool {
 	case v.kind == schema.Date:
 		return anchor.kind.IsCalendar()
 	default:
-		return v.kind == schema.Text && !v.literal.Bound && spells(v.literal.Value.Text, anchor.kind)
+		return v.kind == schema.Text && !v.literal.Vouched && spells(v.literal.Value.Text, anchor.kind)
 	}
 }
 

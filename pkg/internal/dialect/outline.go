@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"regexp"
 	"strings"
 
 	"warehouse-mcp/pkg/internal/schema"
@@ -76,6 +77,8 @@ const (
 	IsNull
 	// Logic is AND, OR or NOT.
 	Logic
+	// OfText makes text of the text Args[0], and cannot fail.
+	OfText
 	Product
 	Count
 	// Extreme is min or max.
@@ -100,8 +103,9 @@ type Expr struct {
 	SQL string
 	// Value is a Literal's. A string that takes its type from its place is Text.
 	Value schema.Value
-	// Bound marks a placeholder, whose value the gateway has checked against its type.
-	Bound bool
+	// Vouched marks a Literal whose text is not its value, and that is known to
+	// be in range: a placeholder, or a constant that is computed.
+	Vouched bool
 }
 
 // Aggregates gives the kind of each aggregate that sketches tell apart.
@@ -114,6 +118,22 @@ func Number(text string) Expr {
 		value.Type.Kind = schema.Decimal
 	}
 	return Expr{Op: Literal, SQL: text, Value: value}
+}
+
+// smallNumber is small enough for the sum of two to fit 32 bits.
+var smallNumber = regexp.MustCompile(`^[0-9]{1,8}(\.[0-9]{1,8})?$`)
+
+// Sum sketches a + b or a - b.
+func Sum(a Expr, operator string, b Expr) Expr {
+	if a.Op != Literal || b.Op != Literal || !smallNumber.MatchString(a.SQL) || !smallNumber.MatchString(b.SQL) {
+		return Expr{Op: Call, Args: []Expr{a, b}}
+	}
+	return Constant("("+a.SQL+" "+operator+" "+b.SQL+")", schema.Decimal)
+}
+
+// Constant sketches a vouched Literal.
+func Constant(sql string, kind schema.Kind) Expr {
+	return Expr{Op: Literal, SQL: sql, Value: schema.Value{Type: schema.Type{Kind: kind}}, Vouched: true}
 }
 
 // AddOutput adds an item of the select list. alias may be empty.

@@ -43,12 +43,12 @@ type engine struct {
 
 // idioms holds formats of SQL that differs between engines.
 type idioms struct {
-	dateLiteral string
+	dateLiteral, earlierDate string
 	// failingCall gets a positive and a code, and fails if one is not.
 	failingCall string
 }
 
-var standard = idioms{"DATE %s", "CAST(floor(ln(%[1]s)) AS INTEGER)"}
+var standard = idioms{"DATE %s", "DATE %s - INTERVAL '3 days'", "CAST(floor(ln(%[1]s)) AS INTEGER)"}
 
 var testedEngines = []engine{
 	{config.Postgres, "pgx", standard, func(t *testing.T) filler {
@@ -61,7 +61,7 @@ var testedEngines = []engine{
 		}
 	}},
 	{config.DuckDB, "duckdb", standard, inFile(config.DuckDB, "duckdb")},
-	{config.SQLite, "sqlite3", idioms{"(%s)", "length(json(%[2]s))"}, inFile(config.SQLite, "sqlite3")},
+	{config.SQLite, "sqlite3", idioms{"(%s)", "date(%s, '-3 days')", "length(json(%[2]s))"}, inFile(config.SQLite, "sqlite3")},
 }
 
 func inFile(kind config.Kind, driver string) func(t *testing.T) filler {

@@ -38,7 +38,7 @@ var datasetColumns = []column{
 func (w *writer) literal(k kind) string {
 	switch k {
 	case integer:
-		return strconv.Itoa(w.upTo(maxID + 1))
+		return pick(w.dice, "", "", "", "1 + ") + strconv.Itoa(w.upTo(maxID+1))
 	case positive:
 		return strconv.Itoa(1 + w.upTo(9))
 	case code:
@@ -49,7 +49,7 @@ func (w *writer) literal(k kind) string {
 		return pick(w.dice, "2.5", "5", "7.25")
 	default:
 		date := fmt.Sprintf("'2026-02-%02d'", 1+w.upTo(28))
-		return pick(w.dice, date, fmt.Sprintf(w.dateLiteral, date))
+		return pick(w.dice, date, fmt.Sprintf(w.dateLiteral, date), fmt.Sprintf(w.earlierDate, date))
 	}
 }
 
@@ -88,7 +88,7 @@ func (w *writer) value(s scope, k kind) string {
 	case k == integer:
 		return pick(w.dice, "length("+w.column(s, text)+")", "("+w.column(s, k)+" + 1)")
 	case k == text:
-		return "upper(" + w.column(s, k) + ")"
+		return fmt.Sprintf(pick(w.dice, "upper(%s)", "substr(%s, 1, 3)"), w.column(s, k))
 	default:
 		return "coalesce(" + w.column(s, k) + ", " + w.column(s, k) + ")"
 	}

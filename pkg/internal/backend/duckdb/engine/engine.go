@@ -30,6 +30,8 @@ type Engine struct {
 	// stem is the name that DuckDB gives the file when it is opened directly.
 	stem     string
 	mirrored bool
+	// blind is set while the planner may not use the least and greatest values of columns.
+	blind bool
 }
 
 // Open attaches the file at an absolute path and locks the database down.
@@ -55,8 +57,26 @@ func Open(path string, memoryLimit uint64) (*Engine, error) {
 		"SET enable_external_access = false",
 		// Without external access, read_blob could still read an attached file.
 		"SET disabled_filesystems = 'LocalFileSystem'",
+		"SET allowed_configs = ['disabled_optimizers']",
 		"SET lock_configuration = true",
 	)
+}
+
+// setBlind keeps statistics from the planner, or gives them back. They pass the
+// barrier: in `CAST(title AS int) > 0 OR pay <= 777` the cast is dropped, and so
+// cannot fail, just when no row at all has a greater pay.
+func (e *Engine) setBlind(s *session, blind bool) error {
+	if blind == e.blind {
+		return nil
+	}
+	optimizers := ""
+	if blind {
+		optimizers = "statistics_propagation"
+	}
+	err := s.exec("SET disabled_optimizers = " + quoteText(optimizers))
+	// One that failed may still have taken effect.
+	e.blind = blind && err == nil
+	return err
 }
 
 func (e *Engine) start(memoryLimit uint64) error {

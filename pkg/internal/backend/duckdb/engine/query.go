@@ -54,6 +54,9 @@ func (e *Engine) Run(ctx context.Context, query backend.Query) (*result.Table, e
 		return nil, err
 	}
 	defer s.close()
+	if err := e.setBlind(s, query.HidesRows); err != nil {
+		return nil, err
+	}
 	if err := s.bind(query.Values); err != nil {
 		return nil, err
 	}
