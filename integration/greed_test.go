@@ -17,7 +17,7 @@ const (
 	cutCell   = `cells were cut at 2000 characters`
 	cutResult = `"truncated":true`
 	tooMuch   = `^too_expensive: \w`
-	outOfTime = `^timeout: the query ran past|^busy: no connection`
+	outOfTime = `^timeout: the query ran past|^busy: (no connection|other long)`
 	anyAnswer = `"row_count":1,`
 )
 

@@ -56,7 +56,12 @@ func (s *session) newJob(reservedChars int) *job {
 	}}
 }
 
-func (s *session) parse(j *job, sql string) (err error) {
+func (s *session) parse(ctx context.Context, j *job, sql string) error {
+	done, err := s.turnToParse(ctx, sql)
+	if err != nil {
+		return err
+	}
+	defer done()
 	j.sql = sql
 	j.statement, err = s.guard.Parse(sql, policy.Datasets(s.views))
 	return err
@@ -65,7 +70,7 @@ func (s *session) parse(j *job, sql string) (err error) {
 // runOwn runs SQL that the gateway wrote over the datasets. It needs no
 // allow-list, but reads through the same views as a caller's.
 func (s *session) runOwn(ctx context.Context, j *job, sql string) (*result.Table, error) {
-	if err := s.parse(j, sql); err != nil {
+	if err := s.parse(ctx, j, sql); err != nil {
 		return nil, err
 	}
 	return s.run(ctx, j)

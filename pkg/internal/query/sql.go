@@ -45,7 +45,7 @@ func (v *visit) admitSQL(ctx context.Context, sql, connection string) (*session,
 		return nil, nil, err
 	}
 	j := s.newJob(0)
-	if err := s.parse(j, sql); err != nil {
+	if err := s.parse(ctx, j, sql); err != nil {
 		return nil, nil, err
 	}
 	parsed = true

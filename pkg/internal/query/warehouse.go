@@ -7,6 +7,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"warehouse-mcp/pkg/config"
 	"warehouse-mcp/pkg/internal/admission"
 	"warehouse-mcp/pkg/internal/backend"
@@ -30,12 +32,13 @@ type Warehouse struct {
 	Dialect dialect.Dialect
 	Backend backend.Backend
 	gate    *admission.Gate
+	parsing *semaphore.Weighted
 	up      atomic.Bool
 }
 
 // NewWarehouse pairs an engine's dialect with its backend.
 func NewWarehouse(d dialect.Dialect, b backend.Backend) *Warehouse {
-	return &Warehouse{Dialect: d, Backend: b, gate: admission.NewGate(b.Pool().Max)}
+	return &Warehouse{Dialect: d, Backend: b, gate: admission.NewGate(b.Pool().Max), parsing: semaphore.NewWeighted(longSQLBytesAtOnce)}
 }
 
 // link is a warehouse under one configuration.
