@@ -132,15 +132,19 @@ func TestAReplacedFileIsServedUnderLoad(t *testing.T) {
 
 func TestAReplacementOfAnotherShapeFailsClosed(t *testing.T) {
 	const (
-		rows     = "; INSERT INTO cases VALUES (1, 1, 'open'), (2, 2, 'PLANTED')"
+		links    = "; CREATE TABLE links (id int); INSERT INTO links VALUES (1), (2)"
+		rows     = "; INSERT INTO cases VALUES (1, 1, 'open'), (2, 2, 'PLANTED')" + links
 		original = "CREATE TABLE cases (id int, tenant int, title text)" + rows
+		retyped  = "CREATE TABLE cases (id int, tenant bigint, title text)" + rows
 	)
 	probes := []string{
 		"SELECT * FROM cases",
+		// Only this one's filter reads the table.
+		"SELECT * FROM linked",
 	}
 	onRoutes(t, fileRoutes, func(t *testing.T, route route) {
-		r := route.fill(t, original).serve(t, "datasets: [{name: cases, table: cases, columns: [id, title]}]\n"+
-			"roles: [{name: staff, datasets: [cases], row_filters: {cases: 'tenant <> 2'}}]"+rigKeys)
+		r := route.fill(t, original).serve(t, "datasets: [{name: cases, table: cases, columns: [id, title]}, {name: linked, table: links, columns: [id]}]\n"+
+			"roles: [{name: staff, datasets: '*', row_filters: {cases: 'tenant <> 2', linked: 'id IN (SELECT id FROM cases)'}}]"+rigKeys)
 		wantServed := func(script string) {
 			t.Helper()
 			succeed(t, os.Rename(route.newFile(t, script), r.file))
@@ -152,6 +156,8 @@ func TestAReplacementOfAnotherShapeFailsClosed(t *testing.T) {
 			"no table":           route.newFile(t, "CREATE TABLE other (id int)"),
 			"no filter column":   route.newFile(t, "CREATE TABLE cases (id int, customer int, title text)"+rows),
 			"no declared column": route.newFile(t, "CREATE TABLE cases (id int, tenant int, subject text)"+rows),
+			"another type":       route.newFile(t, "CREATE TABLE cases (id int, tenant text, title text); INSERT INTO cases VALUES (1, '1', 'open'), (2, '2.0', 'PLANTED')"+links),
+			"a view":             route.newFile(t, strings.ReplaceAll(original, "cases", "raw")+"; CREATE VIEW cases AS SELECT * FROM raw"),
 			"no database":        writeFile(t, "text", strings.Repeat("PLANTED\n", 1000)),
 			"empty":              writeFile(t, "empty", ""),
 		} {
@@ -163,7 +169,12 @@ func TestAReplacementOfAnotherShapeFailsClosed(t *testing.T) {
 			}
 			wantServed(original)
 		}
-		wantServed("CREATE TABLE cases (added text, title text, tenant int, id int); INSERT INTO cases VALUES ('PLANTED', 'open', 1, 1), ('', 'PLANTED', 2, 2)")
+		wantServed("CREATE TABLE cases (added text, title text, tenant int, id int); INSERT INTO cases VALUES ('PLANTED', 'open', 1, 1), ('', 'PLANTED', 2, 2)" + links)
+
+		succeed(t, os.Rename(route.newFile(t, retyped), r.file))
+		r.connect(t, "steady").wantSQLRefusal(t, probes[0], "internal: the database file no longer fits")
+		r.hangUp(t, reloadedLine)
+		r.connect(t, "steady").wantRows(t, probes[0], `[[1,"open"]]`)
 	})
 }
 

@@ -39,6 +39,9 @@ type Query struct {
 	// Values are bound to the dialect's placeholders, the first to number 1.
 	Values []schema.Value
 	Caps   result.Caps
+	// Tables are those that are read, as they were when the policy was checked
+	// against them. An engine whose file can be replaced holds it to them.
+	Tables []*schema.Table
 	// Role and Key name the caller, for an engine that labels its jobs.
 	Role, Key string
 	// HidesRows is set when a dataset that is read may hold rows that the

@@ -14,6 +14,8 @@ import (
 type predicate struct {
 	sql        sqlWriter
 	attributes []attributeUse
+	// tables are those that its subqueries read.
+	tables []*schema.Table
 }
 
 // sqlOr writes the condition, or closed if it uses a list that is empty. A
@@ -45,6 +47,7 @@ func (b *binding) compile(v *View, r *relation, role *config.Role, source config
 	p := &predicate{}
 	p.sql = compiler{binding: b, predicate: p, role: role, relation: r, compared: dialect.Comparisons(b.dialect)}.source(source)
 	v.attributes = append(v.attributes, p.attributes...)
+	v.Tables = append(v.Tables, p.tables...)
 	v.conditions = append(v.conditions, source.At)
 	return p
 }
@@ -138,6 +141,7 @@ func (c compiler) inSelect(e condition.InSelect) sqlWriter {
 	if inner.relation = c.relations[e.Dataset]; inner.relation.from == "" {
 		return fixed("1 = 0") // its source was reported
 	}
+	c.predicate.tables = append(c.predicate.tables, inner.relation.tables...)
 	selected, err := inner.column(e.Column)
 	if err != nil {
 		return inner.fail("%v", err)

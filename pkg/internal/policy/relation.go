@@ -20,6 +20,8 @@ type relation struct {
 	// stored is false where the source may hide rows of its own.
 	stored   bool
 	physical []field
+	// tables are those that the source and the computed columns read.
+	tables []*schema.Table
 	// fields holds the declared columns that were found.
 	fields map[string]field
 }
@@ -124,6 +126,7 @@ func (b *binding) table(r *relation, at config.Position, name []string) *schema.
 		b.found.add(at, "dataset %s: connection %s has no table or view %s that its login can read", r.Name, r.Connection, strings.Join(name, "."))
 		return nil
 	}
+	r.tables = append(r.tables, table)
 	return table
 }
 

@@ -17,6 +17,8 @@ type View struct {
 	Schema []schema.Column
 	// HidesRows is set when a filter, or the source itself, may leave rows out.
 	HidesRows bool
+	// Tables are the physical ones that the view reads.
+	Tables []*schema.Table
 	// Exposure tells package barrier what callers' expressions can reach.
 	Exposure barrier.Dataset
 	// Counting is nil unless a metric counts a pseudonymised column.
@@ -114,7 +116,7 @@ func (b *binding) openViews() map[string]*View {
 }
 
 func (b *binding) newView(r *relation, grant *Grant, role *config.Role) *View {
-	v := &View{Grant: grant, from: r.from, Exposure: barrier.Dataset{Stored: r.stored, Columns: map[string]barrier.Column{}}}
+	v := &View{Grant: grant, Tables: slices.Clone(r.tables), from: r.from, Exposure: barrier.Dataset{Stored: r.stored, Columns: map[string]barrier.Column{}}}
 	if source, filtered := rowFilter(role, r.Name); filtered {
 		v.filter, v.Exposure.JoinsToFilter = b.compile(v, r, role, source), r.joinsToFilter(source)
 	}

@@ -10,6 +10,7 @@ import (
 	"warehouse-mcp/pkg/internal/guard"
 	"warehouse-mcp/pkg/internal/policy"
 	"warehouse-mcp/pkg/internal/rewrite"
+	"warehouse-mcp/pkg/internal/schema"
 )
 
 // rewrite puts each dataset behind the caller's view of it.
@@ -28,8 +29,12 @@ func (s *session) rewrite(j *job) (backend.Query, error) {
 	viewSQL := func(table dialect.TableRef) string { return views[table.Path[0]].SQL(j.binder, decisions[table.Span]) }
 	assembled := rewrite.Query(j.sql, j.statement, viewSQL, j.caps.MaxRows+1)
 	values, err := j.binder.Values()
+	var tables []*schema.Table
+	for _, name := range j.datasets {
+		tables = append(tables, s.views[name].Tables...)
+	}
 	return backend.Query{
-		SQL: assembled.SQL, NamesSQL: assembled.NamesSQL, Values: values, Caps: j.caps,
+		SQL: assembled.SQL, NamesSQL: assembled.NamesSQL, Values: values, Caps: j.caps, Tables: tables,
 		Role: s.caller.Role.Name, Key: s.caller.Name, HidesRows: hidesRows,
 	}, err
 }

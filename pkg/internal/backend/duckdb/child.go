@@ -4,8 +4,10 @@ import (
 	"context"
 	"time"
 
+	"warehouse-mcp/pkg/internal/backend"
 	"warehouse-mcp/pkg/internal/backend/child"
 	"warehouse-mcp/pkg/internal/backend/duckdb/engine"
+	"warehouse-mcp/pkg/internal/schema"
 )
 
 // enginePercent is the part of the memory limit that DuckDB may plan with. The
@@ -30,12 +32,15 @@ func start(options Options) (child.Handler, error) {
 	if err != nil {
 		return nil, err
 	}
-	return file{e}.answer, limitMemory(limit)
+	return (&file{engine: e}).answer, limitMemory(limit)
 }
 
-type file struct{ engine *engine.Engine }
+type file struct {
+	engine *engine.Engine
+	shapes backend.Shapes
+}
 
-func (f file) answer(ctx context.Context, req child.Request) (answer child.Reply) {
+func (f *file) answer(ctx context.Context, req child.Request) (answer child.Reply) {
 	var err error
 	switch req.Op {
 	case child.OpTables:
@@ -45,6 +50,10 @@ func (f file) answer(ctx context.Context, req child.Request) (answer child.Reply
 	case child.OpDescribe:
 		answer.Columns, err = f.engine.Describe(ctx, req.Query.SQL)
 	case child.OpRun:
+		lookUp := func(names [][]string) (map[int]schema.Table, error) { return f.engine.Tables(ctx, names) }
+		if misfit := f.shapes.Check(req.Query.Tables, lookUp); misfit != nil {
+			return child.Reply{Failure: misfit}
+		}
 		answer.Result, err = f.engine.Run(ctx, req.Query)
 	}
 	if err != nil {

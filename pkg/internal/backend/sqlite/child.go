@@ -32,6 +32,7 @@ func start(options child.Options) (child.Handler, error) {
 type file struct {
 	path   string
 	engine *engine.Engine
+	shapes backend.Shapes
 }
 
 func (f *file) answer(_ context.Context, req child.Request) child.Reply {
@@ -62,6 +63,9 @@ func (f *file) try(req child.Request) (answer child.Reply, err error) {
 	case child.OpDescribe:
 		answer.Columns, err = f.engine.Describe(req.Query.SQL)
 	case child.OpRun:
+		if misfit := f.shapes.Check(req.Query.Tables, f.engine.Tables); misfit != nil {
+			return answer, misfit
+		}
 		answer.Result, err = f.engine.Run(req.Query)
 	}
 	return answer, err
@@ -70,6 +74,6 @@ func (f *file) try(req child.Request) (answer child.Reply, err error) {
 func (f *file) close() {
 	if f.engine != nil {
 		f.engine.Close()
-		f.engine = nil
+		f.engine, f.shapes = nil, backend.Shapes{}
 	}
 }
