@@ -240,7 +240,7 @@ func (w *writer) metrics() semantic.Request {
 	}
 	if w.oneIn(2) {
 		request.Filters = append(request.Filters, pick(w.dice,
-			semantic.Filter{Column: "id", Op: "=", Values: []string{w.literal(integer)}},
+			semantic.Filter{Column: "id", Op: "=", Values: []string{strconv.Itoa(w.upTo(maxID))}},
 			semantic.Filter{Column: "risky", Op: ">", Values: []string{"2"}},
 			semantic.Filter{Column: "who", Op: "!=", Values: []string{"Ann"}},
 			semantic.Filter{Column: "parent.org", Op: "in", Values: []string{"a", "z"}},
