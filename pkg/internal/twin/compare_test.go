@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"regexp"
 	"slices"
 
 	"warehouse-mcp/pkg/internal/fault"
@@ -13,6 +14,9 @@ import (
 )
 
 var caps = result.Caps{MaxRows: 2000, MaxChars: 10_000_000, MaxCellChars: 2000}
+
+// engineFault matches the bugs of DuckDB's planner, which leave no answer to compare with.
+var engineFault = regexp.MustCompile(`^INTERNAL Error|did not return a BoundFunctionExpression`)
 
 // reply is all that a caller learns from a call, but for the time taken.
 type reply struct {
@@ -66,7 +70,7 @@ type trial struct {
 }
 
 // tally counts how the questions ended, to show that they test something.
-type tally struct{ asked, withRows, empty, refused int }
+type tally struct{ asked, withRows, empty, refused, engineFaults int }
 
 // differences asks every question, and describes each wrong reply.
 func (b *bench) differences(ctx context.Context, s scenario, counts *tally) (found []string) {
@@ -129,6 +133,10 @@ func (t trial) ask(ctx context.Context, q question) string {
 		check(json.Unmarshal([]byte(got.fields["sql"]), &sql))
 	}
 	want := askDirectly(ctx, t.view, sql).settled(q.Ordered)
+	if engineFault.MatchString(want.refusal) {
+		t.tally.engineFaults++
+		return ""
+	}
 	sameRows := got.fields["truncated"] == "true" || slices.Equal(plainRows(got).settled(q.Ordered).rows, want.rows)
 	if (got.refusal == "") != (want.refusal == "") || !sameRows || q.SQL != "" && got.fields["columns"] != want.fields["columns"] {
 		return fmt.Sprintf("infidelity: the gateway replies\n%+v\nand the engine\n%+v", got, want)

@@ -84,7 +84,7 @@ func (w *writer) value(s scope, k kind) string {
 	case w.plain || !w.oneIn(5):
 		return w.column(s, k)
 	case w.oneIn(2):
-		return "CASE WHEN " + w.comparison(s) + " THEN " + w.column(s, k) + " END"
+		return "CASE WHEN " + w.comparison(s) + " THEN " + w.column(s, k) + " ELSE " + w.column(s, k) + " END"
 	case k == integer:
 		return pick(w.dice, "length("+w.column(s, text)+")", "("+w.column(s, k)+" + 1)")
 	case k == text:

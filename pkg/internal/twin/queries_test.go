@@ -52,8 +52,9 @@ func (w *writer) question() question {
 	if w.oneIn(12) {
 		return question{Metrics: w.metrics(), Ordered: true}
 	}
-	want := w.kinds()
-	q := question{SQL: w.query(scope{}, want...)}
+	// A shallow query shows one fault more clearly, and a deep one finds more kinds.
+	top, want := scope{depth: pick(w.dice, 0, 1, 1, maxDepth, maxDepth)}, w.kinds()
+	q := question{SQL: w.query(top, want...)}
 	switch w.upTo(12) {
 	case 0, 1, 2:
 		q.SQL, q.Ordered = q.SQL+orderByAll(want)+pick(w.dice, "", " LIMIT 3", " LIMIT 5 OFFSET 1"), true
@@ -61,14 +62,14 @@ func (w *writer) question() question {
 		q.SQL = "SELECT * FROM (" + q.SQL + ") whole"
 	case 4:
 		// This may fail on a visible row. It stands where it must be computed.
-		from, s := w.from(scope{})
+		from, s := w.from(top)
 		failing := pick(w.dice, "CAST("+w.column(s, text)+" AS INTEGER)", overflowsAtZero(w.column(s, positive)+" - 1"))
 		q.SQL = "SELECT " + failing + from + w.where(s)
 	case 5:
-		from, s := w.from(scope{})
+		from, s := w.from(top)
 		q.SQL = "SELECT " + pick(w.dice, "*", "count(*)", w.value(s, integer), w.scalar(s, text)) + from + w.where(s)
 	case 6:
-		from, s := w.from(scope{})
+		from, s := w.from(top)
 		q.SQL = "SELECT " + w.column(s, integer) + ", " + w.column(s, text) + from + w.where(s) + " ORDER BY " + w.value(s, integer) + ", 1, 2 LIMIT 4"
 		q.Ordered = true
 	}
@@ -177,7 +178,10 @@ func (w *writer) where(s scope) string {
 }
 
 func (w *writer) from(s scope) (string, scope) {
-	joins := pick(w.dice, 0, 0, 0, 0, 1, 1, 1, 2) / min(1+s.depth, 2)
+	joins := pick(w.dice, 0, 0, 0, 0, 0, 1, 1, 2)
+	if s.depth > 0 {
+		joins = min(joins, 1)
+	}
 	// Bare names are for a query that no other can see into or be seen from.
 	sql, columns := w.source(s, joins == 0 && len(s.outer) == 0 && w.oneIn(2))
 	s.columns = columns

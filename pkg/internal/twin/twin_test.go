@@ -60,9 +60,9 @@ func TestTwinsGiveTheSameReplies(t *testing.T) {
 					t.Errorf("%s\n\nin this world:%s", strings.Join(found, "\n\n"), s)
 				}
 			})
-			t.Logf("%d queries: %d gave rows, %d none, %d a refusal or an error", counts.asked, counts.withRows, counts.empty, counts.refused)
-			if counts.withRows < counts.asked/3 {
-				t.Error("too few queries give rows to test much")
+			t.Logf("%+v", *counts)
+			if counts.withRows < counts.asked/3 || counts.engineFaults > counts.asked/100 {
+				t.Error("too few queries give an answer to test much")
 			}
 		})
 	}

@@ -156,8 +156,6 @@ func roundTrip(ctx context.Context, pg *pgconn.PgConn, opening []string, ex exch
 		pipeline.SendQueryParams(sql, nil, nil, nil, nil)
 	}
 	ex.send(pipeline)
-	// After an error the server skips all before the next Sync.
-	pipeline.SendPipelineSync()
 	pipeline.SendQueryParams("ROLLBACK", nil, nil, nil, nil)
 	answered, err := false, pipeline.Sync()
 	for i := 0; err == nil && i < len(setup); i++ {
@@ -174,6 +172,11 @@ func roundTrip(ctx context.Context, pg *pgconn.PgConn, opening []string, ex exch
 		err = closeErr
 	} else if errors.Is(err, errAbandoned) && !pg.IsClosed() {
 		_ = pg.Conn().SetReadDeadline(time.Time{}) // the rest had already arrived
+	}
+	// After an error the server skips the rollback. A Sync of its own would
+	// prevent that, but would split every answer in two.
+	if !pg.IsClosed() && pg.TxStatus() != 'I' {
+		_, _ = pg.ExecParams(ctx, "ROLLBACK", nil, nil, nil, nil).Close() // or else the pool drops the connection
 	}
 	return outcome{err: err, answered: answered, lost: pg.IsClosed()}
 }
