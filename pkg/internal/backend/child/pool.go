@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"time"
 
 	"warehouse-mcp/pkg/internal/backend"
 	"warehouse-mcp/pkg/internal/fault"
@@ -68,6 +69,10 @@ func (p *pool) death() *backend.Failure {
 	}
 }
 
+// wornWithin is how soon a used child must give out for the query to get a new
+// one. Another caller's query may have left it with little memory.
+const wornWithin = 3 * time.Second
+
 // dispatch passes over children that died while idle, then starts a new one.
 func (p *pool) dispatch(ctx context.Context, req Request) (Reply, error) {
 	var file os.FileInfo
@@ -84,7 +89,15 @@ func (p *pool) dispatch(ctx context.Context, req Request) (Reply, error) {
 			p.discard(w)
 			continue
 		}
-		if answer, err := p.use(ctx, w, req); !errors.Is(err, errNotReceived) || ctx.Err() != nil {
+		began := time.Now()
+		answer, err := p.use(ctx, w, req)
+		if ctx.Err() != nil {
+			return answer, err
+		}
+		if gaveOut := answer.Spent || errors.Is(err, errDied) && !w.wasKilled(); gaveOut && time.Since(began) < wornWithin {
+			break
+		}
+		if !errors.Is(err, errNotReceived) {
 			return answer, err
 		}
 	}

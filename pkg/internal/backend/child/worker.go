@@ -140,3 +140,9 @@ func (w *Worker) kill() {
 	_ = w.Requests.Close()
 	_ = w.Replies.Close()
 }
+
+// wasKilled tells, of a child that has ended, that it did not end by itself.
+func (w *Worker) wasKilled() bool {
+	status, ok := w.Process.ProcessState.Sys().(syscall.WaitStatus)
+	return ok && status.Signaled() && status.Signal() == syscall.SIGKILL
+}

@@ -12,9 +12,11 @@ import (
 	"testing"
 	"time"
 
+	"warehouse-mcp/pkg/internal/backend"
 	"warehouse-mcp/pkg/internal/backend/backendtest"
 	"warehouse-mcp/pkg/internal/backend/child"
 	"warehouse-mcp/pkg/internal/fault"
+	"warehouse-mcp/pkg/internal/result"
 	"warehouse-mcp/pkg/internal/schema"
 )
 
@@ -67,6 +69,18 @@ func TestDeathWhileIdleCostsNoCall(t *testing.T) {
 		signalChild(t, onlyChild(t, b), os.Kill)
 	}
 	onlyChild(t, b)
+}
+
+func TestAQueryOutlivesAUsedChildThatCrashes(t *testing.T) {
+	b := shop(t, "")
+	w := onlyChild(t, b)
+	ctx, cancel := context.WithTimeout(t.Context(), 4*time.Second)
+	defer cancel()
+	time.AfterFunc(300*time.Millisecond, func() { signalChild(t, w, syscall.SIGABRT) })
+	_, err := b.Run(ctx, backend.Query{SQL: endless, Caps: result.Caps{MaxRows: 1, MaxChars: 100, MaxCellChars: 100}})
+	if failure, ok := errors.AsType[*backend.Failure](err); !ok || failure.Code != fault.Timeout {
+		t.Errorf("got %v, want the query to run on in a new child", err)
+	}
 }
 
 func TestDeathInAQueryCostsOneCall(t *testing.T) {
