@@ -72,6 +72,10 @@ func (w *writer) question() question {
 		from, s := w.from(top)
 		q.SQL = "SELECT " + w.column(s, integer) + ", " + w.column(s, text) + from + w.where(s) + " ORDER BY " + w.value(s, integer) + ", 1, 2 LIMIT 4"
 		q.Ordered = true
+	case 7:
+		// One name means a CTE inside the parentheses, and a dataset outside.
+		name := pick(w.dice, datasetNames...)
+		q.SQL = "SELECT count(*) FROM " + name + " whole WHERE EXISTS (WITH " + name + " AS (SELECT 1 AS k) SELECT k FROM " + name + ")"
 	}
 	q.Probing = w.probing
 	return q
