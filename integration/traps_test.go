@@ -91,6 +91,7 @@ func TestTraps(t *testing.T) {
 		t.Run("no expression runs on a hidden row", func(t *testing.T) {
 			for _, dataset := range []string{"edits", "joined", "viewed", "selected"} {
 				c.wantRows(t, "SELECT id FROM "+dataset+" WHERE CAST(title AS int) > 5", "[[1]]")
+				c.wantRows(t, "SELECT (SELECT max(x.id) FROM edits x WHERE x.id = e.id AND CAST(e.title AS int) > 5) FROM "+dataset+" e ORDER BY e.id", "[[1],[null]]")
 				c.wantRows(t, "SELECT id FROM "+dataset+" e JOIN (SELECT 7 AS k) x ON CAST(e.title AS int) = x.k", "[[1]]")
 				c.wantRows(t, "SELECT id FROM "+dataset+" WHERE CASE WHEN id = 3 THEN abs(-9223372036854775805 - id) ELSE id END = 1", "[[1]]")
 			}

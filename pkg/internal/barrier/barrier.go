@@ -85,6 +85,7 @@ func (p *planner) visit(s *dialect.Select, outer *level, around exposure) {
 	l := p.enter(s, outer)
 	p.copyTests(l)
 	around.calm = around.calm && !slices.ContainsFunc(s.Outputs, func(e dialect.Expr) bool { return !l.calm(e) })
+	around.closed = around.closed && !p.mayCarryTestsOut(s.Outputs) && !p.mayCarryTestsOut(s.Having)
 	safe := around.closed && p.omitBarriers(l, around.calm)
 	l.carriesTests = !safe && p.engine.JoinsSubqueries()
 	lone := !s.Odd && len(s.Sources) == 1 && len(s.Where)+len(s.Having)+len(s.On) == 0
@@ -104,6 +105,14 @@ func (p *planner) visit(s *dialect.Select, outer *level, around exposure) {
 		p.visitSubqueries(tests, l, false)
 	}
 	p.visitSubqueries(s.Outputs, l, around.closed)
+}
+
+// mayCarryTestsOut reports whether exprs may hold a subquery that becomes a join.
+// Its tests of the level's columns then reach the level's tables.
+func (p *planner) mayCarryTestsOut(exprs []dialect.Expr) bool {
+	return p.engine.JoinsSubqueries() && slices.ContainsFunc(exprs, func(e dialect.Expr) bool {
+		return e.Query != nil || e.Op == dialect.Unknown || p.mayCarryTestsOut(e.Args)
+	})
 }
 
 // visitSubqueries takes an EXISTS for closed if it is the output of a closed

@@ -24,7 +24,7 @@ type Comparer interface {
 	// numbers, and their products with a decimal literal, cannot overflow.
 	UnboundedDecimals() bool
 	// JoinsSubqueries reports whether the planner turns every correlated
-	// subquery into a join, across which it may carry the outer query's tests.
+	// subquery into a join, across which it may carry tests either way.
 	JoinsSubqueries() bool
 	// Bytewise makes the text expr compare by its bytes, whatever its collation.
 	Bytewise(expr string) string

@@ -70,6 +70,8 @@ func sketch(expr ast.Expr) dialect.Expr {
 
 func sketchConstant(literal ast.Literal) dialect.Expr {
 	switch literal.Kind {
+	case ast.LiteralNull:
+		return dialect.Expr{Op: dialect.Call}
 	case ast.LiteralInteger, ast.LiteralNumeric:
 		return dialect.Number(literal.Text)
 	case ast.LiteralString:
