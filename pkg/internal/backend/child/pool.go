@@ -94,7 +94,7 @@ func (p *pool) dispatch(ctx context.Context, req Request) (Reply, error) {
 		if ctx.Err() != nil {
 			return answer, err
 		}
-		if gaveOut := answer.Spent || errors.Is(err, errDied) && !w.wasKilled(); gaveOut && time.Since(began) < wornWithin {
+		if gaveOut := answer.Spent && answer.Failure != nil || errors.Is(err, errDied) && !w.wasKilled(); gaveOut && time.Since(began) < wornWithin {
 			break
 		}
 		if !errors.Is(err, errNotReceived) {

@@ -15,6 +15,10 @@ import (
 // allocator's own waste.
 const enginePercent = 70
 
+// spentPercent is the growth at which a child is replaced. Allocators keep what
+// a large query took, and the next caller's might fail for want of the rest.
+const spentPercent = 80
+
 var children = child.Engine{
 	Name: "DuckDB",
 	// DuckDB does not look for an interrupt while it plans, or inside one call
@@ -32,7 +36,13 @@ func start(options Options) (child.Handler, error) {
 	if err != nil {
 		return nil, err
 	}
-	return (&file{engine: e}).answer, limitMemory(limit)
+	grown, err := limitMemory(limit)
+	f := &file{engine: e}
+	return func(ctx context.Context, req child.Request) child.Reply {
+		reply := f.answer(ctx, req)
+		reply.Spent = reply.Spent || grown() > limit/100*spentPercent
+		return reply
+	}, err
 }
 
 type file struct {
