@@ -36,7 +36,7 @@ var templates = []template{
 	refusal("Out of Memory", ``, fault.TooExpensive, outOfMemory),
 	refusal("Invalid", `std::bad_alloc|Allocation failure`, fault.TooExpensive, outOfMemory),
 	refusal("Out of Range", `Cannot create a string of size|Cannot resize vector`, fault.TooExpensive, outOfMemory),
-	refusal("Invalid Input", `Lists larger than`, fault.TooExpensive, outOfMemory),
+	refusal("Invalid Input", `(?:Lists larger than|ZSTD .*not enough memory)`, fault.TooExpensive, outOfMemory),
 	refusal("Parser", `Max expression depth`, fault.TooExpensive, "the query is nested too deeply"),
 	refusal("Binder", `Max expression depth`, fault.TooExpensive, "the query is nested too deeply"),
 	refusal("Binder", `Pivot column limit`, fault.TooExpensive, "the PIVOT makes too many columns; list its values with IN"),
