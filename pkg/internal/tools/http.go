@@ -49,6 +49,11 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", "application/json")
 	call := query.Call{Caller: from.Caller, RequestID: from.ID, ClientIP: from.ClientIP}
 	reply := s.answer(r.Context(), call, m, func(ctx context.Context) []byte {
+		if request, ok := s.plainCall(ctx, r.Header, m); ok {
+			result := s.handle(ctx, request)
+			status = http.StatusOK
+			return resultReply(m.ID, result)
+		}
 		held := s.dispatchHTTP(r.WithContext(ctx), w.Header(), m)
 		status = held.status
 		return held.body.Bytes()

@@ -60,7 +60,9 @@ func New(cfg *config.Config, service Service, version string, logger *slog.Logge
 		server.WithToolFilter(s.filter),
 	)
 	for _, t := range s.tools {
-		s.mcp.AddTool(t.definition(), s.handle)
+		s.mcp.AddTool(t.definition(), func(ctx context.Context, request mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			return s.handle(ctx, request), nil
+		})
 	}
 	s.streamable = server.NewStreamableHTTPServer(s.mcp,
 		server.WithStateLess(true),
@@ -130,13 +132,13 @@ func (s *Server) filter(ctx context.Context, all []mcp.Tool) []mcp.Tool {
 	return slices.DeleteFunc(slices.Clone(all), func(t mcp.Tool) bool { return !s.find(t.Name).servedTo(caller) })
 }
 
-func (s *Server) handle(ctx context.Context, request mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+func (s *Server) handle(ctx context.Context, request mcp.CallToolRequest) *mcp.CallToolResult {
 	x := exchangeFrom(ctx)
 	result, err := s.Call(ctx, x.call, request.Params.Name, request.Params.RawArguments)
 	x.audited = true
 	if err != nil {
-		return mcp.NewToolResultError(fault.From(err).Error()), nil
+		return mcp.NewToolResultError(fault.From(err).Error())
 	}
 	x.result = result
-	return s.marks.result(), nil
+	return s.marks.result()
 }

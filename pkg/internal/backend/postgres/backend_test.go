@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -138,6 +139,26 @@ func TestConnectionSurvivesAndKeepsNoState(t *testing.T) {
 	}
 	if after := rows(t, b, state); after != before {
 		t.Errorf("the session went from %s to %s", before, after)
+	}
+}
+
+func TestEachCallHasItsOwnTimeoutInTheServer(t *testing.T) {
+	_, dsn := database(t, "")
+	b := open(t, dsn, 1)
+	for _, step := range []struct {
+		minutes int
+		sql     string
+	}{
+		{10, ""}, {10, ""}, {5, ""}, {10, ""},
+		{20, "SELECT nothing"}, {20, ""}, {20, "SELECT set_config('statement_timeout', '0', false)"}, {20, ""},
+		{30, "SELECT generate_series(1, 5000)"}, {20, ""}, {30, ""},
+	} {
+		ctx, cancel := context.WithTimeout(t.Context(), time.Duration(step.minutes)*time.Minute)
+		table, err := b.Run(ctx, query(cmp.Or(step.sql, "SELECT round(extract(epoch FROM current_setting('statement_timeout')::interval) / 60)::int")))
+		cancel()
+		if step.sql == "" && (err != nil || string(table.Rows) != fmt.Sprintf("[[%d]]", step.minutes)) {
+			t.Errorf("a call of %d minutes got %v, %v", step.minutes, table, err)
+		}
 	}
 }
 

@@ -74,7 +74,7 @@ func (b *Backend) runToEnd(ctx context.Context, pg *pgconn.PgConn, ex exchange) 
 			o.lost, o.answered = true, true
 		}
 	}()
-	return roundTrip(wire, pg, opening(ctx, pg), ex)
+	return roundTrip(wire, pg, timeLeft(ctx), ex)
 }
 
 // keepCancelling sends cancel requests until ended is closed or the server is

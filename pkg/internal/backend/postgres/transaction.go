@@ -4,53 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
-	"slices"
-	"strconv"
 	"time"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"warehouse-mcp/pkg/internal/backend"
 	"warehouse-mcp/pkg/internal/fault"
 )
-
-// settings fix how the server reads SQL and writes values. search_path stays
-// the login's own: without it an extension's operators are not found, and
-// citext would compare by case.
-var settings = []string{
-	"client_encoding = 'UTF8'",
-	"standard_conforming_strings = on",
-	"TimeZone = 'UTC'",
-	"DateStyle = 'ISO'",
-	"IntervalStyle = 'postgres'",
-	"bytea_output = 'hex'",
-	"extra_float_digits = 3",
-}
-
-// pinned marks, in a connection's custom data, that its session has the settings.
-const pinned = "pinned"
-
-// pinSettings applies the settings once where the session is the connection's
-// own. A pooler announces a process id of its own making, and behind one each
-// transaction brings the settings along and leaves nothing behind.
-func pinSettings(ctx context.Context, conn *pgx.Conn) error {
-	ctx, cancel := context.WithTimeout(ctx, time.Minute)
-	defer cancel()
-	pg := conn.PgConn()
-	pid := pg.ExecParams(ctx, "SELECT pg_catalog.pg_backend_pid()", nil, nil, nil, nil).Read()
-	if pid.Err != nil || len(pid.Rows) != 1 || string(pid.Rows[0][0]) != fmt.Sprint(pg.PID()) {
-		return pid.Err
-	}
-	var batch pgconn.Batch
-	for _, setting := range settings {
-		batch.ExecParams("SET "+setting, nil, nil, nil, nil)
-	}
-	pg.CustomData()[pinned] = true
-	return pg.ExecBatch(ctx, &batch).Close()
-}
 
 // exchange is the part of a transaction that differs between calls. Both
 // functions may be called a second time, on another connection.
@@ -90,7 +51,7 @@ func (b *Backend) transact(ctx context.Context, ex exchange) error {
 		if ex.caller != nil {
 			o = b.follow(ctx, conn, leave, ex)
 		} else {
-			o = roundTrip(ctx, conn.Conn().PgConn(), opening(ctx, conn.Conn().PgConn()), ex)
+			o = roundTrip(ctx, conn.Conn().PgConn(), timeLeft(ctx), ex)
 			conn.Release()
 		}
 		switch {
@@ -149,14 +110,21 @@ func noConnection(ctx context.Context, busy bool, err error) *backend.Failure {
 //
 // When ctx ends, the driver sends a cancel request and gives the connection up,
 // so the request cannot reach a later query.
-func roundTrip(ctx context.Context, pg *pgconn.PgConn, opening []string, ex exchange) outcome {
+func roundTrip(ctx context.Context, pg *pgconn.PgConn, timeout time.Duration, ex exchange) outcome {
 	pipeline := pg.StartPipeline(ctx)
-	setup := slices.Concat(opening, ex.setup)
+	setup := append(opening(pg, timeout), ex.setup...)
 	for _, sql := range setup {
 		pipeline.SendQueryParams(sql, nil, nil, nil, nil)
 	}
 	ex.send(pipeline)
 	pipeline.SendQueryParams("ROLLBACK", nil, nil, nil, nil)
+	// Callers' time-outs repeat, so the session keeps this one for the next call.
+	own, keep := sessionOf(pg), timeout.Truncate(time.Second)+time.Second
+	keeps := own != nil && ex.caller != nil && timeout > max(own.timeout, 0)
+	if keeps {
+		own.timeout = unknownTimeout
+		pipeline.SendQueryParams("SET "+timeoutSetting(keep), nil, nil, nil, nil)
+	}
 	answered, err := false, pipeline.Sync()
 	for i := 0; err == nil && i < len(setup); i++ {
 		_, err = pipeline.GetResults()
@@ -173,28 +141,15 @@ func roundTrip(ctx context.Context, pg *pgconn.PgConn, opening []string, ex exch
 	} else if errors.Is(err, errAbandoned) && !pg.IsClosed() {
 		_ = pg.Conn().SetReadDeadline(time.Time{}) // the rest had already arrived
 	}
+	if keeps && err == nil {
+		own.timeout = keep
+	}
 	// After an error the server skips the rollback. A Sync of its own would
 	// prevent that, but would split every answer in two.
 	if !pg.IsClosed() && pg.TxStatus() != 'I' {
 		_, _ = pg.ExecParams(ctx, "ROLLBACK", nil, nil, nil, nil).Close() // or else the pool drops the connection
 	}
 	return outcome{err: err, answered: answered, lost: pg.IsClosed()}
-}
-
-// opening gives the statements that start a transaction. The server's own
-// time-out ends the query even if the gateway is gone.
-func opening(ctx context.Context, pg *pgconn.PgConn) []string {
-	statements := append(make([]string, 0, 2), "BEGIN READ ONLY")
-	if deadline, ok := ctx.Deadline(); ok {
-		millis := min(max(time.Until(deadline).Milliseconds(), 0)+1, math.MaxInt32)
-		statements = append(statements, "SET LOCAL statement_timeout = "+strconv.FormatInt(millis, 10))
-	}
-	if pg.CustomData()[pinned] == nil {
-		for _, setting := range settings {
-			statements = append(statements, "SET LOCAL "+setting)
-		}
-	}
-	return statements
 }
 
 // next returns the pipeline's next result, which must be a T.

@@ -1,0 +1,98 @@
+package postgres
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"strconv"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+)
+
+// settings fix how the server reads SQL and writes values. search_path stays
+// the login's own: without it an extension's operators are not found, and
+// citext would compare by case.
+var settings = []string{
+	"client_encoding = 'UTF8'",
+	"standard_conforming_strings = on",
+	"TimeZone = 'UTC'",
+	"DateStyle = 'ISO'",
+	"IntervalStyle = 'postgres'",
+	"bytea_output = 'hex'",
+	"extra_float_digits = 3",
+}
+
+// session is a connection's own session, which has the settings.
+type session struct {
+	// timeout is its statement_timeout, or zero while that is the login's.
+	timeout time.Duration
+}
+
+const (
+	sessionKey = "session"
+	// unknownTimeout stands until the server has confirmed a change.
+	unknownTimeout time.Duration = -1
+)
+
+// sessionOf returns nil behind a pooler.
+func sessionOf(pg *pgconn.PgConn) *session {
+	own, _ := pg.CustomData()[sessionKey].(*session)
+	return own
+}
+
+// pinSettings applies the settings once where the session is the connection's
+// own. A pooler announces a process id of its own making, and behind one each
+// transaction brings the settings along and leaves nothing behind.
+func pinSettings(ctx context.Context, conn *pgx.Conn) error {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	pg := conn.PgConn()
+	pid := pg.ExecParams(ctx, "SELECT pg_catalog.pg_backend_pid()", nil, nil, nil, nil).Read()
+	if pid.Err != nil || len(pid.Rows) != 1 || string(pid.Rows[0][0]) != fmt.Sprint(pg.PID()) {
+		return pid.Err
+	}
+	var batch pgconn.Batch
+	for _, setting := range settings {
+		batch.ExecParams("SET "+setting, nil, nil, nil, nil)
+	}
+	pg.CustomData()[sessionKey] = &session{}
+	return pg.ExecBatch(ctx, &batch).Close()
+}
+
+// opening gives the statements that start a transaction. The server's own
+// time-out ends the query even if the gateway is gone.
+func opening(pg *pgconn.PgConn, timeout time.Duration) []string {
+	statements := append(make([]string, 0, 2), "BEGIN READ ONLY")
+	own := sessionOf(pg)
+	if own == nil || !own.serves(timeout) {
+		statements = append(statements, "SET LOCAL "+timeoutSetting(timeout))
+	}
+	if own == nil {
+		for _, setting := range settings {
+			statements = append(statements, "SET LOCAL "+setting)
+		}
+	}
+	return statements
+}
+
+// serves lets the server's time-out be up to a second late. A cancel request comes first.
+func (s *session) serves(timeout time.Duration) bool {
+	return timeout == s.timeout || timeout > 0 && timeout < s.timeout && s.timeout-timeout <= time.Second
+}
+
+// timeLeft is zero only where there is no deadline.
+func timeLeft(ctx context.Context) time.Duration {
+	if deadline, ok := ctx.Deadline(); ok {
+		return max(time.Until(deadline), 0) + time.Millisecond
+	}
+	return 0
+}
+
+func timeoutSetting(timeout time.Duration) string {
+	if timeout == 0 {
+		return "statement_timeout = DEFAULT"
+	}
+	return "statement_timeout = " + strconv.FormatInt(min(timeout.Milliseconds(), math.MaxInt32), 10)
+}
