@@ -215,6 +215,15 @@ func TestValuesReachTheScanAsConstants(t *testing.T) {
 	}
 }
 
+func TestOuterJoinsUnderDistinctArePlanned(t *testing.T) {
+	b := shop(t, "; CREATE TABLE posts AS SELECT range AS id, range % 3 AS n, 'x' AS title FROM range(4)")
+	query := backendtest.Query(strings.ReplaceAll(`SELECT DISTINCT b.id FROM posts a FULL JOIN posts b ON a.id = b.id
+		FULL JOIN (FROM posts WHERE title LIKE 'x%') c ON a.n = c.n WHERE b.title = 'x' ORDER BY 1`, "posts", "_gw_db.main.posts"))
+	for _, query.HidesRows = range []bool{false, true, false} {
+		backendtest.WantRows(t, b, query, "[[0],[1],[2],[3]]")
+	}
+}
+
 func TestDynamicPivot(t *testing.T) {
 	b := shop(t, "")
 	const pivot = "WITH _gw_1 AS (SELECT id, name FROM " + items + " WHERE name <> getvariable('_gw_1'))\n" +

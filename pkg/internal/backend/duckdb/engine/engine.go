@@ -23,6 +23,10 @@ const fileCatalog = "_gw_db"
 // bytesPerThread is the least memory that DuckDB's guide to tuning asks for.
 const bytesPerThread = 125 << 20
 
+// faultyOptimizer is never run. It can drop an outer join whose columns are still
+// read, and a row filter is enough to lead the planner there.
+const faultyOptimizer = "join_elimination"
+
 // Engine is an open database. It serves one call at a time, and lasts as long
 // as its process.
 type Engine struct {
@@ -57,6 +61,7 @@ func Open(path string, memoryLimit uint64) (*Engine, error) {
 		"SET enable_external_access = false",
 		// Without external access, read_blob could still read an attached file.
 		"SET disabled_filesystems = 'LocalFileSystem'",
+		"SET disabled_optimizers = "+quoteText(faultyOptimizer),
 		"SET allowed_configs = ['disabled_optimizers']",
 		"SET lock_configuration = true",
 	)
@@ -69,9 +74,9 @@ func (e *Engine) setBlind(s *session, blind bool) error {
 	if blind == e.blind {
 		return nil
 	}
-	optimizers := ""
+	optimizers := faultyOptimizer
 	if blind {
-		optimizers = "statistics_propagation"
+		optimizers += ",statistics_propagation"
 	}
 	err := s.exec("SET disabled_optimizers = " + quoteText(optimizers))
 	// One that failed may still have taken effect.
