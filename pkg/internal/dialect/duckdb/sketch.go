@@ -43,6 +43,8 @@ func sketch(expr ast.Expr) dialect.Expr {
 		return sketchConstant(e.Literal)
 	case *ast.CastExpression:
 		return sketchCast(e)
+	case *ast.CollateExpression:
+		return over(dialect.Call, "", e.Child)
 	case *ast.ComparisonExpression:
 		return over(dialect.Compare, comparisons[e.Type], e.Left, e.Right)
 	case *ast.BetweenExpression:
