@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"warehouse-mcp/pkg/gateway"
-	"warehouse-mcp/pkg/internal/policytest"
-	"warehouse-mcp/pkg/internal/render"
+	"warehouse-mcp/pkg/internal/operator/policytest"
+	"warehouse-mcp/pkg/internal/operator/render"
 )
 
 func testCommand() *cobra.Command {

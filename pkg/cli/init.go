@@ -13,10 +13,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"warehouse-mcp/pkg/config"
-	"warehouse-mcp/pkg/internal/backend"
-	"warehouse-mcp/pkg/internal/draft"
-	"warehouse-mcp/pkg/internal/engines"
-	"warehouse-mcp/pkg/internal/render"
+	"warehouse-mcp/pkg/internal/engine"
+	"warehouse-mcp/pkg/internal/engine/all"
+	"warehouse-mcp/pkg/internal/operator/draft"
+	"warehouse-mcp/pkg/internal/operator/render"
 )
 
 // initConnections is how many tables init samples at once.
@@ -121,15 +121,15 @@ func (f initFlags) bigQueryConnection() (config.Connection, error) {
 
 func writeDraft(cmd *cobra.Command, connection config.Connection) error {
 	connection.MaxConnections = initConnections
-	b, err := engines.Open(cmd.Context(), connection, os.Getenv)
+	b, err := all.Open(cmd.Context(), connection, os.Getenv)
 	if err != nil {
 		return err
 	}
 	defer b.Close()
 	update, erase := showProgress("Tables sampled")
-	d, err := draft.New(cmd.Context(), draft.Warehouse{Connection: connection, Dialect: engines.Dialect(connection.Kind), Backend: b}, update)
+	d, err := draft.New(cmd.Context(), draft.Warehouse{Connection: connection, Dialect: all.Dialect(connection.Kind), Backend: b}, update)
 	erase()
-	if failure, ok := errors.AsType[*backend.Failure](err); ok && failure.Engine != "" {
+	if failure, ok := errors.AsType[*engine.Failure](err); ok && failure.Engine != "" {
 		return fmt.Errorf("cannot read the database: %s", failure.Engine)
 	} else if err != nil {
 		return err

@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"warehouse-mcp/pkg/gateway"
-	"warehouse-mcp/pkg/internal/render"
+	"warehouse-mcp/pkg/internal/operator/render"
 )
 
 // maxSQLBytes is the size of the largest request, and keeps a wrong pipe from

@@ -15,8 +15,8 @@ import (
 
 	"warehouse-mcp/pkg/config"
 	"warehouse-mcp/pkg/gateway"
-	"warehouse-mcp/pkg/internal/render"
-	"warehouse-mcp/pkg/internal/scan"
+	"warehouse-mcp/pkg/internal/operator/render"
+	"warehouse-mcp/pkg/internal/operator/scan"
 	"warehouse-mcp/pkg/internal/suggest"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"warehouse-mcp/pkg/internal/condition"
+	"warehouse-mcp/pkg/internal/sql/condition"
 	"warehouse-mcp/pkg/internal/yamldoc"
 )
 

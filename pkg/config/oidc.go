@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"slices"
 
-	"warehouse-mcp/pkg/internal/condition"
+	"warehouse-mcp/pkg/internal/sql/condition"
 	"warehouse-mcp/pkg/internal/yamldoc"
 )
 

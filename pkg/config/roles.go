@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"warehouse-mcp/pkg/internal/condition"
+	"warehouse-mcp/pkg/internal/sql/condition"
 	"warehouse-mcp/pkg/internal/yamldoc"
 )
 

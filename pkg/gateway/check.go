@@ -9,9 +9,9 @@ import (
 	"os"
 
 	"warehouse-mcp/pkg/config"
-	"warehouse-mcp/pkg/internal/check"
-	"warehouse-mcp/pkg/internal/oauth"
-	"warehouse-mcp/pkg/internal/render"
+	"warehouse-mcp/pkg/internal/edge/oauth"
+	"warehouse-mcp/pkg/internal/operator/check"
+	"warehouse-mcp/pkg/internal/operator/render"
 )
 
 // CheckOptions says how far Check goes.

@@ -14,13 +14,13 @@ import (
 	"sync/atomic"
 
 	"warehouse-mcp/pkg/config"
-	"warehouse-mcp/pkg/internal/admission"
-	"warehouse-mcp/pkg/internal/audit"
 	"warehouse-mcp/pkg/internal/auth"
-	"warehouse-mcp/pkg/internal/budget"
-	"warehouse-mcp/pkg/internal/httpapi"
-	"warehouse-mcp/pkg/internal/ratelimit"
-	"warehouse-mcp/pkg/internal/telemetry"
+	"warehouse-mcp/pkg/internal/edge/httpapi"
+	"warehouse-mcp/pkg/internal/limits/admission"
+	"warehouse-mcp/pkg/internal/limits/budget"
+	"warehouse-mcp/pkg/internal/limits/ratelimit"
+	"warehouse-mcp/pkg/internal/observe/audit"
+	"warehouse-mcp/pkg/internal/observe/telemetry"
 )
 
 const auditLogVariable = "WAREHOUSE_MCP_AUDIT_LOG"

@@ -8,12 +8,12 @@ import (
 
 	"warehouse-mcp/pkg/config"
 	"warehouse-mcp/pkg/internal/auth"
-	"warehouse-mcp/pkg/internal/engines"
-	"warehouse-mcp/pkg/internal/httpapi"
-	"warehouse-mcp/pkg/internal/oauth"
+	"warehouse-mcp/pkg/internal/edge/httpapi"
+	"warehouse-mcp/pkg/internal/edge/oauth"
+	"warehouse-mcp/pkg/internal/edge/tools"
+	"warehouse-mcp/pkg/internal/engine/all"
+	"warehouse-mcp/pkg/internal/limits/redislink"
 	"warehouse-mcp/pkg/internal/query"
-	"warehouse-mcp/pkg/internal/redislink"
-	"warehouse-mcp/pkg/internal/tools"
 )
 
 // generation is all that belongs to one configuration. A call holds one from
@@ -89,11 +89,11 @@ func (g *Gateway) warehouse(ctx context.Context, c config.Connection, previous *
 			return previous.warehouses[c.Name], nil
 		}
 	}
-	b, err := engines.Open(ctx, c, g.options.Getenv)
+	b, err := all.Open(ctx, c, g.options.Getenv)
 	if err != nil {
 		return nil, err
 	}
-	return query.NewWarehouse(engines.Dialect(c.Kind), b), nil
+	return query.NewWarehouse(all.Dialect(c.Kind), b), nil
 }
 
 func (g *Gateway) redis(variable string, previous *generation) (*redislink.Link, error) {

@@ -10,18 +10,18 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"warehouse-mcp/pkg/config"
-	"warehouse-mcp/pkg/internal/backend"
-	"warehouse-mcp/pkg/internal/dialect"
+	"warehouse-mcp/pkg/internal/engine"
 	"warehouse-mcp/pkg/internal/fault"
-	"warehouse-mcp/pkg/internal/guard"
-	"warehouse-mcp/pkg/internal/schema"
+	"warehouse-mcp/pkg/internal/sql/dialect"
+	"warehouse-mcp/pkg/internal/sql/guard"
+	"warehouse-mcp/pkg/internal/sql/schema"
 )
 
 // Engine is what Bind asks of a warehouse.
 type Engine interface {
 	Tables(ctx context.Context, names [][]string) ([]*schema.Table, error)
 	Describe(ctx context.Context, sql string) ([]schema.Column, error)
-	Pool() backend.PoolStats
+	Pool() engine.PoolStats
 }
 
 // Catalog holds the views of one connection's datasets.
@@ -55,7 +55,7 @@ type binding struct {
 }
 
 // Bind checks the datasets of a connection against its engine. Its error is a
-// config.Problems, or a *backend.Failure when the engine did not answer.
+// config.Problems, or a *engine.Failure when the engine did not answer.
 func (p *Policy) Bind(ctx context.Context, connection string, engine Engine) (*Catalog, error) {
 	b := &binding{Policy: p, guard: p.guards[connection], dialect: p.guards[connection].Dialect, engine: engine}
 	b.relations = map[string]*relation{}
@@ -157,7 +157,7 @@ func (b *binding) describe(ctx context.Context, sql string) (columns []schema.Co
 
 // refusalOf gives the engine's reason, unless err only says that it did not answer.
 func refusalOf(err error) string {
-	failure, ok := errors.AsType[*backend.Failure](err)
+	failure, ok := errors.AsType[*engine.Failure](err)
 	if !ok || failure.Code == fault.Unavailable || failure.Code == fault.Timeout || failure.Code == fault.Busy {
 		return ""
 	}

@@ -8,9 +8,9 @@ import (
 
 	"warehouse-mcp/pkg/config"
 	"warehouse-mcp/pkg/internal/auth"
-	"warehouse-mcp/pkg/internal/dialect"
 	"warehouse-mcp/pkg/internal/fault"
-	"warehouse-mcp/pkg/internal/schema"
+	"warehouse-mcp/pkg/internal/sql/dialect"
+	"warehouse-mcp/pkg/internal/sql/schema"
 )
 
 // Binder gathers the values of one query, so that neither the pseudonym key nor

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"warehouse-mcp/pkg/config"
-	"warehouse-mcp/pkg/internal/dialect"
-	"warehouse-mcp/pkg/internal/schema"
+	"warehouse-mcp/pkg/internal/sql/dialect"
+	"warehouse-mcp/pkg/internal/sql/schema"
 )
 
 var distinctCount = regexp.MustCompile(`(?i)^\s*count\s*\(\s*distinct\s+(\w+|"[^"]+")\s*\)\s*$`)

@@ -5,10 +5,10 @@ import (
 	"strings"
 
 	"warehouse-mcp/pkg/config"
-	"warehouse-mcp/pkg/internal/dialect"
 	"warehouse-mcp/pkg/internal/fault"
-	"warehouse-mcp/pkg/internal/guard"
-	"warehouse-mcp/pkg/internal/schema"
+	"warehouse-mcp/pkg/internal/sql/dialect"
+	"warehouse-mcp/pkg/internal/sql/guard"
+	"warehouse-mcp/pkg/internal/sql/schema"
 )
 
 // dataset is a declared dataset with its SQL parsed.

@@ -4,8 +4,8 @@ import (
 	"regexp"
 
 	"warehouse-mcp/pkg/config"
-	"warehouse-mcp/pkg/internal/barrier"
-	"warehouse-mcp/pkg/internal/condition"
+	"warehouse-mcp/pkg/internal/sql/barrier"
+	"warehouse-mcp/pkg/internal/sql/condition"
 )
 
 // windowWord is in every window function. It may be in other SQL too, which

@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	"warehouse-mcp/pkg/config"
-	"warehouse-mcp/pkg/internal/masked"
-	"warehouse-mcp/pkg/internal/schema"
-	"warehouse-mcp/pkg/internal/sqltext"
+	"warehouse-mcp/pkg/internal/policy/masked"
+	"warehouse-mcp/pkg/internal/sql/schema"
+	"warehouse-mcp/pkg/internal/sql/sqltext"
 )
 
 // maskedOutput writes a column as a role without clearance sees it. personal is its pii_when, if it has one.

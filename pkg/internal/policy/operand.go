@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"warehouse-mcp/pkg/internal/condition"
-	"warehouse-mcp/pkg/internal/dialect"
-	"warehouse-mcp/pkg/internal/schema"
+	"warehouse-mcp/pkg/internal/sql/condition"
+	"warehouse-mcp/pkg/internal/sql/dialect"
+	"warehouse-mcp/pkg/internal/sql/schema"
 	"warehouse-mcp/pkg/internal/suggest"
 )
 

@@ -12,8 +12,8 @@ import (
 	"sync"
 
 	"warehouse-mcp/pkg/config"
-	"warehouse-mcp/pkg/internal/dialect"
-	"warehouse-mcp/pkg/internal/guard"
+	"warehouse-mcp/pkg/internal/sql/dialect"
+	"warehouse-mcp/pkg/internal/sql/guard"
 )
 
 // Policy is a configuration's access rules.

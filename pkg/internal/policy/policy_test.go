@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"warehouse-mcp/pkg/config"
-	"warehouse-mcp/pkg/internal/dialect"
-	"warehouse-mcp/pkg/internal/dialect/postgres"
+	postgresdialect "warehouse-mcp/pkg/internal/engine/postgres/dialect"
+	"warehouse-mcp/pkg/internal/sql/dialect"
 )
 
 func newPolicy(t *testing.T, text string) (*Policy, error) {
@@ -22,7 +22,7 @@ func newPolicy(t *testing.T, text string) (*Policy, error) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return New(cfg, map[string]dialect.Dialect{"default": postgres.Dialect{}}, "salt")
+	return New(cfg, map[string]dialect.Dialect{"default": postgresdialect.Dialect{}}, "salt")
 }
 
 func TestComputedColumnsMustStateTheirProtection(t *testing.T) {

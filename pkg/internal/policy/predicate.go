@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	"warehouse-mcp/pkg/config"
-	"warehouse-mcp/pkg/internal/condition"
-	"warehouse-mcp/pkg/internal/dialect"
-	"warehouse-mcp/pkg/internal/schema"
+	"warehouse-mcp/pkg/internal/sql/condition"
+	"warehouse-mcp/pkg/internal/sql/dialect"
+	"warehouse-mcp/pkg/internal/sql/schema"
 )
 
 // predicate is a condition, typed against a relation.

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"warehouse-mcp/pkg/config"
-	"warehouse-mcp/pkg/internal/dialect"
-	"warehouse-mcp/pkg/internal/rewrite"
-	"warehouse-mcp/pkg/internal/schema"
+	"warehouse-mcp/pkg/internal/sql/dialect"
+	"warehouse-mcp/pkg/internal/sql/rewrite"
+	"warehouse-mcp/pkg/internal/sql/schema"
 	"warehouse-mcp/pkg/internal/suggest"
 )
 

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"warehouse-mcp/pkg/config"
-	"warehouse-mcp/pkg/internal/dialect"
-	"warehouse-mcp/pkg/internal/masked"
-	"warehouse-mcp/pkg/internal/schema"
+	"warehouse-mcp/pkg/internal/policy/masked"
+	"warehouse-mcp/pkg/internal/sql/dialect"
+	"warehouse-mcp/pkg/internal/sql/schema"
 )
 
 // derive learns, for an engine with no barrier, how a relation gets its rows and which of its fields can fail.

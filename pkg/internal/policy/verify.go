@@ -8,12 +8,12 @@ import (
 	"strings"
 
 	"warehouse-mcp/pkg/config"
-	"warehouse-mcp/pkg/internal/barrier"
-	"warehouse-mcp/pkg/internal/dialect"
 	"warehouse-mcp/pkg/internal/fault"
-	"warehouse-mcp/pkg/internal/guard"
-	"warehouse-mcp/pkg/internal/rewrite"
-	"warehouse-mcp/pkg/internal/schema"
+	"warehouse-mcp/pkg/internal/sql/barrier"
+	"warehouse-mcp/pkg/internal/sql/dialect"
+	"warehouse-mcp/pkg/internal/sql/guard"
+	"warehouse-mcp/pkg/internal/sql/rewrite"
+	"warehouse-mcp/pkg/internal/sql/schema"
 )
 
 // verify has the engine check a dataset's conditions and metrics, so that a

@@ -5,10 +5,10 @@ import (
 	"strings"
 
 	"warehouse-mcp/pkg/config"
-	"warehouse-mcp/pkg/internal/barrier"
-	"warehouse-mcp/pkg/internal/dialect"
-	"warehouse-mcp/pkg/internal/masked"
-	"warehouse-mcp/pkg/internal/schema"
+	"warehouse-mcp/pkg/internal/policy/masked"
+	"warehouse-mcp/pkg/internal/sql/barrier"
+	"warehouse-mcp/pkg/internal/sql/dialect"
+	"warehouse-mcp/pkg/internal/sql/schema"
 )
 
 // View is a dataset as one role's queries read it.

@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"slices"
 
-	"warehouse-mcp/pkg/internal/schema"
+	"warehouse-mcp/pkg/internal/sql/schema"
 )
 
 // clockWords is in every expression that makes an instant or reads today's date.

@@ -3,12 +3,12 @@ package query
 import (
 	"context"
 
-	"warehouse-mcp/pkg/internal/backend"
-	"warehouse-mcp/pkg/internal/budget"
+	"warehouse-mcp/pkg/internal/engine"
+	"warehouse-mcp/pkg/internal/limits/budget"
 )
 
 // reserve charges an estimate to the caller's daily budget.
-func (s *session) reserve(_ context.Context, estimate backend.Estimate) (backend.Allowance, error) {
+func (s *session) reserve(_ context.Context, estimate engine.Estimate) (engine.Allowance, error) {
 	// What is left tells of every query so far, on whichever dataset and connection.
 	// It counts whole mebibytes, which is too coarse to tell a masked value's length.
 	key := budget.Key{Name: s.caller.Name, Limit: s.caller.Limits.BytesPerDay, HidesSizes: len(s.access.Connections) > 1}

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"warehouse-mcp/pkg/config"
-	"warehouse-mcp/pkg/internal/backend"
+	"warehouse-mcp/pkg/internal/engine"
 	"warehouse-mcp/pkg/internal/fault"
 	"warehouse-mcp/pkg/internal/policy"
 )
@@ -41,7 +41,7 @@ func (s *Service) catalogOf(ctx context.Context, l *link) (*policy.Catalog, erro
 	if catalog := l.catalog.Load(); catalog != nil {
 		return catalog, nil
 	}
-	return nil, fault.New(fault.Unavailable, "%s", backend.Unavailable("").Summary)
+	return nil, fault.New(fault.Unavailable, "%s", engine.Unavailable("").Summary)
 }
 
 // rebind replaces the session's catalog, one of whose tables has changed, and
@@ -54,13 +54,13 @@ func (s *session) rebind(ctx context.Context) error {
 	select {
 	case <-try.done:
 	case <-ctx.Done():
-		return fault.New(fault.Unavailable, "%s", backend.TablesChanged().Summary)
+		return fault.New(fault.Unavailable, "%s", engine.TablesChanged().Summary)
 	}
 	if try.err == nil {
 		return errRebound
 	}
 	if _, ok := errors.AsType[config.Problems](try.err); !ok {
-		return fault.New(fault.Unavailable, "%s", backend.Unavailable("").Summary)
+		return fault.New(fault.Unavailable, "%s", engine.Unavailable("").Summary)
 	}
 	return fault.New(fault.Unavailable, "a table has changed and no longer fits the gateway's configuration; its operator can find the cause in the log")
 }

@@ -9,10 +9,10 @@ import (
 	"unicode/utf8"
 
 	"warehouse-mcp/pkg/config"
+	"warehouse-mcp/pkg/internal/engine/result"
 	"warehouse-mcp/pkg/internal/fault"
 	"warehouse-mcp/pkg/internal/policy"
-	"warehouse-mcp/pkg/internal/result"
-	"warehouse-mcp/pkg/internal/semantic"
+	"warehouse-mcp/pkg/internal/query/semantic"
 )
 
 const sampleRows = 3

@@ -4,7 +4,7 @@ import (
 	"context"
 	"math"
 
-	"warehouse-mcp/pkg/internal/semantic"
+	"warehouse-mcp/pkg/internal/query/semantic"
 )
 
 // doubts asks the warehouse what could make a plan's numbers wrong: values that

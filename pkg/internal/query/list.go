@@ -7,9 +7,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"warehouse-mcp/pkg/internal/engine/result"
 	"warehouse-mcp/pkg/internal/fault"
 	"warehouse-mcp/pkg/internal/policy"
-	"warehouse-mcp/pkg/internal/result"
 )
 
 const (

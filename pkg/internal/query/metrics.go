@@ -5,11 +5,11 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"warehouse-mcp/pkg/internal/engine/result"
 	"warehouse-mcp/pkg/internal/fault"
-	"warehouse-mcp/pkg/internal/guard"
 	"warehouse-mcp/pkg/internal/policy"
-	"warehouse-mcp/pkg/internal/result"
-	"warehouse-mcp/pkg/internal/semantic"
+	"warehouse-mcp/pkg/internal/query/semantic"
+	"warehouse-mcp/pkg/internal/sql/guard"
 )
 
 // QueryMetrics answers a request for a dataset's metrics.

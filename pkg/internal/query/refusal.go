@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"warehouse-mcp/pkg/internal/backend"
-	"warehouse-mcp/pkg/internal/dialect"
+	"warehouse-mcp/pkg/internal/engine"
 	"warehouse-mcp/pkg/internal/fault"
+	"warehouse-mcp/pkg/internal/sql/dialect"
 	"warehouse-mcp/pkg/internal/suggest"
 )
 
@@ -17,7 +17,7 @@ const maxDetailBytes = 600
 
 // refusal turns a backend's failure into what the caller may read.
 func (s *session) refusal(ctx context.Context, j *job, err error) error {
-	failure, ok := errors.AsType[*backend.Failure](err)
+	failure, ok := errors.AsType[*engine.Failure](err)
 	if !ok {
 		return err
 	}

@@ -4,27 +4,27 @@ import (
 	"slices"
 	"strings"
 
-	"warehouse-mcp/pkg/internal/backend"
-	"warehouse-mcp/pkg/internal/barrier"
-	"warehouse-mcp/pkg/internal/dialect"
-	"warehouse-mcp/pkg/internal/guard"
+	"warehouse-mcp/pkg/internal/engine"
 	"warehouse-mcp/pkg/internal/policy"
-	"warehouse-mcp/pkg/internal/rewrite"
-	"warehouse-mcp/pkg/internal/schema"
+	"warehouse-mcp/pkg/internal/sql/barrier"
+	"warehouse-mcp/pkg/internal/sql/dialect"
+	"warehouse-mcp/pkg/internal/sql/guard"
+	"warehouse-mcp/pkg/internal/sql/rewrite"
+	"warehouse-mcp/pkg/internal/sql/schema"
 )
 
 // rewrite puts each dataset behind the caller's view of it.
-func (s *session) rewrite(j *job) (backend.Query, error) {
+func (s *session) rewrite(j *job) (engine.Query, error) {
 	var err error
 	if j.datasets, err = guard.Datasets(j.statement.Facts(), s.access.On(s.link.name)); err != nil {
-		return backend.Query{}, err
+		return engine.Query{}, err
 	}
 	s.read(j.datasets...)
 	views := s.viewsFor(j)
 	hidesRows := slices.ContainsFunc(j.datasets, func(name string) bool { return views[name].HidesRows })
 	if hidesRows {
 		if err := s.avertHazards(j, views); err != nil {
-			return backend.Query{}, err
+			return engine.Query{}, err
 		}
 	}
 	var decisions map[dialect.Span]barrier.Decision
@@ -43,7 +43,7 @@ func (s *session) rewrite(j *job) (backend.Query, error) {
 	if inUTC {
 		s.noteUTC(j)
 	}
-	return backend.Query{
+	return engine.Query{
 		UTC: inUTC, SQL: assembled.SQL, NamesSQL: assembled.NamesSQL, Values: values, Caps: j.caps, Tables: tables,
 		Role: s.caller.Role.Name, Key: s.caller.Name, HidesRows: hidesRows,
 		HidesSizes: slices.ContainsFunc(j.datasets, func(name string) bool { return views[name].HidesSizes() }),

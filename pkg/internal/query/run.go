@@ -8,12 +8,12 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"warehouse-mcp/pkg/internal/backend"
-	"warehouse-mcp/pkg/internal/dialect"
+	"warehouse-mcp/pkg/internal/engine"
+	"warehouse-mcp/pkg/internal/engine/result"
 	"warehouse-mcp/pkg/internal/fault"
-	"warehouse-mcp/pkg/internal/guard"
 	"warehouse-mcp/pkg/internal/policy"
-	"warehouse-mcp/pkg/internal/result"
+	"warehouse-mcp/pkg/internal/sql/dialect"
+	"warehouse-mcp/pkg/internal/sql/guard"
 )
 
 // envelopeChars is kept free of rows, for a reply's other fields.
@@ -118,7 +118,7 @@ func (s *session) run(ctx context.Context, j *job) (*result.Table, error) {
 		defer release()
 		return s.link.Backend.Run(ctx, query)
 	}()
-	if failure, ok := errors.AsType[*backend.Failure](err); ok && failure.OutOfRoom && j.shortcuts {
+	if failure, ok := errors.AsType[*engine.Failure](err); ok && failure.OutOfRoom && j.shortcuts {
 		// No expression that can fail met a hidden row, but its sheer size may be the cause.
 		j.keepsBarriers = true
 		return s.run(ctx, j)

@@ -12,16 +12,16 @@ import (
 	"time"
 
 	"warehouse-mcp/pkg/config"
-	"warehouse-mcp/pkg/internal/admission"
-	"warehouse-mcp/pkg/internal/audit"
 	"warehouse-mcp/pkg/internal/auth"
-	"warehouse-mcp/pkg/internal/backend"
-	"warehouse-mcp/pkg/internal/budget"
-	"warehouse-mcp/pkg/internal/dialect"
+	"warehouse-mcp/pkg/internal/engine"
 	"warehouse-mcp/pkg/internal/fault"
+	"warehouse-mcp/pkg/internal/limits/admission"
+	"warehouse-mcp/pkg/internal/limits/budget"
+	"warehouse-mcp/pkg/internal/limits/redislink"
+	"warehouse-mcp/pkg/internal/observe/audit"
+	"warehouse-mcp/pkg/internal/observe/telemetry"
 	"warehouse-mcp/pkg/internal/policy"
-	"warehouse-mcp/pkg/internal/redislink"
-	"warehouse-mcp/pkg/internal/telemetry"
+	"warehouse-mcp/pkg/internal/sql/dialect"
 )
 
 // Options holds what a Service works with. All but Config may outlive it.
@@ -137,7 +137,7 @@ func (v *visit) within(ctx context.Context, work answer) (reply []byte, err erro
 		}
 		v.record.Rows = 0
 	}
-	return nil, fault.New(fault.Unavailable, "%s", backend.TablesChanged().Summary)
+	return nil, fault.New(fault.Unavailable, "%s", engine.TablesChanged().Summary)
 }
 
 // finish writes the record. If it cannot, its error replaces the answer.

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"warehouse-mcp/pkg/internal/dialect"
 	"warehouse-mcp/pkg/internal/fault"
 	"warehouse-mcp/pkg/internal/policy"
+	"warehouse-mcp/pkg/internal/sql/dialect"
 )
 
 // RunSQL runs a caller's own query. connection may be empty if the role has

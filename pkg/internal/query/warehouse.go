@@ -10,11 +10,11 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"warehouse-mcp/pkg/config"
-	"warehouse-mcp/pkg/internal/admission"
-	"warehouse-mcp/pkg/internal/backend"
-	"warehouse-mcp/pkg/internal/dialect"
+	"warehouse-mcp/pkg/internal/engine"
+	"warehouse-mcp/pkg/internal/limits/admission"
+	"warehouse-mcp/pkg/internal/observe/telemetry"
 	"warehouse-mcp/pkg/internal/policy"
-	"warehouse-mcp/pkg/internal/telemetry"
+	"warehouse-mcp/pkg/internal/sql/dialect"
 )
 
 const (
@@ -26,14 +26,14 @@ const (
 // Warehouse is one engine, and the gate to its connections.
 type Warehouse struct {
 	Dialect dialect.Dialect
-	Backend backend.Backend
+	Backend engine.Backend
 	gate    *admission.Gate
 	parsing *semaphore.Weighted
 	up      atomic.Bool
 }
 
 // NewWarehouse pairs an engine's dialect with its backend.
-func NewWarehouse(d dialect.Dialect, b backend.Backend) *Warehouse {
+func NewWarehouse(d dialect.Dialect, b engine.Backend) *Warehouse {
 	return &Warehouse{Dialect: d, Backend: b, gate: admission.NewGate(b.Pool().Max), parsing: semaphore.NewWeighted(longSQLBytesAtOnce)}
 }
 
@@ -109,13 +109,13 @@ func (w *Warehouse) ping(ctx context.Context, timeout time.Duration) error {
 	defer cancel()
 	err := w.Backend.Ping(ctx)
 	if err != nil && ctx.Err() != nil {
-		return backend.Unavailable("no answer within " + timeout.String())
+		return engine.Unavailable("no answer within " + timeout.String())
 	}
 	return err
 }
 
 func operatorText(err error) string {
-	if failure, ok := errors.AsType[*backend.Failure](err); ok && failure.Engine != "" {
+	if failure, ok := errors.AsType[*engine.Failure](err); ok && failure.Engine != "" {
 		return failure.Engine
 	}
 	return err.Error()

@@ -1,0 +1,153 @@
+// Package tools owns the MCP surface: the tools' schemas, the decoding of their
+// arguments, and the two transports. It sees that each call is audited once,
+// also when the call never reaches a tool.
+package tools
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+
+	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/mark3labs/mcp-go/server"
+
+	"warehouse-mcp/pkg/config"
+	"warehouse-mcp/pkg/internal/auth"
+	"warehouse-mcp/pkg/internal/fault"
+	"warehouse-mcp/pkg/internal/query"
+	"warehouse-mcp/pkg/internal/query/semantic"
+	"warehouse-mcp/pkg/internal/suggest"
+)
+
+// unknownTool stands for any other name in the audit log and in metric labels.
+const unknownTool = "unknown"
+
+// Service answers calls. Each method audits its call, and returns compact JSON
+// in UTF-8 or a *fault.Error.
+type Service interface {
+	ListDatasets(ctx context.Context, call query.Call, search, cursor string) ([]byte, error)
+	DescribeDataset(ctx context.Context, call query.Call, dataset string) ([]byte, error)
+	QueryMetrics(ctx context.Context, call query.Call, request semantic.Request) ([]byte, error)
+	RunSQL(ctx context.Context, call query.Call, sql, connection string) ([]byte, error)
+	ListTables(ctx context.Context, call query.Call, search, cursor string) ([]byte, error)
+	// Zones says in which time zones a role's SQL runs.
+	Zones(role *config.Role) []query.Zone
+	// Refuse audits a call that got no further, and returns the error to show.
+	Refuse(call query.Call, err error) error
+}
+
+// Server serves the tools of one configuration. It holds no state of callers,
+// so another can take its place between any two requests.
+type Server struct {
+	service    Service
+	logger     *slog.Logger
+	tools      []tool
+	marks      marks
+	mcp        *server.MCPServer
+	streamable *server.StreamableHTTPServer
+}
+
+// New returns a server of the configuration's toolset. Clients are told version.
+func New(cfg *config.Config, service Service, version string, logger *slog.Logger) *Server {
+	set := newToolset(cfg)
+	s := &Server{service: service, logger: logger, tools: set.tools, marks: newMarks()}
+	s.mcp = server.NewMCPServer("warehouse-mcp", version,
+		server.WithToolCapabilities(false),
+		// These stay empty. Some clients, and the protocol's own suite, ask for them unprompted.
+		server.WithResourceCapabilities(false, false),
+		server.WithPromptCapabilities(false),
+		server.WithCompletions(),
+		server.WithLogging(),
+		server.WithInstructions(instructions(cfg, set)),
+		server.WithToolFilter(s.filter),
+	)
+	for _, t := range s.tools {
+		s.mcp.AddTool(t.definition(), func(ctx context.Context, request mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			return s.handle(ctx, request), nil
+		})
+	}
+	s.streamable = server.NewStreamableHTTPServer(s.mcp,
+		server.WithStateLess(true),
+		server.WithDisableStreaming(true),
+		// It refuses a proxy on the same host. The key and the Origin check do its job.
+		server.WithDisableLocalhostProtection(true),
+		server.WithStreamableHTTPLogger(logger),
+	)
+	return s
+}
+
+// SQLTool returns the name of the toolset's tool that runs SQL.
+func (s *Server) SQLTool() string {
+	return s.tools[slices.IndexFunc(s.tools, func(t tool) bool { return t.runsSQL })].name
+}
+
+// Call runs the named tool on a JSON object of arguments, and returns its JSON
+// result or a *fault.Error. It sets call.Tool.
+func (s *Server) Call(ctx context.Context, call query.Call, name string, rawArguments []byte) ([]byte, error) {
+	call.Tool = s.label(name)
+	t, err := s.permitted(call.Caller, name)
+	if err != nil {
+		return nil, s.service.Refuse(call, err)
+	}
+	args := decodeArguments(rawArguments, t.parameters)
+	run := t.bind(args)
+	if args.err != nil {
+		return nil, s.service.Refuse(call, args.err)
+	}
+	return run(ctx, s.service, call)
+}
+
+func (s *Server) find(name string) *tool {
+	for i := range s.tools {
+		if s.tools[i].name == name {
+			return &s.tools[i]
+		}
+	}
+	return nil
+}
+
+func (s *Server) label(name string) string {
+	if s.find(name) == nil {
+		return unknownTool
+	}
+	return name
+}
+
+func (s *Server) permitted(caller *auth.Caller, name string) (*tool, error) {
+	if t := s.find(name); t != nil {
+		if !t.servedTo(caller) {
+			return nil, fault.New(fault.NotAllowed, "this role may not run SQL")
+		}
+		return t, nil
+	}
+	var names []string
+	for _, t := range s.tools {
+		if t.servedTo(caller) {
+			names = append(names, t.name)
+		}
+	}
+	return nil, fault.New(fault.InvalidArgument, "there is no tool %.64q%s", name, suggest.Hint(name, names))
+}
+
+func (s *Server) filter(ctx context.Context, all []mcp.Tool) []mcp.Tool {
+	caller := exchangeFrom(ctx).call.Caller
+	served := slices.DeleteFunc(slices.Clone(all), func(t mcp.Tool) bool { return !s.find(t.Name).servedTo(caller) })
+	for i, t := range served {
+		// The zone is the warehouse's, and so is not known when the tools are made.
+		if s.find(t.Name).runsSQL {
+			served[i].Description += zoneAdvice(s.service.Zones(caller.Role))
+		}
+	}
+	return served
+}
+
+func (s *Server) handle(ctx context.Context, request mcp.CallToolRequest) *mcp.CallToolResult {
+	x := exchangeFrom(ctx)
+	result, err := s.Call(ctx, x.call, request.Params.Name, request.Params.RawArguments)
+	x.audited = true
+	if err != nil {
+		return mcp.NewToolResultError(fault.From(err).Error())
+	}
+	x.result = result
+	return s.marks.result()
+}

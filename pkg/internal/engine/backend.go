@@ -1,0 +1,71 @@
+// Package engine owns the contract of a warehouse connection. Each engine
+// implements it in a package below this one.
+package engine
+
+import (
+	"context"
+
+	"warehouse-mcp/pkg/internal/engine/result"
+	"warehouse-mcp/pkg/internal/sql/schema"
+)
+
+// Backend is a pool of locked-down connections to one warehouse. Making one
+// does not connect, and one whose warehouse is down recovers by itself.
+//
+// Whatever SQL it is handed, the engine itself refuses writes, second
+// statements and file access. Every error is a *Failure.
+type Backend interface {
+	Inspector
+	// Tables looks up tables and views by names in unquoted parts, qualified or
+	// not. An exact match wins over one that differs in case. The result has
+	// an entry for each name, nil where there is no such table.
+	Tables(ctx context.Context, names [][]string) ([]*schema.Table, error)
+	// Describe gives the result columns of a SELECT without reading its rows.
+	Describe(ctx context.Context, sql string) ([]schema.Column, error)
+	// Run runs one SELECT. When ctx ends, so does the query in the engine.
+	Run(ctx context.Context, query Query) (*result.Table, error)
+	// Ping reports whether the warehouse answers.
+	Ping(ctx context.Context) error
+	// TimeZone names the zone in which SQL runs. It is empty while that is not known.
+	TimeZone() string
+	// Pool reports the use of the connections.
+	Pool() PoolStats
+	Close()
+}
+
+// Query is one statement to run.
+type Query struct {
+	SQL string
+	// NamesSQL is described at dialect.Assembled.
+	NamesSQL string
+	// Values are bound to the dialect's placeholders, the first to number 1.
+	Values []schema.Value
+	Caps   result.Caps
+	// Tables are those that are read, as they were when the policy was checked
+	// against them. If one has changed, Run fails with TablesChanged.
+	Tables []*schema.Table
+	// UTC makes the query run in UTC, whatever TimeZone says.
+	UTC bool
+	// Role and Key name the caller, for an engine that labels its jobs.
+	Role, Key string
+	// HidesRows is set when a dataset that is read may hold rows that the
+	// caller must not learn of. An engine then closes what its barrier does
+	// not: it may plan without statistics, or give no detail of a run-time error.
+	HidesRows bool
+	// HidesSizes is set when a count of bytes would tell of hidden rows or masked values.
+	HidesSizes bool
+	// Reserve, if set, is called by an engine that bills by the byte, before
+	// anything is billed. An error, which is a *Failure, ends the query.
+	Reserve func(ctx context.Context, estimate Estimate) (Allowance, error)
+	// FirstRows, if set, is all that SQL reads. An engine that refuses the SQL may read them in another way.
+	FirstRows *FirstRows
+}
+
+// FirstRows asks for any rows of a table.
+type FirstRows struct {
+	// Path is the table's, and Columns are in the table's order.
+	Path, Columns []string
+}
+
+// PoolStats counts a backend's connections.
+type PoolStats struct{ InUse, Open, Max int }

@@ -1,0 +1,209 @@
+package bigquery
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"cloud.google.com/go/bigquery"
+	"golang.org/x/sync/errgroup"
+	rest "google.golang.org/api/bigquery/v2"
+
+	"warehouse-mcp/pkg/internal/engine"
+	"warehouse-mcp/pkg/internal/fault"
+	"warehouse-mcp/pkg/internal/sql/schema"
+)
+
+const (
+	// lookUpsAtOnce keeps near BigQuery's limit of 100 requests a second.
+	lookUpsAtOnce = 12
+	listPageSize  = 1000
+)
+
+// Describe gives the result columns of a SELECT from a dry run.
+func (b *Backend) Describe(ctx context.Context, sql string) ([]schema.Column, error) {
+	c, err := b.connector.client(ctx)
+	if err != nil {
+		return nil, err
+	}
+	plan, err := dryRun(ctx, *b.newRequest(c, engine.Query{SQL: sql}))
+	if failure, ok := errors.AsType[*engine.Failure](err); ok && failure.Summary == needsPartitionFilter {
+		// The filter is the caller's to give. Here it is enough to read nothing.
+		plan, err = dryRun(ctx, *b.newRequest(c, engine.Query{SQL: "SELECT * FROM (\n" + sql + "\n) WHERE FALSE LIMIT 0"}))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return columnsOf(plan.Schema), nil
+}
+
+// tableID is a table's full name.
+type tableID struct{ project, dataset, table string }
+
+func (id tableID) path() []string { return []string{id.project, id.dataset, id.table} }
+
+// tableName admits what BigQuery does. The client puts the parts into a URL
+// without escaping them. The project may have a domain, as in example.com:acme.
+var tableName = regexp.MustCompile(`^(?:(?:([a-z0-9][a-z0-9.:-]*)\.)?(\w+)\.)?([\pL\pM\pN\p{Pc}\p{Pd}\p{Zs}]+\*?)$`)
+
+// parseTableID completes a name with the given project and dataset.
+func parseTableID(name, project, dataset string) (tableID, bool) {
+	parts := tableName.FindStringSubmatch(name)
+	if parts == nil {
+		return tableID{}, false
+	}
+	return tableID{cmp.Or(parts[1], project), cmp.Or(parts[2], dataset), parts[3]}, true
+}
+
+// Tables looks up tables and views through the API, which bills nothing. A
+// name that ends in * stands for all the tables that start so.
+func (b *Backend) Tables(ctx context.Context, names [][]string) ([]*schema.Table, error) {
+	c, err := b.connector.client(ctx)
+	if err != nil {
+		return nil, err
+	}
+	places := map[tableID][]int{}
+	for i, name := range names {
+		id, ok := parseTableID(strings.Join(name, "."), b.options.Project, b.options.Dataset)
+		if !ok {
+			continue
+		}
+		if id.dataset == "" {
+			return nil, &engine.Failure{Code: fault.InvalidArgument, Summary: "table " + id.table + " needs its BigQuery dataset: write DATASET." + id.table + ", or set the connection's dataset"}
+		}
+		places[id] = append(places[id], i)
+	}
+	tables := make([]*schema.Table, len(names))
+	search := &search{Backend: b, client: c}
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.SetLimit(lookUpsAtOnce)
+	for id, indexes := range places {
+		group.Go(func() error {
+			table, err := search.find(groupCtx, id, 0)
+			for _, i := range indexes {
+				tables[i] = table
+			}
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, rebuild(ctx, err)
+	}
+	return tables, nil
+}
+
+// search is the work of one call of Tables.
+type search struct {
+	*Backend
+	client *client
+
+	mu sync.Mutex
+	// listings holds the names in a project or a dataset.
+	listings map[tableID][]string
+	// sources holds, by tableID, each *schema.Table that a view reads.
+	sources sync.Map
+}
+
+// find looks up a table that lies behind depth views.
+func (s *search) find(ctx context.Context, id tableID, depth int) (*schema.Table, error) {
+	if strings.HasSuffix(id.table, "*") {
+		columns, err := s.Describe(ctx, "SELECT * FROM `"+strings.Join(id.path(), ".")+"`")
+		if err != nil {
+			return nil, err
+		}
+		return &schema.Table{Path: id.path(), Derivation: plainSource, Columns: columns}, nil
+	}
+	metadata, err := s.client.metadata(ctx, id)
+	if isNotFound(err) {
+		if id, err = s.otherCase(ctx, id); err != nil || id.table == "" {
+			return nil, err
+		}
+		metadata, err = s.client.metadata(ctx, id)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return s.derived(ctx, id, metadata, depth)
+}
+
+// otherCase finds the name that differs only in case. Without one, the table
+// that it gives is empty.
+func (s *search) otherCase(ctx context.Context, id tableID) (_ tableID, err error) {
+	found := tableID{project: id.project}
+	dataset, err := s.match(ctx, found, id.dataset)
+	if err != nil {
+		return found, err
+	}
+	if found.dataset = dataset; dataset == "" {
+		// A login may read a dataset that it cannot list.
+		found.dataset = id.dataset
+	}
+	found.table, err = s.match(ctx, found, id.table)
+	return found, err
+}
+
+func (s *search) match(ctx context.Context, parent tableID, name string) (string, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	names, listed := s.listings[parent]
+	if !listed {
+		var err error
+		if names, err = s.client.list(ctx, parent); err != nil && !isOutOfReach(err) {
+			return "", err
+		}
+		if s.listings == nil {
+			s.listings = map[tableID][]string{}
+		}
+		s.listings[parent] = names
+	}
+	if slices.Contains(names, name) {
+		return name, nil
+	}
+	if i := slices.IndexFunc(names, func(other string) bool { return strings.EqualFold(other, name) }); i >= 0 {
+		return names[i], nil
+	}
+	return "", nil
+}
+
+// list gives, sorted, a dataset's tables, or a project's datasets.
+func (c *client) list(ctx context.Context, parent tableID) (names []string, err error) {
+	if parent.dataset == "" {
+		err = c.rest.Datasets.List(parent.project).MaxResults(listPageSize).Pages(ctx, func(page *rest.DatasetList) error {
+			for _, dataset := range page.Datasets {
+				names = append(names, dataset.DatasetReference.DatasetId)
+			}
+			return nil
+		})
+	} else {
+		err = c.rest.Tables.List(parent.project, parent.dataset).MaxResults(listPageSize).Pages(ctx, func(page *rest.TableList) error {
+			for _, table := range page.Tables {
+				names = append(names, table.TableReference.TableId)
+			}
+			return nil
+		})
+	}
+	slices.Sort(names)
+	return names, err
+}
+
+func (c *client) table(id tableID) *bigquery.Table {
+	return c.DatasetInProject(id.project, id.dataset).Table(id.table)
+}
+
+func (c *client) metadata(ctx context.Context, id tableID) (*bigquery.TableMetadata, error) {
+	return c.table(id).Metadata(ctx, bigquery.WithMetadataView(bigquery.BasicMetadataView))
+}
+
+func tableOf(id tableID, metadata *bigquery.TableMetadata) *schema.Table {
+	stored := metadata.Type == bigquery.RegularTable || metadata.Type == bigquery.Snapshot
+	return &schema.Table{Path: id.path(), Stored: stored, Columns: columnsOf(metadata.Schema)}
+}
+
+func isNotFound(err error) bool { return refusalIn(err).status == http.StatusNotFound }
+
+func isOutOfReach(err error) bool { return isNotFound(err) || refusalIn(err).reason == "accessDenied" }

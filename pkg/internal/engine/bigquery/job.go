@@ -1,0 +1,205 @@
+package bigquery
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"cloud.google.com/go/bigquery"
+
+	"warehouse-mcp/pkg/internal/engine"
+	googlesql "warehouse-mcp/pkg/internal/engine/bigquery/dialect"
+	"warehouse-mcp/pkg/internal/engine/result"
+	"warehouse-mcp/pkg/internal/fault"
+	"warehouse-mcp/pkg/internal/sql/dialect"
+)
+
+const (
+	// BigQuery stops a job by itself this long after the call's deadline, in
+	// case the gateway is no longer there to cancel it.
+	jobTimeoutMargin = 2 * time.Second
+	// longestJob is the time-out of a job whose call has no deadline.
+	longestJob    = 10 * time.Minute
+	cancelTimeout = 10 * time.Second
+)
+
+// Run prices one SELECT, and runs it if it is under the cap.
+func (b *Backend) Run(ctx context.Context, query engine.Query) (*result.Table, error) {
+	b.running.Add(1)
+	defer b.running.Add(-1)
+	c, err := b.connector.client(ctx)
+	if err != nil {
+		return nil, err
+	}
+	request := b.newRequest(c, query)
+	plan, err := b.price(ctx, request, query)
+	if err != nil {
+		if query.FirstRows != nil {
+			if table, previewErr := c.preview(ctx, query.FirstRows, query.Caps); previewErr == nil {
+				return table, nil
+			}
+		}
+		return nil, err
+	}
+	// A job is known by its id and location, and a cancel needs both.
+	request.Location = cmp.Or(request.Location, plan.location)
+	if err := b.checkValues(ctx, c, *request, query); err != nil {
+		return nil, err
+	}
+	allowance := engine.Allowance{Cap: b.options.MaximumBytesBilled}
+	if query.Reserve != nil {
+		if allowance, err = query.Reserve(ctx, plan.estimate(query, allowance.Cap)); err != nil {
+			return nil, err
+		}
+	}
+	request.MaxBytesBilled = allowance.Cap
+	table, err := b.runJob(ctx, c, request, query.Caps)
+	if query.Reserve != nil {
+		var processed *int64
+		if err == nil {
+			processed = table.BytesProcessed
+		}
+		allowance.Settle(c.billed(ctx, startedJob{request.JobIDConfig, plan.tableCount(query)}, allowance, processed, err))
+	}
+	if err != nil {
+		return nil, runFailure(ctx, err, query.HidesRows, overJobCap(allowance.Cap, b.options.MaximumBytesBilled))
+	}
+	return table, nil
+}
+
+// startedJob is a job that was asked for, and the number of tables that it reads.
+type startedJob struct {
+	bigquery.JobIDConfig
+	tables int
+}
+
+// price has the query dry-run while its tables are looked at again.
+func (b *Backend) price(ctx context.Context, request *bigquery.Query, query engine.Query) (plan, error) {
+	rechecked := make(chan error, 1)
+	go func() { rechecked <- b.recheck(ctx, query.Tables) }()
+	priced, err := dryRun(ctx, *request)
+	if err = cmp.Or(<-rechecked, err); err != nil {
+		return plan{}, err
+	}
+	if priced.TotalBytesProcessed > b.options.MaximumBytesBilled {
+		return plan{}, overCap(priced.TotalBytesProcessed, b.options.MaximumBytesBilled, query.HidesRows || query.HidesSizes)
+	}
+	return priced, nil
+}
+
+// checkValues converts, in a free job of its own, each bound value that may not
+// convert. In the query that might fail only on meeting a row, and so tell of one.
+func (b *Backend) checkValues(ctx context.Context, c *client, request bigquery.Query, query engine.Query) error {
+	var conversions []string
+	for i, value := range query.Values {
+		if d := (googlesql.Dialect{}); query.HidesRows && !d.SureToConvert(value) {
+			conversions = append(conversions, d.Placeholder(i+1, value.Type))
+		}
+	}
+	if len(conversions) == 0 {
+		return nil
+	}
+	request.Q = "SELECT " + strings.Join(conversions, ", ")
+	if _, err := b.runJob(ctx, c, &request, query.Caps); err != nil {
+		return runFailure(ctx, err, false, tooHeavy)
+	}
+	return nil
+}
+
+// runJob gives the request its id, and cancels a job that it has to leave.
+func (b *Backend) runJob(ctx context.Context, c *client, request *bigquery.Query, caps result.Caps) (*result.Table, error) {
+	request.JobID, request.JobTimeout = "warehouse_mcp_"+rand.Text(), longestJob
+	if deadline, ok := ctx.Deadline(); ok {
+		request.JobTimeout = max(time.Until(deadline), 0) + jobTimeoutMargin
+	}
+	table, err := c.execute(ctx, request, caps)
+	if err != nil && !refusalIn(err).final() {
+		b.cancels.Go(func() { c.cancel(request.JobIDConfig) })
+	}
+	return table, err
+}
+
+func (b *Backend) newRequest(c *client, query engine.Query) *bigquery.Query {
+	request := c.Query(query.SQL)
+	request.Location = b.options.Location
+	request.MaxBytesBilled = b.options.MaximumBytesBilled
+	request.Labels = labels(query.Role, query.Key)
+	for i, value := range query.Values {
+		name := dialect.ReservedPrefix + "_" + strconv.Itoa(i+1)
+		// A NullString is sent even when it is empty, which would else be NULL.
+		request.Parameters = append(request.Parameters, bigquery.QueryParameter{Name: name, Value: bigquery.NullString{StringVal: value.Text, Valid: true}})
+	}
+	return request
+}
+
+// plan is what a dry run tells of a SELECT.
+type plan struct {
+	*bigquery.QueryStatistics
+	location string
+}
+
+// dryRun is the second lock: it passes only what BigQuery itself takes for a
+// single SELECT. Several statements are a SCRIPT.
+func dryRun(ctx context.Context, request bigquery.Query) (plan, error) {
+	request.DryRun = true
+	job, err := insert(ctx, &request)
+	if err != nil {
+		return plan{}, rebuild(ctx, err)
+	}
+	var statistics *bigquery.QueryStatistics
+	if status := job.LastStatus(); status != nil && status.Statistics != nil {
+		statistics, _ = status.Statistics.Details.(*bigquery.QueryStatistics)
+	}
+	if statistics == nil || statistics.StatementType != "SELECT" {
+		return plan{}, &engine.Failure{Code: fault.NotAllowed, Summary: "the warehouse is read-only, and runs a single SELECT at a time"}
+	}
+	return plan{statistics, job.Location()}, nil
+}
+
+func insert(ctx context.Context, request *bigquery.Query) (job *bigquery.Job, err error) {
+	// The client panics on a reply that names no job, as a wrong endpoint's may.
+	defer func() {
+		if recover() != nil {
+			job, err = nil, errors.New("the endpoint does not answer as BigQuery does")
+		}
+	}()
+	if job, err = request.Run(ctx); err == nil && job.LastStatus() != nil {
+		err = job.LastStatus().Err()
+	}
+	return job, err
+}
+
+func (c *client) execute(ctx context.Context, request *bigquery.Query, caps result.Caps) (*result.Table, error) {
+	job, err := insert(ctx, request)
+	if refusalIn(err).status == http.StatusConflict {
+		// An earlier attempt started the job, and its reply was lost.
+		job, err = c.JobFromIDLocation(ctx, request.JobID, request.Location)
+	}
+	if err != nil {
+		return nil, err
+	}
+	// This waits for the job and its schema, and fetches no rows.
+	finished, err := job.Read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return c.readTable(ctx, job, finished.Schema, caps)
+}
+
+// cancel stops a job, which the end of a context does not. It asks again for
+// one that is not there, as the request that starts it may still be on its way.
+func (c *client) cancel(id bigquery.JobIDConfig) {
+	ctx, stop := context.WithTimeout(context.Background(), cancelTimeout)
+	defer stop()
+	for attempt, wait := 1, firstPause; ; attempt, wait = attempt+1, 2*wait {
+		_, err := c.rest.Jobs.Cancel(c.Project(), id.JobID).Location(id.Location).Context(ctx).Do()
+		if refusalIn(err).status != http.StatusNotFound || attempt == maxAttempts || !pause(ctx, wait) {
+			return
+		}
+	}
+}

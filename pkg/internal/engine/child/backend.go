@@ -1,0 +1,116 @@
+// Package child owns the child processes in which an embedded engine runs: the
+// pool, the protocol and the life of a child. Each runs one query at a time.
+//
+// A child is this same executable. An engine's package calls Serve as it is
+// initialised, so importing it is enough to make a program able to serve as one.
+package child
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"warehouse-mcp/pkg/internal/engine"
+	"warehouse-mcp/pkg/internal/engine/result"
+	"warehouse-mcp/pkg/internal/sql/schema"
+)
+
+const defaultMaxConnections = 4
+
+// Engine is what sets one engine's children apart.
+type Engine struct {
+	// Name stands in messages and, in lower case, in the name of the process.
+	Name string
+	// Environment names the gateway's variables that a child needs.
+	Environment []string
+	// InterruptGrace is how long an interrupted child has to answer before it
+	// is killed.
+	InterruptGrace time.Duration
+	// KeepsFile is set if a child cannot open its file again, and so must be
+	// replaced when the file changes.
+	KeepsFile bool
+	// LogSuffix ends the name of the write-ahead log that such a child reads with its file.
+	LogSuffix string
+	// CheckFile, if set, runs in the gateway before and after each call.
+	CheckFile func(path string) *engine.Failure
+	// Start runs once in each child, and sets its limits.
+	Start func(Options) (Handler, error)
+}
+
+// Handler answers a child's requests, one at a time. An interrupt ends ctx.
+type Handler func(ctx context.Context, req Request) Reply
+
+func (e Engine) variable() string {
+	return "WAREHOUSE_MCP_INTERNAL_" + strings.ToUpper(e.Name) + "_CHILD"
+}
+
+// Options configures a Backend.
+type Options struct {
+	Path string
+	// MemoryLimitMB is for Engine.Start to apply. It is zero if the engine has
+	// bounds of its own.
+	MemoryLimitMB int
+	// MaxConnections bounds the number of children. Zero takes the default.
+	MaxConnections int
+}
+
+// Backend is a engine.Backend but for Ping and ExcessPrivileges.
+type Backend struct{ *pool }
+
+// New returns a backend. It starts no process and does not open the file.
+func New(engine Engine, options Options) (b Backend, err error) {
+	if options.Path == "" {
+		return b, fmt.Errorf("a %s connection needs the path of a database file", engine.Name)
+	}
+	if options.MaxConnections < 0 {
+		return b, errors.New("the number of connections cannot be negative")
+	}
+	if options.Path, err = filepath.Abs(options.Path); err != nil {
+		return b, fmt.Errorf("resolving the path of the %s file: %w", engine.Name, err)
+	}
+	slots := make(chan struct{}, cmp.Or(options.MaxConnections, defaultMaxConnections))
+	return Backend{&pool{engine: engine, options: options, slots: slots, workers: map[*Worker]struct{}{}}}, nil
+}
+
+// Path is the absolute path of the file.
+func (b Backend) Path() string { return b.options.Path }
+
+// Tables implements engine.Backend.
+func (b Backend) Tables(ctx context.Context, names [][]string) ([]*schema.Table, error) {
+	answer, err := b.call(ctx, Request{Op: OpTables, Names: names})
+	if err != nil {
+		return nil, err
+	}
+	tables := make([]*schema.Table, len(names))
+	for i, table := range answer.Tables {
+		tables[i] = &table
+	}
+	return tables, nil
+}
+
+// Survey implements engine.Inspector.
+func (b Backend) Survey(ctx context.Context) ([]schema.Surveyed, error) {
+	answer, err := b.call(ctx, Request{Op: OpSurvey})
+	return answer.Surveyed, err
+}
+
+// Caveats implements engine.Inspector. A file has neither child tables nor row security.
+func (b Backend) Caveats(context.Context, [][]string) (map[int]schema.Caveats, error) {
+	return nil, nil
+}
+
+// Describe implements engine.Backend.
+func (b Backend) Describe(ctx context.Context, sql string) ([]schema.Column, error) {
+	answer, err := b.call(ctx, Request{Op: OpDescribe, Query: engine.Query{SQL: sql}})
+	return answer.Columns, err
+}
+
+// Run implements engine.Backend.
+func (b Backend) Run(ctx context.Context, query engine.Query) (*result.Table, error) {
+	answer, err := b.call(ctx, Request{Op: OpRun, Query: query})
+	return answer.Result, err
+}

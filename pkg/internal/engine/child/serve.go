@@ -1,0 +1,95 @@
+package child
+
+import (
+	"context"
+	"encoding/gob"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"warehouse-mcp/pkg/internal/engine"
+)
+
+// Serve returns at once unless this process is a child of the engine. A child
+// leaves here, so the program's main never runs in it. Requests are read while
+// a query runs, so it ends as soon as its parent closes the pipe or dies.
+func Serve(engine Engine) {
+	if os.Getenv(engine.variable()) == "" {
+		return
+	}
+	// A service manager signals every process of the service. The gateway must
+	// still be able to finish its calls.
+	signal.Ignore(os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+
+	s := &server{engine: engine, encoder: gob.NewEncoder(os.NewFile(repliesFD, "replies"))}
+	decoder := gob.NewDecoder(os.NewFile(requestsFD, "requests"))
+	interrupt := func() {}
+	for {
+		var req Request
+		if decoder.Decode(&req) != nil {
+			os.Exit(0)
+		}
+		if req.Op == OpInterrupt {
+			interrupt()
+			continue
+		}
+		interrupt = s.begin(req)
+	}
+}
+
+// server holds a child's state. The parent sends a request only after the
+// outcome of the last, so one is handled at a time.
+type server struct {
+	engine  Engine
+	handle  Handler
+	encoder *gob.Encoder
+	// done is closed when the last request has been answered.
+	done chan struct{}
+}
+
+// begin starts on a request, and returns a function that interrupts it.
+func (s *server) begin(req Request) context.CancelFunc {
+	if s.done != nil {
+		<-s.done
+	}
+	done := make(chan struct{})
+	s.done = done
+	ctx, cancel := context.WithCancel(context.Background())
+	go func() {
+		defer close(done)
+		defer cancel()
+		if s.encoder.Encode(Reply{}) != nil || s.encoder.Encode(s.answer(ctx, req)) != nil {
+			os.Exit(1)
+		}
+	}()
+	return cancel
+}
+
+func (s *server) answer(ctx context.Context, req Request) Reply {
+	if req.Op == opStart {
+		// A core dump would hold the warehouse's data and the pseudonym key.
+		err := Limit(syscall.RLIMIT_CORE, 0)
+		if err == nil {
+			s.handle, err = s.engine.Start(req.Options)
+		}
+		if err != nil {
+			return Reply{Failure: engine.Unavailable(err.Error())}
+		}
+		return Reply{}
+	}
+	answer := s.handle(ctx, req)
+	if answer.Failure != nil && req.Op == OpRun {
+		answer.Failure.Engine = "" // it may hold data, and nobody may be shown it
+	}
+	return answer
+}
+
+// Limit lowers a resource limit of this process for good.
+func Limit(resource int, limit uint64) error {
+	var inherited syscall.Rlimit
+	if err := syscall.Getrlimit(resource, &inherited); err != nil {
+		return err
+	}
+	limit = min(limit, inherited.Cur)
+	return syscall.Setrlimit(resource, &syscall.Rlimit{Cur: limit, Max: limit})
+}

@@ -1,0 +1,119 @@
+package dialect
+
+import (
+	"regexp"
+
+	"github.com/sqlc-dev/darkwing/ast"
+
+	"warehouse-mcp/pkg/internal/sql/dialect"
+	"warehouse-mcp/pkg/internal/sql/schema"
+)
+
+// Any two of these numbers fit a decimal of 38 digits. Wider ones may not.
+var ordinaryType = regexp.MustCompile(`^(U?(TINYINT|SMALLINT|INTEGER|BIGINT)|DECIMAL\((\d|1[0-8]),\d+\)|FLOAT|DOUBLE|BOOLEAN|VARCHAR|DATE|TIMESTAMP( WITH TIME ZONE)?|UUID)$`)
+
+// Ordinary implements dialect.Comparer.
+func (Dialect) Ordinary(t schema.Type) bool { return ordinaryType.MatchString(t.Name) }
+
+// UnboundedDecimals implements dialect.Comparer.
+func (Dialect) UnboundedDecimals() bool { return false }
+
+// JoinsSubqueries implements dialect.Comparer.
+func (Dialect) JoinsSubqueries() bool { return true }
+
+// Bytewise implements dialect.Comparer.
+func (Dialect) Bytewise(expr string) string { return "(" + expr + ` COLLATE "binary")` }
+
+// Outline implements dialect.Outlined. In a text that runs unedited, all
+// references to a dataset share one view, so nothing may be decided for just one.
+func (s *statement) Outline() *dialect.Select {
+	if s.innerNames {
+		return &dialect.Select{Odd: true}
+	}
+	return outlineQuery(s.root)
+}
+
+func outlineQuery(query ast.QueryNode) *dialect.Select {
+	s := &dialect.Select{Odd: true}
+	for _, entry := range query.CTEMapRef().Entries {
+		s.Inner = append(s.Inner, outlineQuery(entry.CTE.Query))
+	}
+	switch q := query.(type) {
+	case *ast.SetOperationNode:
+		for _, branch := range q.Inputs {
+			s.Inner = append(s.Inner, outlineQuery(branch))
+		}
+	case *ast.SelectNode:
+		outlineSelect(s, q)
+	}
+	return s
+}
+
+func outlineSelect(s *dialect.Select, q *ast.SelectNode) {
+	s.Odd = q.Sample != nil
+	s.Grouped = len(q.GroupExpressions)+len(q.GroupSets) > 0 || q.AggregateHandling == ast.ForceAggregates
+	outlineSource(s, q.FromTable)
+	if q.Where != nil {
+		s.Where = sketch(q.Where).Conjuncts()
+	}
+	if q.Having != nil {
+		s.Having = sketch(q.Having).Conjuncts()
+	}
+	if q.Qualify != nil {
+		s.On = append(s.On, over(dialect.Unknown, "", q.Qualify))
+	}
+	for _, output := range q.SelectList {
+		if star, ok := output.(*ast.StarExpression); ok && (len(star.RenameList)+len(star.ReplaceList) > 0 || star.Columns) {
+			// It gives aliases that are not in sight.
+			s.Odd = true
+		}
+		s.AddOutput(sketch(output), fold(output.GetAlias()))
+	}
+	s.Outputs = append(s.Outputs, over(dialect.Unknown, "", q.GroupExpressions...).Args...)
+	for _, modifier := range q.Modifiers {
+		switch m := modifier.(type) {
+		case *ast.DistinctModifier:
+			s.Outputs = append(s.Outputs, over(dialect.Unknown, "", m.DistinctOnTargets...).Args...)
+		case *ast.OrderModifier:
+			for _, order := range m.Orders {
+				s.Outputs = append(s.Outputs, sketch(order.Expression))
+			}
+		case *ast.LimitModifier:
+			s.Odd = s.Odd || m.LimitType == ast.LimitPercentage
+			for _, count := range over(dialect.Unknown, "", m.Limit, m.Offset).Args {
+				s.Outputs = append(s.Outputs, dialect.RowCount(count))
+			}
+		default:
+			s.Odd = true
+		}
+	}
+}
+
+func outlineSource(s *dialect.Select, item ast.TableRef) {
+	switch ref := item.(type) {
+	case nil, *ast.EmptyTableRef:
+	case *ast.BaseTableRef:
+		alias := ref.Alias
+		if alias == "" {
+			alias = ref.TableName
+		}
+		s.Odd = s.Odd || ref.Sample != nil || ref.At != nil || len(ref.ColumnNameAlias) > 0
+		s.Sources = append(s.Sources, dialect.Source{Alias: fold(alias), At: ref.Pos()})
+	case *ast.SubqueryRef:
+		s.Odd = s.Odd || ref.Sample != nil || ref.Alias == ""
+		s.Sources = append(s.Sources, dialect.Source{Alias: fold(ref.Alias), At: -1, Query: outlineQuery(ref.Subquery.Node)})
+	case *ast.JoinRef:
+		plain := (ref.RefType == ast.JoinRefRegular || ref.RefType == ast.JoinRefCross) && ref.JoinType != ast.JoinSemi && ref.JoinType != ast.JoinAnti
+		s.Odd = s.Odd || !plain || ref.Sample != nil || ref.Alias != "" || len(ref.ColumnNameAlias) > 0
+		outlineSource(s, ref.Left)
+		outlineSource(s, ref.Right)
+		if ref.Condition != nil {
+			s.On = append(s.On, sketch(ref.Condition))
+		}
+		for _, name := range ref.UsingColumns {
+			s.Using = append(s.Using, fold(name))
+		}
+	default:
+		s.Odd = true
+	}
+}

@@ -1,0 +1,339 @@
+package dialect
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/sqlc-dev/darkwing/ast"
+
+	"warehouse-mcp/pkg/internal/sql/dialect"
+)
+
+type set map[string]bool
+
+func (s set) add(names ...string) {
+	for _, name := range names {
+		s[fold(name)] = true
+	}
+}
+
+func (s set) sorted() []string { return slices.Sorted(maps.Keys(s)) }
+
+// place is where a node stands.
+type place struct {
+	scope *scope
+	// inExpression is set at any depth below an expression, and inName below
+	// one whose text names a column.
+	inExpression, inName bool
+	// inInnerName is set where that column is not one of the result's own.
+	inInnerName bool
+}
+
+type visit struct {
+	node ast.Node
+	at   place
+}
+
+// walker gathers the facts of one query.
+type walker struct {
+	src   source
+	facts dialect.Facts
+	// seen keeps the walk linear where the parser shares a subtree, as it does
+	// for the operand of CASE.
+	seen map[visit]bool
+
+	functions, tableFunctions, operators, types, columns, ctes set
+	// relations and aliases hold the names that the text gives to tables and
+	// to columns.
+	relations, aliases set
+	// references and qualifiedCalls wait until all of those names are known.
+	references     [][]string
+	qualifiedCalls []call
+
+	// tableAt finds an entry of facts.Tables by the start of its span.
+	tableAt map[int]int
+	// unplaced counts the tables that the parser gave no position.
+	unplaced int
+	// respelled holds the offset of each TABLE that was parsed as FROM, and
+	// whether a reference has claimed it.
+	respelled map[int]bool
+
+	root            ast.Node
+	namedAfterTable bool
+	innerNames      bool
+	dynamicPivot    bool
+	// pivotClauses and pivotQueries are the parts that the engine binds again,
+	// out of sight of the outermost WITH, to find a PIVOT's columns.
+	pivotClauses map[*clause]bool
+	pivotQueries []ast.Span
+}
+
+func newWalker(src source) *walker {
+	return &walker{
+		src: src, seen: map[visit]bool{}, tableAt: map[int]int{}, pivotClauses: map[*clause]bool{},
+		functions: set{}, tableFunctions: set{}, operators: set{}, types: set{},
+		columns: set{}, ctes: set{}, relations: set{}, aliases: set{},
+	}
+}
+
+func walkQuery(src source, query *ast.SelectStatement) *walker {
+	w := newWalker(src)
+	w.root = query.Node
+	w.walk(query, place{})
+	if w.unplaced == 0 {
+		return w
+	}
+	if placed := walkRespelled(src); placed != nil {
+		return placed
+	}
+	w.refuse("this way of naming a table", "SELECT * FROM name")
+	return w
+}
+
+func (w *walker) refuse(what, instead string) {
+	if instead != "" {
+		instead = "write " + instead
+	}
+	entry := dialect.Unsupported{What: what, Instead: instead}
+	if !slices.Contains(w.facts.Unsupported, entry) {
+		w.facts.Unsupported = append(w.facts.Unsupported, entry)
+	}
+}
+
+// firstVisit marks a node as seen at a place.
+func (w *walker) firstVisit(node ast.Node, at place) bool {
+	key := visit{node, at}
+	if w.seen[key] {
+		return false
+	}
+	w.seen[key] = true
+	return true
+}
+
+func (w *walker) walk(node ast.Node, at place) {
+	if !w.firstVisit(node, at) {
+		return
+	}
+	switch n := node.(type) {
+	case ast.Expr:
+		at.inExpression = true
+		w.expression(n)
+	case ast.QueryNode:
+		w.query(n, at)
+		return
+	case ast.TableRef:
+		w.from(n, at)
+		return
+	case *ast.OrderModifier:
+		if isOrderByAll(n) {
+			return
+		}
+	case *ast.SelectStatement, *ast.CommonTableExpr, *ast.DistinctModifier, *ast.LimitModifier, *ast.SampleOptions:
+	case *ast.AtClause:
+		w.refuse("AT (time travel)", "")
+	default:
+		w.refuseUnknown(node)
+	}
+	w.walkChildren(node, at)
+}
+
+func (w *walker) refuseUnknown(node ast.Node) {
+	w.refuse("syntax of the kind "+reflect.TypeOf(node).Elem().Name(), "")
+}
+
+func (w *walker) walkChildren(node ast.Node, at place) {
+	eachChild(node, func(child ast.Node) { w.walk(child, at) })
+}
+
+// eachChild finds a node's children by reflection, since the parser's own
+// Children methods skip some. It leaves out WITH clauses, which open a scope.
+func eachChild(node ast.Node, yield func(ast.Node)) {
+	eachNodeIn(reflect.ValueOf(node).Elem(), yield)
+}
+
+func eachNodeIn(v reflect.Value, yield func(ast.Node)) {
+	switch v.Kind() {
+	case reflect.Interface, reflect.Pointer:
+		if v.IsNil() {
+			return
+		}
+		if node, ok := v.Interface().(ast.Node); ok {
+			yield(node)
+		} else {
+			eachNodeIn(v.Elem(), yield)
+		}
+	case reflect.Slice, reflect.Array:
+		for i := range v.Len() {
+			eachNodeIn(v.Index(i), yield)
+		}
+	case reflect.Map:
+		for _, value := range v.Seq2() {
+			eachNodeIn(value, yield)
+		}
+	case reflect.Struct:
+		if v.Type() == reflect.TypeFor[ast.CTEMap]() {
+			return
+		}
+		for i := range v.NumField() {
+			eachNodeIn(v.Field(i), yield)
+		}
+	}
+}
+
+// isOrderByAll finds the star that stands for the select list, not for a table's columns.
+func isOrderByAll(order *ast.OrderModifier) bool {
+	if len(order.Orders) != 1 {
+		return false
+	}
+	star, ok := order.Orders[0].Expression.(*ast.StarExpression)
+	return ok && star.Columns && star.Expr == nil && star.RelationName == "" &&
+		len(star.ExcludeList)+len(star.QualifiedExcludeList)+len(star.ReplaceList)+len(star.RenameList) == 0
+}
+
+func (w *walker) query(node ast.QueryNode, at place) {
+	at = w.with(node.CTEMapRef().Entries, at)
+	switch n := node.(type) {
+	case *ast.SelectNode:
+		w.walkNaming(n, n.SelectList, at)
+		return
+	case *ast.RecursiveCTENode:
+		w.recursive(n, at)
+		return
+	case *ast.SetOperationNode:
+	case *ast.InsertQueryNode, *ast.UpdateQueryNode, *ast.DeleteQueryNode, *ast.CopyQueryNode:
+		w.refuse("INSERT, UPDATE, DELETE or COPY inside WITH", "")
+	default:
+		w.refuseUnknown(node)
+	}
+	w.walkChildren(node, at)
+}
+
+// walkNaming walks a node's children, of which outputs become columns.
+func (w *walker) walkNaming(node ast.Node, outputs []ast.Expr, at place) {
+	unaliased := map[ast.Node]bool{}
+	for _, output := range outputs {
+		unaliased[output] = output.GetAlias() == ""
+	}
+	eachChild(node, func(child ast.Node) {
+		below := at
+		below.inName = at.inName || unaliased[child]
+		below.inInnerName = at.inInnerName || unaliased[child] && node != w.root
+		w.walk(child, below)
+	})
+}
+
+func (w *walker) from(node ast.TableRef, at place) {
+	switch n := node.(type) {
+	case *ast.BaseTableRef:
+		w.table(n, at)
+	case *ast.JoinRef:
+		w.declare(n.Alias, n.ColumnNameAlias)
+		w.referTo(n.UsingColumns)
+		w.facts.AllColumns = w.facts.AllColumns || n.RefType == ast.JoinRefNatural || len(n.ColumnNameAlias) > 0
+	case *ast.SubqueryRef:
+		w.declare(n.Alias, n.ColumnNameAlias)
+	case *ast.ExpressionListRef:
+		w.declare(n.Alias, n.ExpectedNames)
+	case *ast.TableFunctionRef:
+		w.tableFunction(n, at)
+		return
+	case *ast.PivotRef:
+		w.pivot(n, at)
+		return
+	case *ast.EmptyTableRef:
+	case *ast.ShowRef:
+		w.refuse("DESCRIBE, SHOW or SUMMARIZE", "a SELECT of the columns or aggregates that you need")
+	default:
+		w.refuseUnknown(node)
+	}
+	w.walkChildren(node, at)
+}
+
+func (w *walker) declare(relation string, columns []string) {
+	w.relations.add(relation)
+	w.aliases.add(columns...)
+}
+
+func (w *walker) referTo(columns []string) {
+	for _, column := range columns {
+		w.references = append(w.references, []string{fold(column)})
+	}
+}
+
+func (w *walker) expression(node ast.Expr) {
+	if alias := node.GetAlias(); alias != "" {
+		w.aliases.add(alias)
+	}
+	switch n := node.(type) {
+	case *ast.ColumnRefExpression:
+		w.references = append(w.references, foldAll(n.ColumnNames))
+	case *ast.FunctionExpression:
+		if c := callOf(n); n.IsOperator && isSymbol(c.name) {
+			w.operators.add(c.qualifiedName())
+		} else {
+			w.call(c)
+		}
+		if n.ExportState {
+			w.refuse("EXPORT_STATE", "the aggregate itself")
+		}
+	case *ast.WindowExpression:
+		w.call(call{qualifier(n.Qualification, n.Catalog, n.Schema), fold(n.FunctionName), n.Arguments})
+	case *ast.CastExpression:
+		if n.CastType == nil {
+			w.types.add(n.ResolvedType)
+		}
+	case *ast.TypeExpression:
+		w.types.add(qualify(qualifier(n.Qualification, n.Catalog, n.Schema), n.TypeName))
+	case *ast.StarExpression:
+		w.facts.AllColumns = true
+		for _, rename := range n.RenameList {
+			w.aliases.add(rename.Name)
+		}
+	case *ast.PositionalReferenceExpression:
+		w.facts.AllColumns = true
+	case *ast.ParameterExpression:
+		w.facts.Parameters++
+	case *ast.LambdaExpression:
+		w.declareParameters(n.LHS)
+	case *ast.DefaultExpression:
+		w.refuse("DEFAULT", "a value")
+	case *ast.ConstantExpression, *ast.OperatorExpression, *ast.ComparisonExpression, *ast.ConjunctionExpression,
+		*ast.CaseExpression, *ast.SubqueryExpression, *ast.BetweenExpression, *ast.CollateExpression:
+	default:
+		w.refuseUnknown(node)
+	}
+}
+
+func isSymbol(name string) bool { return !strings.ContainsAny(name, "abcdefghijklmnopqrstuvwxyz") }
+
+// declareParameters takes a lambda's one name, or its row of names.
+func (w *walker) declareParameters(parameters ast.Expr) {
+	declare := func(node ast.Node) {
+		if name, ok := node.(*ast.ColumnRefExpression); ok {
+			w.aliases.add(name.ColumnNames...)
+		}
+	}
+	declare(parameters)
+	eachChild(parameters, declare)
+}
+
+// finish settles what depends on names from anywhere in the text.
+func (w *walker) finish(datasets dialect.Datasets) dialect.Facts {
+	stored := w.datasetColumns(datasets)
+	for _, c := range w.qualifiedCalls {
+		w.settleCall(c, stored)
+	}
+	for _, path := range w.references {
+		w.settleReference(path, stored)
+	}
+	if w.dynamicPivot && w.namedAfterTable {
+		w.refuse("a subquery without an alias in a query whose PIVOT takes its columns from the data", "(SELECT …) AS name")
+	}
+	facts := w.facts
+	facts.Functions, facts.TableFunctions = w.functions.sorted(), w.tableFunctions.sorted()
+	facts.Operators, facts.Types = w.operators.sorted(), w.types.sorted()
+	facts.Columns, facts.CTEs = w.columns.sorted(), w.ctes.sorted()
+	return facts
+}

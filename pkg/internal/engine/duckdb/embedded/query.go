@@ -1,0 +1,194 @@
+package embedded
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/duckdb/duckdb-go/v2/mapping"
+
+	"warehouse-mcp/pkg/internal/engine"
+	"warehouse-mcp/pkg/internal/engine/result"
+	"warehouse-mcp/pkg/internal/sql/schema"
+)
+
+// maxHeaderBytes bounds the names and types of a result's columns. A PIVOT
+// makes names of values, and the caps on rows and cells do not reach them.
+const maxHeaderBytes = 1 << 20
+
+// Describe gives the result columns of a query.
+func (e *Engine) Describe(ctx context.Context, sql string) ([]schema.Column, error) {
+	s, err := e.begin(ctx, sql)
+	if err != nil {
+		return nil, err
+	}
+	defer s.close()
+	st, err := s.prepareQuery(sql)
+	if err != nil {
+		return nil, err
+	}
+	defer st.close()
+	if !st.pivots() {
+		return describe(st.columns()), nil
+	}
+	r, err := s.query(selectFrom("*", sql) + " LIMIT 0")
+	if err != nil {
+		return nil, err
+	}
+	defer r.close()
+	return describe(r.columns()), nil
+}
+
+func describe(fields []field) []schema.Column {
+	columns := make([]schema.Column, len(fields))
+	for i, f := range fields {
+		columns[i] = schema.Column{Name: f.name, Type: f.typ.describe()}
+	}
+	return columns
+}
+
+// Run runs a query. The engine holds its whole result, so it should have a LIMIT.
+func (e *Engine) Run(ctx context.Context, query engine.Query) (*result.Table, error) {
+	s, err := e.begin(ctx, query.SQL)
+	if err != nil {
+		return nil, err
+	}
+	defer s.close()
+	if err := e.setBlind(s, query.HidesRows); err != nil {
+		return nil, err
+	}
+	if err := s.bind(query.Values); err != nil {
+		return nil, err
+	}
+	r, columns, err := s.run(query.SQL)
+	if err != nil {
+		return nil, err
+	}
+	defer r.close()
+	names, types, err := header(columns, s.namesOf(query.NamesSQL))
+	if err != nil {
+		return nil, err
+	}
+	b := result.NewBuilder(query.Caps, names, types)
+	for vectors, i := range r.all(r.columns()) {
+		if !b.BeginRow() {
+			break
+		}
+		for column := range vectors {
+			vectors[column].write(b, i)
+		}
+		b.EndRow()
+	}
+	return b.Table(), r.err()
+}
+
+// begin opens the session in which sql is to run.
+func (e *Engine) begin(ctx context.Context, sql string) (*session, error) {
+	if strings.Contains(sql, mirrorCatalog) {
+		if err := e.mirror(ctx); err != nil {
+			return nil, err
+		}
+	}
+	s, err := e.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// A SELECT can write too: dbgen() would fill the in-memory catalog.
+	if err := s.exec("BEGIN TRANSACTION READ ONLY"); err != nil {
+		s.close()
+		return nil, err
+	}
+	return s, nil
+}
+
+// prepareQuery refuses all but one SELECT.
+func (s *session) prepareQuery(sql string) (*statement, error) {
+	if strings.ContainsRune(sql, 0) { // the engine would read only up to it
+		return nil, errNotOneQuery
+	}
+	st, err := s.prepare(sql)
+	if err != nil {
+		return nil, err
+	}
+	// Any statement that holds a PIVOT is of one kind, but only a query can
+	// also stand in a FROM clause.
+	if st.kind() == mapping.StatementTypeSelect || st.pivots() && s.parses(selectFrom("*", sql)) {
+		return st, nil
+	}
+	st.close()
+	return nil, errNotOneQuery
+}
+
+// pivots reports a statement with a PIVOT whose columns come from the data. The
+// engine binds it, and so knows its columns, only when it runs.
+func (st *statement) pivots() bool { return st.kind() == mapping.StatementTypeMulti }
+
+// run returns rows that can be read, and the columns as the query has them.
+func (s *session) run(sql string) (*rows, []field, error) {
+	st, err := s.prepareQuery(sql)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer st.close()
+	columns := st.columns()
+	if st.pivots() || !anyOpaque(columns) {
+		r, err := st.execute()
+		if err != nil {
+			return nil, nil, err
+		}
+		if columns = r.columns(); !anyOpaque(columns) {
+			return r, columns, nil
+		}
+		r.close()
+	}
+	r, err := s.query(selectFrom(readableList(columns), sql))
+	return r, columns, err
+}
+
+// readableList is a select list that has the engine write opaque values as text.
+func readableList(columns []field) string {
+	list := make([]string, len(columns))
+	for i, column := range columns {
+		if list[i] = fmt.Sprintf("#%d", i+1); column.typ.opaque() {
+			list[i] = fmt.Sprintf("CAST(%s AS %s)", list[i], column.typ.readable())
+		}
+	}
+	return strings.Join(list, ", ")
+}
+
+func selectFrom(list, sql string) string {
+	return "SELECT " + list + " FROM (\n" + strings.TrimRight(sql, "; \t\r\n") + "\n)"
+}
+
+// namesOf gives the column names of a query, or nil if they cannot be had
+// without running it.
+func (s *session) namesOf(sql string) []string {
+	if sql == "" {
+		return nil
+	}
+	st, err := s.prepareQuery(sql)
+	if err != nil {
+		return nil
+	}
+	defer st.close()
+	if st.pivots() {
+		return nil
+	}
+	return st.names()
+}
+
+// header gives the names and types of a result, with the preferred names if
+// there is one for each column.
+func header(columns []field, preferred []string) (names, types []string, err error) {
+	size := 0
+	for i, column := range columns {
+		if len(preferred) == len(columns) {
+			column.name = preferred[i]
+		}
+		names, types = append(names, column.name), append(types, column.typ.name())
+		if size += len(names[i]) + len(types[i]); size > maxHeaderBytes {
+			return nil, nil, errHugeHeader
+		}
+	}
+	return names, types, nil
+}

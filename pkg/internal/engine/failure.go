@@ -1,0 +1,49 @@
+package engine
+
+import "warehouse-mcp/pkg/internal/fault"
+
+// Failure is an engine's error, rebuilt so that it can be shown to a caller.
+type Failure struct {
+	Code fault.Code
+	// Summary names the kind of failure and what to do about it, in fixed
+	// words of the gateway's own.
+	Summary string
+	// Detail, if set, is a more exact sentence to show in place of Summary.
+	// Quotes holds each name or fragment in it that came from the engine, but
+	// for the names of built-in types. Detail is shown only if every one is
+	// the caller's own text or a name that the caller can see. It never holds
+	// a value that was read from a row.
+	Detail string
+	Quotes []string
+	// UnknownColumn is the name, without a qualifier, that matched no column.
+	UnknownColumn string
+	// Engine is the engine's own message. It may hold data, so it is shown
+	// only to the operator, and only for an error of Tables, Describe or Ping.
+	// It never holds a credential.
+	Engine string
+	// OutOfRoom is set when the engine met a limit on memory, a value's size or temporary files.
+	OutOfRoom bool
+	// TablesChanged is set when the query was not run, because a table is not as Query.Tables has it.
+	TablesChanged bool
+}
+
+func (f *Failure) Error() string { return f.Summary }
+
+// Unavailable is the failure of a warehouse that cannot be reached.
+func Unavailable(engineMessage string) *Failure {
+	return &Failure{
+		Code:    fault.Unavailable,
+		Summary: "the warehouse cannot be reached; try again later",
+		Engine:  engineMessage,
+	}
+}
+
+// TablesChanged is the failure of a query that was written for tables as they no longer are.
+func TablesChanged() *Failure {
+	return &Failure{Code: fault.Unavailable, Summary: "a table is being changed in the warehouse; try again", TablesChanged: true}
+}
+
+// Cancelled is the failure of a query whose context ended.
+func Cancelled() *Failure {
+	return &Failure{Code: fault.Timeout, Summary: "the query was cancelled"}
+}

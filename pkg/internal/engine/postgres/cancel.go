@@ -1,0 +1,101 @@
+package postgres
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"warehouse-mcp/pkg/internal/engine"
+	"warehouse-mcp/pkg/internal/fault"
+)
+
+const (
+	// The pause between cancel requests doubles from the first to the longest.
+	firstPause, longestPause = 100 * time.Millisecond, time.Second
+	// followFor bounds the wait for a cancelled query, since a connection that
+	// a proxy has lost looks the same.
+	followFor = 15 * time.Minute
+)
+
+// follow runs a caller's exchange. It returns when ctx ends, but keeps the
+// connection and the key's share until the query has ended in the server.
+//
+// Hanging up would not do. Postgres notices neither that nor a cancel request
+// inside some functions, so one key could start such queries without bound. And
+// a pooler passes on a cancel request only for a client that it still has.
+func (b *Backend) follow(ctx context.Context, conn *pgxpool.Conn, leave func(), ex exchange) outcome {
+	outcomes := make(chan outcome, 1)
+	go func() {
+		pg := conn.Conn().PgConn()
+		o := b.runToEnd(ctx, pg, ex)
+		conn.Release()
+		if !o.lost {
+			leave()
+			outcomes <- o
+			return
+		}
+		outcomes <- o
+		defer leave()
+		// The driver has sent the first request.
+		if !closesWithin(pg.CleanupDone(), firstPause) {
+			keepCancelling(b.life, pg, pg.CleanupDone())
+		}
+	}()
+	select {
+	case o := <-outcomes:
+		return o
+	case <-ctx.Done():
+		return outcome{err: ctx.Err()}
+	}
+}
+
+// runToEnd is roundTrip, but it waits for the server's answer after ctx has ended.
+func (b *Backend) runToEnd(ctx context.Context, pg *pgconn.PgConn, ex exchange) (o outcome) {
+	wire, hangUp := context.WithCancel(context.Background())
+	defer hangUp()
+	stop := context.AfterFunc(ctx, func() {
+		defer hangUp()
+		keepCancelling(b.life, pg, wire.Done())
+	})
+	defer func() {
+		// No caller's recover reaches this goroutine. The value may hold data.
+		cause := recover()
+		if cause != nil {
+			o.err = &engine.Failure{Code: fault.Internal, Summary: fmt.Sprintf("the gateway could not read the warehouse's answer (%T)", cause)}
+		}
+		// A cancel request may be on its way, and must find no later query.
+		if !stop() || cause != nil {
+			closing, cancel := context.WithTimeout(context.Background(), connectTimeout)
+			defer cancel()
+			_ = pg.Close(closing) // it is closed even so
+			o.lost, o.answered = true, true
+		}
+	}()
+	return roundTrip(wire, pg, timeLeft(ctx), ex)
+}
+
+// keepCancelling sends cancel requests until ended is closed or the server is
+// out of reach. The server ignores one that arrives before the query has begun.
+func keepCancelling(life context.Context, pg *pgconn.PgConn, ended <-chan struct{}) {
+	deadline := time.Now().Add(followFor)
+	for pause := firstPause; time.Now().Before(deadline); pause = min(2*pause, longestPause) {
+		ctx, cancel := context.WithTimeout(context.Background(), connectTimeout)
+		err := pg.CancelRequest(ctx)
+		cancel()
+		if err != nil || life.Err() != nil || closesWithin(ended, pause) {
+			return
+		}
+	}
+}
+
+func closesWithin(channel <-chan struct{}, wait time.Duration) bool {
+	select {
+	case <-channel:
+		return true
+	case <-time.After(wait):
+		return false
+	}
+}

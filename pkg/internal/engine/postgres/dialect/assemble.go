@@ -1,0 +1,34 @@
+package dialect
+
+import (
+	"strconv"
+	"strings"
+
+	"warehouse-mcp/pkg/internal/sql/dialect"
+)
+
+// Assemble implements dialect.Statement. A star over a subquery keeps its
+// order and its column names, duplicates too, so no names need restoring.
+func (*statement) Assemble(rewritten dialect.Rewritten) dialect.Assembled {
+	const punctuation = 48
+	size := len(rewritten.Body) + punctuation
+	for _, view := range rewritten.Views {
+		size += len(view.SQL) + punctuation
+	}
+	var sql strings.Builder
+	sql.Grow(size)
+	lead := "WITH "
+	for _, view := range rewritten.Views {
+		sql.WriteString(lead)
+		sql.WriteString(view.Name)
+		sql.WriteString(" AS NOT MATERIALIZED (")
+		sql.WriteString(view.SQL)
+		sql.WriteString("\n) ")
+		lead = ", "
+	}
+	sql.WriteString("SELECT * FROM (\n")
+	sql.WriteString(rewritten.Body)
+	sql.WriteString("\n) " + dialect.ReservedPrefix + " LIMIT ")
+	sql.WriteString(strconv.Itoa(rewritten.Limit))
+	return dialect.Assembled{SQL: sql.String()}
+}

@@ -1,0 +1,151 @@
+package dialect
+
+import (
+	"regexp"
+	"slices"
+
+	"github.com/sqlc-dev/oliphant/ast"
+
+	"warehouse-mcp/pkg/internal/fault"
+	"warehouse-mcp/pkg/internal/sql/dialect"
+	"warehouse-mcp/pkg/internal/sql/schema"
+	"warehouse-mcp/pkg/internal/suggest"
+)
+
+func endsInStar(parts []*ast.Node) bool {
+	return len(parts) > 0 && parts[len(parts)-1].GetAStar() != nil
+}
+
+// star walks *, t.* or (value).* and returns its columns. It leaves any other node alone.
+func (w *walker) star(node *ast.Node, s *scope, all relation) (relation, bool) {
+	if selection := node.GetAIndirection(); endsInStar(selection.GetIndirection()) {
+		return w.indirection(selection, s).shape.expanded(), true
+	}
+	parts := node.GetColumnRef().GetFields()
+	if !endsInStar(parts) {
+		return relation{}, false
+	}
+	w.facts.AllColumns = true
+	if len(parts) == 1 {
+		return all, true
+	}
+	if it := w.qualifier(parts, s); it != nil {
+		return it.relation, true
+	}
+	return relation{open: true}, true
+}
+
+func (w *walker) columnRef(parts []*ast.Node, s *scope) column {
+	if endsInStar(parts) {
+		w.facts.AllColumns = true
+		if it := w.qualifier(parts, s); it != nil {
+			return column{name: it.name, shape: it.whole()}
+		}
+		return column{shape: opaque}
+	}
+	name := lastOf(parts)
+	w.facts.Columns = append(w.facts.Columns, name)
+	if len(parts) == 1 {
+		return column{name: name, shape: w.bareName(name, s)}
+	}
+	it := w.qualifier(parts, s)
+	if it != nil && w.afford(len(it.columns)) {
+		if found, ok := it.find(name); ok {
+			return column{name: name, shape: found}
+		}
+	}
+	// The engine reads t.f as f(t) when t has no column f.
+	w.facts.Functions = append(w.facts.Functions, name)
+	if it != nil && !it.open {
+		w.facts.AllColumns = true
+		if w.mistake == nil && !it.bare && !(Dialect{}).AllowsFunction(name) {
+			w.mistake = fault.New(fault.QueryFailed, "column %q does not exist in %q%s", name, it.name, suggest.Hint(name, it.names()))
+		}
+	}
+	return column{name: name, shape: derived(resultShapes[name], opaque)}
+}
+
+// qualifier finds the FROM item of a dotted name.
+func (w *walker) qualifier(parts []*ast.Node, s *scope) *item {
+	if len(parts) > 2 {
+		// The engine would look the schema up, and its error would tell of it.
+		w.unsupported("a column name of more than two parts", "dataset.column, or (dataset.column).field")
+		for _, part := range parts[1 : len(parts)-1] {
+			w.facts.Columns = append(w.facts.Columns, stringOf(part))
+		}
+	}
+	if len(parts) != 2 {
+		return nil
+	}
+	name := stringOf(parts[0])
+	it := s.item(name)
+	if it == nil && w.mistake == nil {
+		w.mistake = fault.New(fault.QueryFailed, "missing FROM-clause entry for table %q%s", name, suggest.Hint(name, s.itemNames()))
+	}
+	return it
+}
+
+// bareName resolves an unqualified name: to a column at any level, and failing
+// that to a whole row.
+func (w *walker) bareName(name string, s *scope) *shape {
+	certain := true
+	for link := s; link != nil && w.afford(1+len(link.columns)); link = link.outer {
+		if found, ok := link.find(name); ok {
+			if certain {
+				return found
+			}
+			return derived(found, opaque)
+		}
+		certain = certain && !link.open
+	}
+	if it := s.item(name); it != nil {
+		w.facts.AllColumns = true
+		if certain {
+			return it.whole()
+		}
+	}
+	return opaque
+}
+
+// engineNames matches the names that the engine gives to fields.
+var engineNames = regexp.MustCompile(`^(key|value|ordinality|(f|column)[0-9]+)$`)
+
+// isGivenName reports whether a field's name is one that the caller cannot
+// choose. It is a second lock: were the walk to take a text for a row, a chosen
+// name such as ts_stat would be a call on that text.
+func (w *walker) isGivenName(name string) bool {
+	if functions[name] || engineNames.MatchString(name) {
+		return true
+	}
+	return w.datasets != nil && slices.ContainsFunc(w.facts.Tables, func(table dialect.TableRef) bool {
+		columns := w.datasets(table.Path[0])
+		return w.afford(len(columns)) && slices.ContainsFunc(columns, func(c schema.Column) bool { return c.Name == name })
+	})
+}
+
+// indirection walks the subscripts and fields after a value. As with t.f, the
+// engine reads (value).f as f(value) when there is no such field.
+func (w *walker) indirection(selection *ast.A_Indirection, s *scope) column {
+	value := w.expr(selection.Arg, s)
+	for _, step := range selection.Indirection {
+		switch step.GetNode().(type) {
+		case *ast.Node_AStar:
+			w.facts.AllColumns = true
+		case *ast.Node_String_:
+			name := stringOf(step)
+			w.facts.Columns = append(w.facts.Columns, name)
+			field, ok := value.shape.field(name)
+			if !ok {
+				w.facts.Functions = append(w.facts.Functions, name)
+				field = resultShape(name, derived(value.shape, nil))
+			} else if value.shape.row != nil && !w.isGivenName(name) {
+				w.unsupported("(row).name with a name of the query's own", "alias.name, or (row).*")
+			}
+			value = column{name: name, shape: field}
+		default:
+			w.expr(step, s)
+			value.shape = derived(value.shape, nil)
+		}
+	}
+	return value
+}

@@ -1,0 +1,241 @@
+package dialect
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+
+	"github.com/sqlc-dev/oliphant/ast"
+
+	"warehouse-mcp/pkg/internal/fault"
+	"warehouse-mcp/pkg/internal/sql/dialect"
+)
+
+// Stars over stars multiply columns, so the work of following them is bounded.
+// A unit is one column looked at, and copying one costs more.
+const (
+	workLimit = 1 << 24
+	copyCost  = 32
+)
+
+// unnamed is the engine's name for a column that has none.
+const unnamed = "?column?"
+
+// walker gathers the facts of one query. It follows the engine's rules of
+// scope, since they decide whether a name is a table or a CTE, and a column or a call.
+type walker struct {
+	text     text
+	datasets dialect.Datasets
+	facts    *dialect.Facts
+	work     int
+	// unknownTable is set once a table is neither a CTE nor a dataset.
+	unknownTable bool
+	// mistake is the first qualified name that names nothing.
+	mistake *fault.Error
+}
+
+// refusal returns the error that the walk ended in, if any. A mistaken name
+// gives way to graver faults, which the guard reports.
+func (w *walker) refusal() error {
+	switch {
+	case w.work > workLimit:
+		return fault.New(fault.TooExpensive, "the query has too many columns in its joins and subqueries; name the columns in place of *")
+	case w.mistake != nil && w.datasets != nil && !w.unknownTable && len(w.facts.Unsupported) == 0:
+		return w.mistake
+	}
+	return nil
+}
+
+// afford counts work, and reports whether the walk may do it.
+func (w *walker) afford(units int) bool {
+	w.work += units
+	return w.work <= workLimit
+}
+
+func (w *walker) unsupported(what, instead string) {
+	if instead != "" {
+		instead = "write " + instead
+	}
+	w.facts.Unsupported = append(w.facts.Unsupported, dialect.Unsupported{What: what, Instead: instead})
+}
+
+// query walks a SELECT, VALUES or set operation and returns its columns. If it
+// is the body of a CTE, that is self.
+func (w *walker) query(q *ast.SelectStmt, outer *scope, self *cte) relation {
+	level := &scope{outer: outer}
+	w.with(q.WithClause, level)
+	var result relation
+	visible := level
+	switch {
+	case q.Larg != nil:
+		result = w.query(q.Larg, level, nil)
+		if self != nil {
+			// The recursive term sees the columns of the first.
+			w.declare(self, result)
+		}
+		result = w.united(result, w.query(q.Rarg, level, nil))
+	case len(q.ValuesLists) > 0:
+		result = w.values(q.ValuesLists, level)
+		visible = level.with(sourceOf(item{name: "*VALUES*", relation: result}, nil))
+	default:
+		var all relation
+		visible, all = w.fromList(q, level)
+		result = w.outputs(q.TargetList, visible, all)
+	}
+	w.exprs(visible, q.WhereClause, q.HavingClause, q.LimitOffset, q.LimitCount)
+	for _, clause := range [...][]*ast.Node{q.DistinctClause, q.GroupClause, q.WindowClause, q.SortClause} {
+		w.exprs(visible, clause...)
+	}
+	if q.IntoClause != nil {
+		w.unsupported("SELECT INTO", "a plain SELECT")
+	}
+	if len(q.LockingClause) > 0 {
+		w.unsupported("FOR UPDATE or FOR SHARE", "the query without that clause")
+	}
+	return result
+}
+
+// with declares a query's CTEs. Each sees the earlier ones; under RECURSIVE it
+// sees all of them, itself too.
+func (w *walker) with(clause *ast.WithClause, level *scope) {
+	if clause == nil {
+		return
+	}
+	level.ctes = make(map[string]*cte, len(clause.Ctes))
+	declared := make([]cte, len(clause.Ctes))
+	for i, node := range clause.Ctes {
+		c := &declared[i]
+		*c = cte{node: node.GetCommonTableExpr(), level: level, relation: relation{open: true}}
+		w.facts.CTEs = append(w.facts.CTEs, c.node.Ctename)
+		if !clause.Recursive {
+			w.define(c)
+		}
+		level.ctes[c.node.Ctename] = c
+	}
+	for i := range declared {
+		w.define(&declared[i])
+	}
+}
+
+// define walks a CTE's body once, at its turn or at an earlier reference.
+func (w *walker) define(c *cte) {
+	if c.started {
+		return
+	}
+	c.started = true
+	if cycle := c.node.CycleClause; cycle != nil {
+		w.exprs(c.level, cycle.CycleMarkValue, cycle.CycleMarkDefault)
+	}
+	if body := c.node.Ctequery.GetSelectStmt(); body != nil {
+		w.declare(c, w.query(body, c.level, c))
+		return
+	}
+	w.unsupported(writingVerb(c.node.Ctequery)+" in a WITH clause", "")
+	w.beneath(c.node.Ctequery, c.level)
+}
+
+// declare gives a CTE the columns of its body.
+func (w *walker) declare(c *cte, body relation) {
+	c.relation = relation{}
+	w.extend(&c.relation, body.renamed(c.node.Aliascolnames))
+	search, cycle := c.node.SearchClause, c.node.CycleClause
+	for _, name := range []string{search.GetSearchSeqColumn(), cycle.GetCycleMarkColumn(), cycle.GetCyclePathColumn()} {
+		if name != "" {
+			c.columns = append(c.columns, column{name: name, shape: opaque, added: true})
+		}
+	}
+}
+
+// extend appends columns to a relation that shares its own with no other.
+func (w *walker) extend(r *relation, more relation) {
+	r.open = r.open || more.open
+	if w.afford(copyCost * len(more.columns)) {
+		r.columns = append(r.columns, more.columns...)
+	}
+}
+
+// united gives the columns of two sets of rows put together. The first names
+// them, but where it has a bare NULL the second gives the type.
+func (w *walker) united(first, second relation) relation {
+	w.afford(len(first.columns))
+	for i := range first.columns {
+		c := &first.columns[i]
+		switch {
+		case c.shape != nil:
+		case first.open || second.open:
+			c.shape = opaque
+		case i < len(second.columns):
+			c.shape = derived(nil, second.columns[i].shape)
+		}
+	}
+	return first
+}
+
+func (w *walker) values(rows []*ast.Node, level *scope) relation {
+	result := numbered(w.outputs(rows[0].GetList().GetItems(), level, relation{}), "column")
+	for _, row := range rows[1:] {
+		result = w.united(result, w.outputs(row.GetList().GetItems(), level, relation{}))
+	}
+	return result
+}
+
+// numbered names columns by position, as VALUES and ROW do.
+func numbered(r relation, prefix string) relation {
+	if r.open {
+		return relation{open: true}
+	}
+	for i := range r.columns {
+		r.columns[i].name = prefix + strconv.Itoa(i+1)
+	}
+	return r
+}
+
+// outputs walks a list in which stars expand. A lone star stands for all.
+func (w *walker) outputs(list []*ast.Node, s *scope, all relation) relation {
+	result := relation{columns: make([]column, 0, len(list))}
+	for _, node := range list {
+		alias := ""
+		if target := node.GetResTarget(); target != nil {
+			node, alias = target.Val, target.Name
+		}
+		if starred, ok := w.star(node, s, all); ok {
+			result.open = result.open || starred.open
+			if w.afford(copyCost * len(starred.columns)) {
+				result.columns = appendStarred(result.columns, starred.columns)
+			}
+			continue
+		}
+		output := w.expr(node, s)
+		if alias == "" && output.unsure {
+			result.open = true
+			continue
+		}
+		result.columns = append(result.columns, column{name: cmp.Or(alias, output.name, unnamed), shape: output.shape})
+	}
+	return result
+}
+
+func appendStarred(columns, starred []column) []column {
+	for _, c := range starred {
+		if !c.starless {
+			columns = append(columns, c)
+		}
+	}
+	return columns
+}
+
+func stringOf(node *ast.Node) string { return node.GetString_().GetSval() }
+
+func lastOf(name []*ast.Node) string { return stringOf(name[len(name)-1]) }
+
+// qualified writes a dotted name, without the engine's own catalog.
+func qualified(name []*ast.Node) string {
+	if len(name) == 1 || len(name) == 2 && stringOf(name[0]) == "pg_catalog" {
+		return lastOf(name)
+	}
+	parts := make([]string, len(name))
+	for i, part := range name {
+		parts[i] = stringOf(part)
+	}
+	return strings.Join(parts, ".")
+}

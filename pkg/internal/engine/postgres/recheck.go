@@ -1,0 +1,124 @@
+package postgres
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"warehouse-mcp/pkg/internal/engine"
+	"warehouse-mcp/pkg/internal/sql/schema"
+)
+
+// fingerprintSQL digests all that Tables reports of the pg_class row c.
+const fingerprintSQL = `encode(sha256(textsend(concat(` + storedSQL + `,
+  ARRAY(SELECT (attname, atttypid, attnotnull, attgenerated, attcollation) FROM pg_attribute
+        WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped ORDER BY attnum),
+  ARRAY(SELECT (i.indkey, i.indnkeyatts)` + uniqueIndexesSQL + ` ORDER BY i.indexrelid)))), 'hex')`
+
+// unchangedSQL fails unless table $1 has the fingerprint $2, so that the server
+// skips the rest of the pipeline. Its log shows the text that does not convert.
+const (
+	unchangedSQL = `SELECT (CASE WHEN ` + fingerprintSQL + ` <> $2 THEN 'warehouse-mcp: ' || c.relname || ' has changed' END)::int
+FROM pg_class c WHERE c.oid = $1::text::regclass`
+	unchangedName = "warehouse_mcp_unchanged"
+)
+
+// changeStates are the SQLSTATEs of unchangedSQL's conversion, and of a table or schema that is gone.
+var changeStates = []string{"22P02", "42P01", "42809", "3F000"}
+
+// seenTables holds each table as it was last looked up, by its quoted name.
+type seenTables struct {
+	mu     sync.RWMutex
+	byName map[string]seenTable
+}
+
+type seenTable struct {
+	table       *schema.Table
+	fingerprint string
+}
+
+func quotedName(table *schema.Table) string { return pgx.Identifier(table.Path).Sanitize() }
+
+func (s *seenTables) remember(table *schema.Table, fingerprint string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.byName == nil {
+		s.byName = map[string]seenTable{}
+	}
+	s.byName[quotedName(table)] = seenTable{table, fingerprint}
+}
+
+// checkOf gives the check for a query that was written for tables, unless one
+// of them was seen to have changed.
+func (s *seenTables) checkOf(tables []*schema.Table) (check tableCheck, fits bool) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	for _, then := range tables {
+		name := quotedName(then)
+		seen, found := s.byName[name]
+		if !found || seen.table != then && !engine.StillFits(then, seen.table) {
+			return tableCheck{}, false
+		}
+		if !slices.Contains(check.names, name) {
+			check.names, check.fingerprints = append(check.names, name), append(check.fingerprints, seen.fingerprint)
+		}
+	}
+	return check, true
+}
+
+// lookAgain renews what was seen of tables.
+func (b *Backend) lookAgain(ctx context.Context, tables []*schema.Table) error {
+	paths := make([][]string, len(tables))
+	for i, table := range tables {
+		paths[i] = table.Path
+	}
+	found, err := b.Tables(ctx, paths)
+	if err == nil && slices.Contains(found, nil) {
+		return engine.TablesChanged()
+	}
+	return err
+}
+
+// tableCheck has the server compare tables with their fingerprints, in the
+// query's own transaction and round trip.
+type tableCheck struct{ names, fingerprints []string }
+
+// send returns the number of results to expect. prepared says that the session has unchangedName.
+func (c tableCheck) send(pipeline *pgconn.Pipeline, prepared bool) (results int) {
+	if len(c.names) == 0 {
+		return 0
+	}
+	// Parsing takes the tables' locks, so none can change between the check and
+	// the query. LOCK TABLE would refuse a login that may read only some columns.
+	pipeline.SendPrepare("", "SELECT FROM "+strings.Join(c.names, ", "), nil)
+	results = 1 + len(c.names)
+	statement := unchangedName
+	if !prepared {
+		statement, results = "", results+1
+		pipeline.SendPrepare(statement, unchangedSQL, nil)
+	}
+	for i, name := range c.names {
+		pipeline.SendQueryPrepared(statement, [][]byte{[]byte(name), []byte(c.fingerprints[i])}, nil, nil)
+	}
+	return results
+}
+
+func receiveChecks(pipeline *pgconn.Pipeline, results int) error {
+	for range results {
+		got, err := pipeline.GetResults()
+		if rows, ok := got.(*pgconn.ResultReader); ok && err == nil {
+			_, err = rows.Close()
+		}
+		if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && slices.Contains(changeStates, refusal.Code) {
+			return engine.TablesChanged()
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}

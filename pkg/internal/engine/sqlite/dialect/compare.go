@@ -1,0 +1,77 @@
+package dialect
+
+import (
+	"strings"
+
+	"warehouse-mcp/pkg/internal/sql/schema"
+)
+
+// Untyped implements dialect.Loose.
+func (Dialect) Untyped(t schema.Type) bool {
+	return t.Name != "" && TypeOf(t.Name).Kind == schema.Text && Affinity(t.Name) != "text"
+}
+
+func isTemporal(kind schema.Kind) bool { return kind.IsCalendar() || kind == schema.Time }
+
+// ComparedColumn implements dialect.Loose. The engine has no type for times or
+// truth, and each program that writes a file spells them in its own way.
+func (d Dialect) ComparedColumn(column string, t schema.Type) string {
+	switch {
+	case t.Kind.IsCalendar():
+		return julianDay(column)
+	case t.Kind == schema.Time:
+		return "julianday(" + column + ", 'auto')"
+	case t.Kind == schema.Bool:
+		return "CASE lower(" + column + ") WHEN '1' THEN 1 WHEN '0' THEN 0 WHEN 'true' THEN 1 WHEN 'false' THEN 0 WHEN 't' THEN 1 WHEN 'f' THEN 0 END"
+	case t.Kind == schema.UUID:
+		return column + " COLLATE NOCASE"
+	case t.Kind.IsNumber() && d.Untyped(t):
+		return "CASE WHEN " + spellsNumber(column) + " THEN " + cast(column, "NUMERIC") + " END"
+	}
+	return column
+}
+
+// TypeTest implements dialect.Loose. A column that is declared as a number may
+// hold text, such as the empty cells of a CSV file, which is greater than every number.
+func (d Dialect) TypeTest(column string, t schema.Type) string {
+	if !t.Kind.IsNumber() || d.Untyped(t) {
+		return ""
+	}
+	return "typeof(" + column + ") IN ('integer', 'real')"
+}
+
+// valueOrNull reads a column as t, at the cost of its index.
+func (d Dialect) valueOrNull(column string, t schema.Type) string {
+	if test := d.TypeTest(column, t); test != "" {
+		return "CASE WHEN " + test + " THEN " + column + " END"
+	}
+	return d.ComparedColumn(column, t)
+}
+
+// Unreadable implements dialect.Loose.
+func (d Dialect) Unreadable(column string, t schema.Type) string {
+	switch {
+	case d.TypeTest(column, t) != "":
+		return "typeof(" + column + ") IN ('text', 'blob')"
+	case isTemporal(t.Kind), t.Kind == schema.Bool, t.Kind.IsNumber():
+		return "(" + column + " IS NOT NULL AND " + d.ComparedColumn(column, t) + " IS NULL)"
+	}
+	return ""
+}
+
+// ComparedValue implements dialect.Loose. Text never equals a number, so beside
+// an untyped column a value becomes a number in the rows that hold one.
+func (d Dialect) ComparedValue(value, column string, t schema.Type) string {
+	switch {
+	case isTemporal(t.Kind):
+		return "julianday(" + value + ")"
+	case t.Kind == schema.Text && d.Untyped(t) && strings.ContainsAny(value, "0123456789"): // as every placeholder does
+		return "CASE WHEN typeof(" + column + ") IN ('integer', 'real') AND " + spellsNumber(value) +
+			" THEN " + cast(value, "NUMERIC") + " ELSE " + value + " END"
+	}
+	return value
+}
+
+// spellsNumber relies on = converting only text that is wholly a number, where
+// a cast takes any prefix.
+func spellsNumber(expr string) string { return cast(expr, "NUMERIC") + " = " + expr }

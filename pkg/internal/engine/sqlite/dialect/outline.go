@@ -1,0 +1,96 @@
+package dialect
+
+import (
+	"github.com/sqlc-dev/meyer/ast"
+
+	"warehouse-mcp/pkg/internal/sql/dialect"
+	"warehouse-mcp/pkg/internal/sql/schema"
+)
+
+// Ordinary implements dialect.Comparer. The engine compares any two values.
+func (Dialect) Ordinary(schema.Type) bool { return true }
+
+// UnboundedDecimals implements dialect.Comparer. A sum of integers can overflow.
+func (Dialect) UnboundedDecimals() bool { return false }
+
+// JoinsSubqueries implements dialect.Comparer.
+func (Dialect) JoinsSubqueries() bool { return false }
+
+// Bytewise implements dialect.Comparer.
+func (Dialect) Bytewise(expr string) string { return "(" + expr + " COLLATE BINARY)" }
+
+// Outline implements dialect.Outlined.
+func (s *statement) Outline() *dialect.Select { return outlineQuery(s.root) }
+
+func nameKey(name *ast.Ident) string {
+	if name == nil {
+		return ""
+	}
+	return Dialect{}.ColumnKey(name.Name)
+}
+
+func outlineQuery(q *ast.SelectStmt) *dialect.Select {
+	s := &dialect.Select{Odd: true}
+	for _, core := range q.Cores {
+		if query, ok := core.(*ast.SelectQuery); ok && len(q.Cores) == 1 {
+			s = outlineSelect(query)
+		} else if ok {
+			s.Inner = append(s.Inner, outlineSelect(query))
+		}
+	}
+	if q.With != nil {
+		for _, cte := range q.With.CTEs {
+			s.Inner = append(s.Inner, outlineQuery(cte.Select))
+		}
+	}
+	return s
+}
+
+func outlineSelect(q *ast.SelectQuery) *dialect.Select {
+	s := &dialect.Select{Odd: len(q.Windows) > 0, Grouped: len(q.GroupBy) > 0}
+	for _, item := range q.From {
+		outlineSource(s, item)
+	}
+	if q.Where != nil {
+		s.Where = sketch(q.Where).Conjuncts()
+	}
+	if q.Having != nil {
+		s.Having = sketch(q.Having).Conjuncts()
+	}
+	for _, output := range q.Columns {
+		s.AddOutput(sketch(output.Expr), nameKey(output.Alias))
+	}
+	s.Outputs = append(s.Outputs, over(dialect.Unknown, "", q.GroupBy...).Args...)
+	for _, order := range q.OrderBy {
+		s.Outputs = append(s.Outputs, sketch(order.Expr))
+	}
+	if q.Limit != nil {
+		for _, count := range over(dialect.Unknown, "", q.Limit.Count, q.Limit.Offset).Args {
+			s.Outputs = append(s.Outputs, dialect.RowCount(count))
+		}
+	}
+	return s
+}
+
+func outlineSource(s *dialect.Select, item *ast.TableRef) {
+	source := dialect.Source{Alias: nameKey(item.Alias), At: -1}
+	switch {
+	case item.Select != nil:
+		source.Query = outlineQuery(item.Select)
+	case item.Name == nil || item.HasArgs:
+		s.Odd = true
+	case item.Alias == nil:
+		source.Alias = nameKey(item.Name.Name)
+		fallthrough
+	default:
+		source.At = item.Name.Name.Pos()
+	}
+	s.Sources = append(s.Sources, source)
+	s.Odd = s.Odd || item.Join != nil && item.Join.Type&ast.JoinNatural != 0
+	if item.On != nil {
+		s.On = append(s.On, sketch(item.On))
+	}
+	for _, name := range item.Using {
+		s.Using = append(s.Using, nameKey(name))
+	}
+}

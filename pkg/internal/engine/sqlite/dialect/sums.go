@@ -1,0 +1,62 @@
+package dialect
+
+import (
+	"fmt"
+
+	"github.com/sqlc-dev/meyer/ast"
+
+	"warehouse-mcp/pkg/internal/sql/dialect"
+)
+
+// NotANumberFunction returns its argument, and has the backend add a notice to the result.
+const NotANumberFunction = dialect.ReservedPrefix + "_not_a_number"
+
+var (
+	sums = words(`sum avg total`)
+	// numberKeepers give a wrong number, or the text itself, for text.
+	numberKeepers = words(`abs round coalesce ifnull`)
+)
+
+// addends lists the columns whose values an argument of a sum computes with.
+func addends(expr ast.Expr) (columns []ast.Expr) {
+	var parts []ast.Expr
+	switch e := expr.(type) {
+	case *ast.Ident, *ast.QualifiedRef:
+		return []ast.Expr{expr}
+	case *ast.ParenExpr:
+		parts = []ast.Expr{e.X}
+	case *ast.UnaryExpr:
+		parts = []ast.Expr{e.X}
+	case *ast.CastExpr:
+		parts = []ast.Expr{e.X}
+	case *ast.BinaryExpr:
+		if operandUsage(e) == asNumber {
+			parts = []ast.Expr{e.X, e.Y}
+		}
+	case *ast.CaseExpr:
+		for _, when := range e.Whens {
+			parts = append(parts, when.Then)
+		}
+		parts = append(parts, e.Else)
+	case *ast.FuncCall:
+		if numberKeepers[Fold(e.Name.Name)] {
+			parts = e.Args
+		}
+	}
+	for _, part := range parts {
+		columns = append(columns, addends(part)...)
+	}
+	return columns
+}
+
+// watchAddends leaves each sum as the engine has it, but reports text that is no
+// number. A sum can overflow, so the barrier already keeps it from hidden rows.
+func (s *statement) watchAddends() (edits []edit) {
+	for _, column := range s.addends {
+		name := s.text[column.Pos():column.End()]
+		watched := fmt.Sprintf(" CASE WHEN %[1]s >= '' AND NOT %[2]s THEN %[3]s(%[1]s) ELSE %[1]s END ",
+			name, spellsNumber(name), NotANumberFunction)
+		edits = append(edits, edit{dialect.Span{Start: column.Pos(), End: column.End()}, watched})
+	}
+	return edits
+}

@@ -1,0 +1,101 @@
+package dialect
+
+import (
+	"strconv"
+	"strings"
+
+	"warehouse-mcp/pkg/internal/sql/dialect"
+	"warehouse-mcp/pkg/internal/sql/schema"
+)
+
+// The functions that the backend adds for policy SQL.
+const (
+	PseudonymFunction = dialect.ReservedPrefix + "_pseudonym"
+	RedactFunction    = dialect.ReservedPrefix + "_redact"
+)
+
+// Quote implements dialect.Templates. The engine takes a quoted name that
+// matches no column for a string, unless the name is qualified.
+func (Dialect) Quote(name string) string { return quote(name) }
+
+func quote(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
+
+func cast(expr, typeName string) string { return "CAST(" + expr + " AS " + typeName + ")" }
+
+// Literal implements dialect.Templates.
+func (Dialect) Literal(value schema.Value) string {
+	switch kind := value.Type.Kind; {
+	case kind == schema.Bool && value.Text == "true": // TRUE is a name, which a column may bear
+		return "1"
+	case kind == schema.Bool:
+		return "0"
+	case kind.IsNumber() && strings.HasPrefix(value.Text, "-"):
+		return "(" + value.Text + ")"
+	case kind.IsNumber():
+		return value.Text
+	case kind == schema.Bytes:
+		return "X'" + value.Text + "'"
+	}
+	return "'" + strings.ReplaceAll(value.Text, "'", "''") + "'"
+}
+
+// Placeholder implements dialect.Templates.
+func (Dialect) Placeholder(n int, _ schema.Type) string { return "?" + strconv.Itoa(n) }
+
+// AsText implements dialect.Templates.
+func (Dialect) AsText(expr string, t schema.Type) string {
+	if t.Kind == schema.UUID {
+		return cast("lower("+expr+")", "TEXT")
+	}
+	return cast(expr, "TEXT")
+}
+
+// Pseudonym implements dialect.Templates.
+func (Dialect) Pseudonym(expr, key string) string {
+	return cast(PseudonymFunction+"("+key+", "+expr+")", "TEXT")
+}
+
+// Redact implements dialect.Templates.
+func (Dialect) Redact(expr string, _ schema.Type) (string, error) {
+	return cast(RedactFunction+"("+expr+")", "TEXT"), nil
+}
+
+// Like implements dialect.Templates. LIKE ignores case, so the pattern is
+// respelled for GLOB, which does not.
+func (Dialect) Like(expr, pattern string) string {
+	for _, respelling := range []string{`'[', '[[]'`, `'*', '[*]'`, `'?', '[?]'`, `'%', '*'`, `'_', '?'`} {
+		pattern = "replace(" + pattern + ", " + respelling + ")"
+	}
+	return "(" + expr + " GLOB " + pattern + ")"
+}
+
+// Truncate implements dialect.Templates. It gives text in ISO 8601, as other
+// engines' times are written.
+func (Dialect) Truncate(expr string, t schema.Type, grain dialect.Grain) string {
+	moment, clock := julianDay(expr), "T00:00:00"
+	switch grain {
+	case "minute":
+		clock = "T%H:%M:00"
+	case "hour":
+		clock = "T%H:00:00"
+	case "week":
+		moment += ", '-6 days', 'weekday 1'"
+	case "month":
+		moment += ", 'start of month'"
+	case "quarter":
+		moment += ", 'start of month', '-' || ((strftime('%m', " + moment + ") - 1) % 3) || ' months'"
+	case "year":
+		moment += ", 'start of year'"
+	}
+	switch t.Kind {
+	case schema.Date:
+		clock = ""
+	case schema.Instant:
+		clock += "Z"
+	}
+	return "strftime('%Y-%m-%d" + clock + "', " + moment + ")"
+}
+
+// Barrier implements dialect.Templates. The engine neither flattens a subquery
+// that has an OFFSET nor pushes a condition into one that has a LIMIT.
+func (Dialect) Barrier() string { return "LIMIT -1 OFFSET 0" }

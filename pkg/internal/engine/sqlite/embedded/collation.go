@@ -1,0 +1,38 @@
+package embedded
+
+import (
+	"slices"
+	"strings"
+
+	sqlitedialect "warehouse-mcp/pkg/internal/engine/sqlite/dialect"
+	"warehouse-mcp/pkg/internal/sql/schema"
+)
+
+// addCollations finds how the text columns of a query compare. The catalog does
+// not say, but a union takes its collation from its first branch, which needs no rows.
+func (e *Engine) addCollations(sql string, columns []schema.Column) error {
+	if e.collates == nil {
+		rows, err := e.inspect(`SELECT name FROM main.sqlite_schema WHERE sql LIKE '%collate%' LIMIT 1`)
+		if err != nil {
+			return err
+		}
+		e.collates = new(len(rows) > 0)
+	}
+	if !*e.collates && !strings.Contains(sqlitedialect.Fold(sql), "collate") {
+		return nil
+	}
+	for i, column := range columns {
+		if column.Type.Kind != schema.Text {
+			continue
+		}
+		rows, err := e.inspect(`SELECT CASE WHEN x = 'A' THEN 'NOCASE' WHEN x = 'a ' THEN 'RTRIM' END FROM (
+			SELECT x FROM (SELECT ` + sqlitedialect.Dialect{}.Quote(column.Name) + ` AS x FROM (` + sql + `
+			) WHERE 0 LIMIT 0) UNION ALL SELECT 'a' LIMIT -1 OFFSET 0)`)
+		if isTransient(err) {
+			return err
+		}
+		// After any other error it is a collation of the application's, which nothing here can apply.
+		columns[i].Type.Collation = strings.Join(slices.Concat(rows...), "")
+	}
+	return nil
+}

@@ -1,0 +1,189 @@
+package draft
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"hash/fnv"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+	"unicode"
+
+	"golang.org/x/sync/errgroup"
+
+	"warehouse-mcp/pkg/internal/engine"
+	"warehouse-mcp/pkg/internal/engine/result"
+	"warehouse-mcp/pkg/internal/fault"
+	"warehouse-mcp/pkg/internal/operator/personal"
+	"warehouse-mcp/pkg/internal/operator/sample"
+	"warehouse-mcp/pkg/internal/sql/schema"
+)
+
+const (
+	// The tables share totalRows, and each gets from minRows to maxRows.
+	totalRows, minRows, maxRows = 200_000, 100, 2000
+	sampleTimeout               = 20 * time.Second
+	// initName labels the queries, where an engine labels them.
+	initName = "init"
+)
+
+func (d *Draft) judgeAll(ctx context.Context, progress func(done, all int)) error {
+	rows := min(max(totalRows/max(len(d.datasets), 1), minRows), maxRows)
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.SetLimit(max(1, d.Backend.Pool().Max))
+	var mu sync.Mutex
+	done := 0
+	for _, ds := range d.datasets {
+		group.Go(func() error {
+			err := d.judge(groupCtx, ds, rows)
+			mu.Lock()
+			defer mu.Unlock()
+			done++
+			progress(done, len(d.datasets))
+			return err
+		})
+	}
+	return group.Wait()
+}
+
+// judge gives each column its verdict. No value outlives the call.
+func (d *Draft) judge(ctx context.Context, ds *dataset, rows int) error {
+	source := sample.Source{Dialect: d.Dialect, Path: ds.table.Path}
+	for _, c := range ds.columns {
+		if c.mayHoldText() {
+			source.Columns = append(source.Columns, c.Name)
+		}
+	}
+	values, err := d.sample(ctx, ds, source, rows)
+	if err != nil {
+		if err := d.explainFailure(ctx, ds, source, err); err != nil {
+			return err
+		}
+	}
+	d.findUnreadable(ctx, ds)
+	table := personal.NewTable(ds.bareName(), ds.table.Columns)
+	for _, c := range ds.columns {
+		var own []string
+		if c.mayHoldText() && values != nil {
+			own, values = values[0].Values, values[1:]
+		}
+		c.verdict = table.Judge(personal.Column{Column: c.Column, Comment: ds.table.ColumnComments[c.Name], Values: own})
+		// free_text would leave names readable, and nothing shows that there are none.
+		if c.verdict.Rule != personal.PII && ds.unsampled && c.mayHoldText() {
+			c.verdict = personal.Verdict{Rule: personal.PII, Reason: "its values could not be sampled", Precaution: true}
+		}
+		if !table.NamesThing(c.Column) {
+			c.digests = digests(own)
+		}
+	}
+	return nil
+}
+
+func (c *column) mayHoldText() bool { return c.Type.Kind == schema.Text || c.Type.Kind == schema.Other }
+
+func (d *Draft) sample(ctx context.Context, ds *dataset, source sample.Source, rows int) ([]sample.Column, error) {
+	if len(source.Columns) == 0 {
+		return nil, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, sampleTimeout)
+	defer cancel()
+	table, err := d.Backend.Run(ctx, engine.Query{
+		SQL:  source.First(rows),
+		Caps: result.Caps{MaxRows: rows, MaxChars: sample.MaxChars, MaxCellChars: sample.MaxCellChars},
+		Role: initName, Key: initName,
+		FirstRows: &engine.FirstRows{Path: source.Path, Columns: source.Columns},
+	})
+	if err != nil {
+		return nil, err
+	}
+	if table.BytesProcessed != nil {
+		ds.bytesProcessed = *table.BytesProcessed
+	}
+	if table.RowCount == 0 && ds.secured {
+		ds.unsampled = true
+		ds.notef("The login sees none of its rows, so its text is marked as a precaution.")
+	} else if table.RowCount == 0 {
+		ds.notef("It has no rows, so its columns were judged by name. Run scan once it has some.")
+	}
+	return sample.Columns(table.Rows, len(source.Columns))
+}
+
+// explainFailure notes why a sample failed, in words that hold no value. It
+// returns an error if the trouble is not with this one table.
+func (d *Draft) explainFailure(ctx context.Context, ds *dataset, source sample.Source, cause error) error {
+	failure, ok := errors.AsType[*engine.Failure](cause)
+	if !ok || ctx.Err() != nil {
+		return cause
+	}
+	why := failure.Summary
+	switch failure.Code {
+	case fault.Unavailable:
+		if err := d.Backend.Ping(ctx); err != nil {
+			return err
+		}
+	case fault.Timeout:
+		why = "no answer within " + sampleTimeout.String()
+	case fault.TooExpensive:
+		why = "they are over a limit of cost or size"
+	default:
+		_, err := d.Backend.Describe(ctx, source.First(1))
+		ds.broken = err != nil
+	}
+	ds.unsampled = true
+	ds.notef("Its rows could not be sampled (%s), so it is not known what its text holds.", why)
+	ds.notef("Each text column is pseudonymized as a precaution: take pii off those that are not personal.")
+	return nil
+}
+
+// digests stands for the first distinct values that could be someone's name.
+func digests(values []string) []uint64 {
+	const most, minBytes = 200, 4
+	var found []uint64
+	for _, value := range values {
+		if len(value) < minBytes || !strings.ContainsFunc(value, unicode.IsLetter) {
+			continue
+		}
+		hash := fnv.New64a()
+		hash.Write([]byte(value))
+		if digest := hash.Sum64(); !slices.Contains(found, digest) {
+			if found = append(found, digest); len(found) == most {
+				break
+			}
+		}
+	}
+	return found
+}
+
+// protectCopies finds a personal column under another name, as a view or a
+// join without a foreign key has it.
+func (d *Draft) protectCopies() {
+	const minShared = 3
+	origins := map[uint64]string{}
+	for _, ds := range d.datasets {
+		for _, c := range ds.columns {
+			if c.verdict.Rule != personal.PII || c.verdict.Precaution {
+				continue
+			}
+			origin := ds.name + "." + c.declared
+			for _, digest := range c.digests {
+				if origins[digest] == "" {
+					origins[digest] = origin
+				}
+			}
+		}
+	}
+	for _, ds := range d.datasets {
+		for _, c := range ds.columns {
+			shared := map[string]int{}
+			for _, digest := range c.digests {
+				origin := origins[digest]
+				shared[origin]++
+				if origin != "" && c.verdict.Rule != personal.PII && shared[origin] >= minShared && 2*shared[origin] >= len(c.digests) {
+					c.verdict = personal.Verdict{Rule: personal.PII, Reason: fmt.Sprintf("it repeats the values of %q", origin)}
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,126 @@
+package draft
+
+import (
+	"cmp"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"warehouse-mcp/pkg/internal/operator/personal"
+	"warehouse-mcp/pkg/internal/sql/dialect"
+)
+
+const (
+	// maxNameBytes leaves room for a number below 63, where Postgres cuts a name.
+	maxNameBytes = 57
+	// maxColumnBytes is the longest name that a configuration takes.
+	maxColumnBytes = 300
+)
+
+var (
+	invisible    = regexp.MustCompile(`\pC`)
+	notInName    = regexp.MustCompile(`[^a-z0-9]+`)
+	goodName     = regexp.MustCompile(`^[a-z][a-z0-9_]*$`)
+	plainPart    = regexp.MustCompile(`^[\pL\pN_-]+$`)
+	otherLetters = strings.NewReplacer("ß", "ss", "æ", "ae", "œ", "oe", "ø", "o", "ł", "l", "đ", "d", "ð", "d", "þ", "th", "ı", "i")
+)
+
+func isVisible(name string) bool { return utf8.ValidString(name) && !invisible.MatchString(name) }
+
+func isReserved(name string) bool {
+	return strings.HasPrefix(strings.ToLower(name), dialect.ReservedPrefix)
+}
+
+// slug makes a name that fits any key of the configuration. It adds no _ to
+// InvoiceLine, so SQL that was written for the table still runs.
+func slug(text, fallback string) string {
+	name := strings.ToLower(text)
+	if !goodName.MatchString(name) {
+		name = strings.Trim(notInName.ReplaceAllString(otherLetters.Replace(personal.Unaccent(name)), "_"), "_")
+	}
+	if !goodName.MatchString(name) {
+		name = strings.TrimSuffix(fallback+"_"+name, "_")
+	}
+	return name[:min(len(name), maxNameBytes)]
+}
+
+// names hands out names that differ.
+type names map[string]bool
+
+func (taken names) claim(wanted string) string {
+	name := wanted
+	for n := 2; taken[name]; n++ {
+		name = wanted + "_" + strconv.Itoa(n)
+	}
+	taken[name] = true
+	return name
+}
+
+// tableName writes a path as the key `table` reads it, without the catalog
+// that the gateway itself gave to a file.
+func tableName(path []string) string {
+	var parts []string
+	for i, part := range path {
+		switch {
+		case i == 0 && len(path) == 3 && isReserved(part):
+		case plainPart.MatchString(part):
+			parts = append(parts, part)
+		default:
+			parts = append(parts, `"`+strings.ReplaceAll(part, `"`, `""`)+`"`)
+		}
+	}
+	return strings.Join(parts, ".")
+}
+
+func (ds *dataset) bareName() string { return ds.table.Path[len(ds.table.Path)-1] }
+
+func (ds *dataset) schemaName() string { return ds.table.Path[max(0, len(ds.table.Path)-2)] }
+
+// nameDatasets names each after its table, and its schema too where several
+// schemas have such a table. A table that needs no new name keeps its own.
+func nameDatasets(datasets []*dataset) {
+	firstSchema, shared := map[string]string{}, map[string]bool{}
+	for _, ds := range datasets {
+		ds.name = slug(ds.bareName(), "dataset")
+		firstSchema[ds.name] = cmp.Or(firstSchema[ds.name], ds.schemaName())
+		shared[ds.name] = shared[ds.name] || firstSchema[ds.name] != ds.schemaName()
+	}
+	taken := names{}
+	var renamed []*dataset
+	for _, ds := range datasets {
+		if shared[ds.name] {
+			ds.name = slug(ds.schemaName()+"_"+ds.name, "dataset")
+		}
+		if ds.name == ds.bareName() {
+			taken.claim(ds.name)
+		} else {
+			renamed = append(renamed, ds)
+		}
+	}
+	for _, ds := range renamed {
+		ds.name = taken.claim(ds.name)
+	}
+}
+
+// declareColumns gives a new name to a column whose own a configuration
+// refuses. It is then declared as a computed one.
+func (ds *dataset) declareColumns(d dialect.Dialect) {
+	taken := names{}
+	for _, c := range ds.table.Columns {
+		taken[strings.ToLower(c.Name)] = true
+	}
+	seen := map[string]bool{}
+	for _, c := range ds.table.Columns {
+		declared := c.Name
+		if c.Name == "" || !utf8.ValidString(c.Name) || seen[d.ColumnKey(c.Name)] {
+			ds.notef("The column %q is left out: SQL cannot name it.", c.Name)
+			continue
+		}
+		seen[d.ColumnKey(c.Name)] = true
+		if !isVisible(c.Name) || isReserved(c.Name) || strings.TrimSpace(c.Name) == "" || len(c.Name) > maxColumnBytes {
+			declared = taken.claim(slug(c.Name, "column"))
+		}
+		ds.columns = append(ds.columns, &column{Column: c, declared: declared})
+	}
+}

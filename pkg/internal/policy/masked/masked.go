@@ -1,0 +1,97 @@
+// Package masked finds where a query works on a masked column as if it held the
+// real values, and words the notice that says so.
+//
+// It reads only the caller's text and the role's columns, so a notice depends on
+// nothing hidden. It follows names through aliases, CTEs and subqueries by the
+// clauses that all dialects share. Where it loses track, it gives the notice.
+package masked
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"warehouse-mcp/pkg/internal/sql/sqltext"
+)
+
+// Mask is what a role sees in place of a column's values.
+type Mask uint8
+
+// The masks, from the one that keeps equality best.
+const (
+	None Mask = iota
+	Pseudonyms
+	// SomePseudonyms stand only in the rows that meet a condition.
+	SomePseudonyms
+	Redacted
+)
+
+// Column is a column of a role's dataset.
+type Column struct {
+	Dataset, Name string
+	Mask          Mask
+	// Collated is set where values that are spelled differently may be equal, which their pseudonyms are not.
+	Collated bool
+}
+
+var pseudonym = regexp.MustCompile(`^pii_[0-9a-f]{16}$`)
+
+// IsPseudonym reports whether text has the form of a pseudonym.
+func IsPseudonym(text string) bool { return pseudonym.MatchString(text) }
+
+// Uses gathers what one call does with masked columns.
+type Uses struct {
+	Syntax sqltext.Syntax
+	// Datasets gives a dataset's columns in order, or nil if the role has no such dataset.
+	Datasets func(name string) []Column
+
+	computed, matched []Column
+}
+
+// Compute notes that a column is compared, sorted or computed with. It may be nil.
+func (u *Uses) Compute(c *Column) {
+	if c != nil && c.Mask != None && !slices.Contains(u.computed, *c) {
+		u.computed = append(u.computed, *c)
+	}
+}
+
+// Match notes that a column is grouped, joined or counted by. It may be nil.
+func (u *Uses) Match(c *Column) {
+	if c != nil && (c.Mask > Pseudonyms || c.Mask == Pseudonyms && c.Collated) && !slices.Contains(u.matched, *c) {
+		u.matched = append(u.matched, *c)
+	}
+}
+
+// Notice is empty if the masks change no number and no order.
+func (u *Uses) Notice() string {
+	var sentences []string
+	if len(u.computed) > 0 {
+		sentences = append(sentences, "The query compared, sorted or computed with masked values, not the real ones: "+describe(u.computed)+".")
+	}
+	if slices.ContainsFunc(u.computed, func(c Column) bool { return c.Mask != Redacted }) {
+		sentences = append(sentences, "A pseudonym can be counted, grouped and joined, but tells nothing of a value's size, order or text.")
+	}
+	matched := slices.DeleteFunc(slices.Clone(u.matched), func(c Column) bool { return slices.Contains(u.computed, c) })
+	if len(matched) > 0 {
+		sentences = append(sentences, "The query grouped, joined or counted by masked values, which can merge or split the real ones: "+
+			describe(matched)+".")
+	}
+	return strings.Join(sentences, " ")
+}
+
+// maxNamed keeps a notice short.
+const maxNamed = 5
+
+var maskWords = map[Mask]string{Pseudonyms: "pseudonyms in", SomePseudonyms: "pseudonyms in some rows of", Redacted: "redacted text in"}
+
+func describe(columns []Column) string {
+	var phrases []string
+	for _, c := range columns[:min(len(columns), maxNamed)] {
+		phrases = append(phrases, maskWords[c.Mask]+" "+c.Dataset+"."+c.Name)
+	}
+	if more := len(columns) - maxNamed; more > 0 {
+		phrases = append(phrases, fmt.Sprintf("and %d more", more))
+	}
+	return strings.Join(phrases, ", ")
+}

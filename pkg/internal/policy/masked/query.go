@@ -1,0 +1,184 @@
+package masked
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"warehouse-mcp/pkg/internal/sql/sqltext"
+)
+
+// maxSteps bounds the work on one text, since stars can multiply columns at every level.
+const maxSteps = 2_000_000
+
+// tracer follows masked columns through one text.
+type tracer struct {
+	*Uses
+	steps int
+	// lost is set by a construct that it cannot follow, such as PIVOT.
+	lost bool
+}
+
+func (t *tracer) spend(steps int) bool {
+	t.steps += steps
+	return t.steps <= maxSteps
+}
+
+// Trace notes the uses in a query that has passed the guard. It returns the
+// masked column whose values the first result column holds, or nil.
+func (u *Uses) Trace(sql string) *Column {
+	t, tree := &tracer{Uses: u}, readTree(u.Syntax, sql)
+	outputs := t.query(tree, nil, nil)
+	if t.lost || t.steps > maxSteps {
+		t.assumeComputed(tree)
+	}
+	return anyOrigin(outputs[:min(1, len(outputs))])
+}
+
+// assumeComputed notes the masked columns of every dataset that the text names.
+func (t *tracer) assumeComputed(tree nodes) {
+	names := map[string]bool{}
+	tree.names(func(name string) { names[name] = true })
+	for _, name := range slices.Sorted(maps.Keys(names)) {
+		for _, o := range t.dataset(name) {
+			t.Compute(o.origin)
+		}
+	}
+}
+
+func (t *tracer) dataset(name string) (outputs []output) {
+	columns := t.Datasets(name)
+	for i, column := range columns {
+		outputs = append(outputs, output{name: strings.ToLower(column.Name)})
+		if column.Mask != None {
+			outputs[i].origin = &columns[i]
+		}
+	}
+	return outputs
+}
+
+// query gives a query's columns. firstTerm, if set, gets those of its first
+// term before the others are read, which is what a recursive CTE needs.
+func (t *tracer) query(ns nodes, outer *scope, firstTerm func([]output)) []output {
+	ns, outer = t.with(ns, outer)
+	t.lost = t.lost || ns.find("|>") >= 0
+	ns, order, _ := ns.cut("order", "by")
+	term, operator, rest := cutSetOperation(ns)
+	outputs, s := t.term(term, outer)
+	if firstTerm != nil {
+		firstTerm(outputs)
+	}
+	for operator != nil {
+		keepsAll := operator.at(0).is("union") && operator.find("all") >= 0
+		byName := operator.find("name", "corresponding") >= 0
+		term, operator, rest = cutSetOperation(rest)
+		others, _ := t.term(term, outer)
+		outputs, s = t.combine(outputs, others, keepsAll, byName), &scope{outer: outer}
+	}
+	s.selected = outputs
+	t.order(order, s)
+	return outputs
+}
+
+func (t *tracer) with(ns nodes, outer *scope) (nodes, *scope) {
+	if !ns.at(0).is("with") {
+		return ns, outer
+	}
+	s := &scope{outer: outer, ctes: map[string][]output{}}
+	recursive := ns.at(1).is("recursive")
+	for ns = ns.skip("with", "recursive"); ; ns = ns[1:] {
+		head, rest, _ := ns.cut("as")
+		if rest = rest.skip("not", "materialized"); len(rest) == 0 {
+			t.lost = true
+			return nil, s
+		}
+		declare := func(outputs []output) { s.ctes[head.at(0).text] = t.renamed(outputs, head.at(1)) }
+		firstTerm := declare
+		if _, shadows := t.table(head.at(0).text, s); shadows && !recursive {
+			firstTerm = nil // within its own definition the name keeps its old meaning
+		}
+		declare(t.query(rest[0].inner, s, firstTerm))
+		if ns = rest[1:]; !ns.at(0).is(",") {
+			t.lost = t.lost || ns.at(0).is("search", "cycle")
+			return ns, s
+		}
+	}
+}
+
+func cutSetOperation(ns nodes) (term, operator, rest nodes) {
+	for i, n := range ns {
+		if n.is("union", "intersect") || n.is("except") && !ns.at(i-1).is("*") {
+			rest = ns[i+1:].skip("all", "distinct", "by", "name", "strict", "corresponding")
+			return ns[:i], ns[i : len(ns)-len(rest)], rest
+		}
+	}
+	return ns, nil, nil
+}
+
+// combine gives the columns of a set operation.
+func (t *tracer) combine(left, right []output, keepsAll, byName bool) []output {
+	if !t.spend(len(left) + len(right)) {
+		return nil
+	}
+	outputs := slices.Clone(left)
+	for i, other := range right {
+		if byName {
+			t.spend(len(outputs))
+			i = slices.IndexFunc(outputs, func(o output) bool { return o.name == other.name })
+		}
+		if i < 0 || i >= len(outputs) {
+			outputs = append(outputs, other)
+			continue
+		}
+		if !keepsAll {
+			t.equate(outputs[i].origin, other.origin)
+		}
+		outputs[i].origin = stronger(outputs[i].origin, other.origin)
+	}
+	return outputs
+}
+
+// term reads one SELECT, and returns its scope too.
+func (t *tracer) term(ns nodes, outer *scope) ([]output, *scope) {
+	s := &scope{outer: outer}
+	switch first := ns.at(0); {
+	case first.isParens():
+		return t.query(first.inner, outer, nil), s
+	case first.is("table"):
+		t.from(ns[1:], s)
+		return t.star(s.relations), s
+	case first.is("values"):
+		t.Compute(t.value(ns[1:], s))
+		return nil, s
+	case !first.is("select", "from"):
+		t.lost = true
+		return nil, s
+	}
+	clauses := cutClauses(ns)
+	t.from(clauses["from"], s)
+	t.selectList(clauses["select"], s)
+	for _, clause := range []string{"where", "having", "qualify", "window"} {
+		t.Compute(t.value(clauses[clause], s))
+	}
+	t.groups(clauses["group"].skip("by", "distinct"), s)
+	return s.selected, s
+}
+
+// startsLimit reports whether LIMIT, OFFSET or FETCH starts at i. In SQLite the last two can also name a column.
+func (ns nodes) startsLimit(i int) bool {
+	n, next := ns.at(i), ns.at(i+1)
+	return n.is("limit") || n.is("offset") && (next.kind == sqltext.Literal || next.isParens()) || n.is("fetch") && next.is("first", "next")
+}
+
+// cutClauses splits a SELECT at its keywords.
+func cutClauses(ns nodes) map[string]nodes {
+	clauses, start := map[string]nodes{}, 0
+	for i := 1; i <= len(ns); i++ {
+		n := ns.at(i)
+		isOperator := n.is("from") && ns.at(i-1).is("distinct") && ns.at(i-2).is("is", "not") || n.is("group") && !ns.at(i+1).is("by")
+		if i == len(ns) || ns.startsLimit(i) || n.is("select", "from", "where", "group", "having", "qualify", "window") && !isOperator {
+			clauses[ns[start].text], start = ns[start+1:i], i
+		}
+	}
+	return clauses
+}

@@ -1,0 +1,186 @@
+package masked
+
+import (
+	"slices"
+	"strings"
+
+	"warehouse-mcp/pkg/internal/sql/sqltext"
+)
+
+// value reads an expression. It returns the masked column whose values that
+// passes on untouched, and notes every other use.
+func (t *tracer) value(ns nodes, s *scope) *Column {
+	if ns.find("and", "or") >= 0 {
+		for _, part := range ns.split("and", "or") {
+			t.Compute(t.value(part, s))
+		}
+		return nil
+	}
+	if ns.at(0).is("not") {
+		t.Compute(t.value(ns.skip("not"), s))
+		return nil
+	}
+	if tested := ns.trim("null", "not", "is", "isnull", "notnull"); len(tested) < len(ns) {
+		t.operands(tested, s) // NULL stays NULL under every mask
+		return nil
+	}
+	if left, right, found := cutEquality(ns); found {
+		t.equality(left, right, s)
+		return nil
+	}
+	return t.operands(ns, s)
+}
+
+func cutEquality(ns nodes) (left, right nodes, found bool) {
+	if left, right, found = ns.cut("distinct", "from"); found {
+		return left.trim("is", "not"), right, true
+	}
+	at := ns.find("=", "==", "!=", "<>", "in")
+	if at < 0 {
+		return nil, nil, false
+	}
+	return ns[:at].trim("not"), ns[at+1:].skip("any", "some", "all", "array", "unnest"), true
+}
+
+// equality compares left with a value, a list or a subquery.
+func (t *tracer) equality(left, right nodes, s *scope) {
+	if isPseudonymLiteral(left) {
+		left, right = right, left
+	}
+	for len(right) == 1 && right[0].isGroup && right[0].text != "case" && !right[0].inner.isQuery() {
+		right = right[0].inner.skip("array")
+	}
+	subject := t.operands(left, s)
+	for _, candidate := range right.split(",") {
+		if subject == nil || subject.Mask == Redacted || !isPseudonymLiteral(candidate) {
+			t.equate(subject, t.operands(candidate, s))
+		}
+	}
+}
+
+func isPseudonymLiteral(ns nodes) bool {
+	ns, _, _ = ns.cut("::", "text")
+	return len(ns) == 1 && ns[0].kind == sqltext.Literal && IsPseudonym(strings.Trim(ns[0].text, `'"`))
+}
+
+// equate notes a test of equality, which is a join only between like masks.
+func (t *tracer) equate(a, b *Column) {
+	note := t.Compute
+	if a != nil && b != nil && a.Mask == b.Mask {
+		note = t.Match
+	}
+	note(a)
+	note(b)
+}
+
+// operands passes on the value of a lone operand. Any operator computes with its operands.
+func (t *tracer) operands(ns nodes, s *scope) *Column {
+	for rest := ns; len(rest) > 0; {
+		var origin *Column
+		before := ns.at(len(ns) - len(rest) - 1)
+		isFirst := len(rest) == len(ns)
+		if origin, rest = t.operand(rest, s); isFirst && len(rest) == 0 {
+			return origin
+		}
+		// A type may be named as a column is, as in x::text and date '2025-01-01'.
+		if !before.is("::", "as") && rest.at(0).kind != sqltext.Literal {
+			t.Compute(origin)
+		}
+	}
+	return nil
+}
+
+// operand reads one name, call or group, and skips any other token.
+func (t *tracer) operand(ns nodes, s *scope) (origin *Column, rest nodes) {
+	path, rest := ns.path()
+	switch first := ns[0]; {
+	case path != nil && rest.at(0).isParens():
+		// DuckDB lets the first argument stand before the call, as in name.lower().
+		if len(path) > 1 {
+			t.Compute(t.resolve(s, path[:len(path)-1]))
+		}
+		return t.call(path[len(path)-1], rest[0].inner, s), t.modifiers(rest[1:], s)
+	case path != nil:
+		return t.resolve(s, path), rest
+	case first.isGroup && first.text == "case":
+		return t.choice(first.inner, s), ns[1:]
+	case first.isGroup:
+		for _, argument := range t.arguments(first.inner, s) {
+			origin = stronger(origin, argument)
+		}
+	case first.is("#"):
+		t.lost = true // a column by its position
+	}
+	return origin, ns[1:]
+}
+
+// modifiers reads the FILTER and OVER that follow a call.
+func (t *tracer) modifiers(ns nodes, s *scope) (rest nodes) {
+	for ; ns.at(0).is("filter", "over") && len(ns) > 1; ns = ns[2:] {
+		for _, origin := range t.arguments(ns[1].inner.skip("where"), s) {
+			t.Compute(origin)
+		}
+	}
+	return ns
+}
+
+// arguments reads what stands in parentheses: a query, a window or a list.
+func (t *tracer) arguments(ns nodes, s *scope) (origins []*Column) {
+	if ns.isQuery() {
+		for _, o := range t.query(ns, s, nil) {
+			origins = append(origins, o.origin)
+		}
+		return origins
+	}
+	ns, order, _ := ns.cut("order", "by")
+	ns, partition, _ := ns.cut("partition", "by")
+	t.order(order, &scope{outer: s})
+	t.groups(partition, &scope{outer: s})
+	for _, argument := range ns.skip("distinct", "all").trim("nulls", "ignore", "respect").split(",") {
+		origin := t.value(argument, s)
+		if origins = append(origins, origin); ns[0].is("distinct") {
+			t.Match(origin)
+		}
+	}
+	return origins
+}
+
+// Functions that give back or list values without looking at them.
+var (
+	passAny   = strings.Fields("coalesce ifnull lag lead array row struct json_build_object jsonb_build_object json_object struct_pack")
+	passFirst = strings.Fields("any_value arbitrary first last first_value last_value nth_value arg_max arg_min max_by min_by " +
+		"array_agg list string_agg group_concat json_agg jsonb_agg json_group_array to_json to_jsonb row_to_json")
+)
+
+func (t *tracer) call(function string, inner nodes, s *scope) (result *Column) {
+	if _, source, found := inner.cut("from"); found && function == "extract" {
+		inner = source
+	}
+	t.lost = t.lost || function == "columns"
+	for i, origin := range t.arguments(inner, s) {
+		switch {
+		case function == "count" || function == "exists" || function == "grouping":
+		case function == "approx_count_distinct":
+			t.Match(origin)
+		case slices.Contains(passAny, function), i == 0 && slices.Contains(passFirst, function), i > 0 && (function == "if" || function == "iif"):
+			result = stronger(result, origin)
+		case function == "min" || function == "max":
+			result = origin
+			t.Compute(origin)
+		default:
+			t.Compute(origin)
+		}
+	}
+	return result
+}
+
+// choice reads a CASE.
+func (t *tracer) choice(ns nodes, s *scope) (result *Column) {
+	ns, otherwise, _ := ns.cut("else")
+	for _, branch := range ns.split("when") {
+		test, value, _ := branch.cut("then")
+		t.Compute(t.value(test, s))
+		result = stronger(result, t.value(value, s))
+	}
+	return stronger(result, t.value(otherwise, s))
+}

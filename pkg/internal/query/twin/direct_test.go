@@ -1,0 +1,78 @@
+package twin
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"strconv"
+	"time"
+
+	"github.com/duckdb/duckdb-go/v2"
+	"github.com/mattn/go-sqlite3"
+
+	"warehouse-mcp/pkg/internal/engine/result"
+	sqlitedialect "warehouse-mcp/pkg/internal/engine/sqlite/dialect"
+)
+
+// directSQLite is the ordinary driver, with the one function that a metric's SQL needs.
+const directSQLite = "direct"
+
+func init() {
+	sql.Register(directSQLite, &sqlite3.SQLiteDriver{ConnectHook: func(conn *sqlite3.SQLiteConn) error {
+		return conn.RegisterFunc(sqlitedialect.ReadTimeFunction, sqlitedialect.ReadTime, true)
+	}})
+}
+
+// askDirectly asks an engine through its ordinary driver, with none of the
+// gateway's code in between.
+func askDirectly(ctx context.Context, db *sql.DB, query string) reply {
+	rows, err := db.QueryContext(ctx, query)
+	if err != nil {
+		return reply{refusal: err.Error()}
+	}
+	defer rows.Close()
+	types := must(rows.ColumnTypes())
+	r := reply{fields: map[string]string{"columns": string(must(result.Marshal(must(rows.Columns()))))}}
+	for rows.Next() {
+		row, targets := make([]any, len(types)), make([]any, len(types))
+		for i := range row {
+			targets[i] = &row[i]
+		}
+		check(rows.Scan(targets...))
+		for i, value := range row {
+			row[i] = asJSON(value, types[i].DatabaseTypeName())
+		}
+		r.rows = append(r.rows, string(must(json.Marshal(row))))
+	}
+	if err := rows.Err(); err != nil {
+		return reply{refusal: err.Error()}
+	}
+	return r
+}
+
+// asJSON relies on the generated numbers being exact as floats.
+func asJSON(value any, typeName string) any {
+	switch v := value.(type) {
+	case time.Time:
+		return v.Format(time.DateOnly)
+	case duckdb.Decimal:
+		return v.Float64()
+	case string:
+		if typeName == "NUMERIC" {
+			return must(strconv.ParseFloat(v, 64))
+		}
+	}
+	return value
+}
+
+// plainRows spells a reply's numbers as askDirectly does.
+func plainRows(r reply) reply {
+	rows := make([]string, len(r.rows))
+	for i, text := range r.rows {
+		var row []any
+		check(json.Unmarshal([]byte(text), &row))
+		rows[i] = string(must(json.Marshal(row)))
+	}
+	r.rows = rows
+	return r
+}

@@ -1,0 +1,142 @@
+package twin
+
+import (
+	"context"
+	"database/sql"
+	"io"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	_ "github.com/jackc/pgx/v5/stdlib"
+
+	"warehouse-mcp/integration/testenv"
+	"warehouse-mcp/pkg/config"
+	"warehouse-mcp/pkg/internal/auth"
+	"warehouse-mcp/pkg/internal/engine"
+	"warehouse-mcp/pkg/internal/engine/all"
+	"warehouse-mcp/pkg/internal/limits/admission"
+	"warehouse-mcp/pkg/internal/observe/audit"
+	"warehouse-mcp/pkg/internal/observe/telemetry"
+	"warehouse-mcp/pkg/internal/query"
+	"warehouse-mcp/pkg/internal/sql/dialect"
+)
+
+var (
+	postgres testenv.SharedPostgres
+	errorLog = slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelError}))
+)
+
+func TestMain(m *testing.M) {
+	defer postgres.Close()
+	m.Run()
+}
+
+// filler replaces all that one database holds by running a script. It returns
+// the `connection` that reaches it, and the name that its driver opens, which is also $DSN.
+type filler func(script string) (connection, dsn string)
+
+type testEngine struct {
+	kind   config.Kind
+	driver string
+	idioms
+	database func(t *testing.T) filler
+}
+
+// idioms holds formats of SQL that differs between engines.
+type idioms struct {
+	dateLiteral, earlierDate string
+	// failingCall gets a positive and a code, and fails if one is not.
+	failingCall string
+}
+
+var standard = idioms{"DATE %s", "DATE %s - INTERVAL '3 days'", "CAST(floor(ln(%[1]s)) AS INTEGER)"}
+
+var testedEngines = []testEngine{
+	{config.Postgres, "pgx", standard, func(t *testing.T) filler {
+		server := postgres.Get(t)
+		dsn := server.CreateDatabase(t)
+		return func(script string) (string, string) {
+			server.Exec(t, dsn, "DROP SCHEMA public CASCADE; CREATE SCHEMA public;"+script)
+			// Tables that were never analysed seem large, and compiling their plans takes seconds.
+			return "{kind: postgres, dsn_env: DSN}", dsn + "&jit=off"
+		}
+	}},
+	{config.DuckDB, "duckdb", standard, inFile(config.DuckDB, "duckdb")},
+	{config.SQLite, directSQLite, idioms{"(%s)", "date(%s, '-3 days')", "length(json(%[2]s))"}, inFile(config.SQLite, "sqlite3")},
+}
+
+func inFile(kind config.Kind, driver string) func(t *testing.T) filler {
+	return func(t *testing.T) filler {
+		path := filepath.Join(t.TempDir(), "data.db")
+		return func(script string) (string, string) {
+			check(os.RemoveAll(path))
+			db := must(sql.Open(driver, path))
+			must(db.Exec(script))
+			check(db.Close())
+			return "{kind: " + string(kind) + ", max_connections: 1, path: " + path + "}", path
+		}
+	}
+}
+
+// bench is an engine's three databases.
+type bench struct {
+	testEngine
+	dialect dialect.Dialect
+	// wrap, if set, stands between the gateway and a twin.
+	wrap  func(engine.Backend) engine.Backend
+	twins [2]filler
+	view  filler
+	file  string
+}
+
+func newBench(t *testing.T, e testEngine) *bench {
+	return &bench{
+		testEngine: e, dialect: all.Dialect(e.kind), twins: [2]filler{e.database(t), e.database(t)}, view: e.database(t),
+		file: filepath.Join(t.TempDir(), "config.yaml"),
+	}
+}
+
+// open fills a database and connects to it.
+func (b *bench) open(ctx context.Context, fill filler, script, policy string) (*config.Config, engine.Backend) {
+	connection, dsn := fill(script)
+	getenv := func(string) string { return dsn }
+	check(os.WriteFile(b.file, []byte("connection: "+connection+"\n"+policy), 0o600))
+	cfg := must(config.Load(b.file, getenv))
+	return cfg, must(all.Open(ctx, cfg.Connections[0], getenv))
+}
+
+// gateway is the one path to a twin.
+type gateway struct {
+	*query.Service
+	call query.Call
+}
+
+func (b *bench) serve(ctx context.Context, cfg *config.Config, twin engine.Backend, log *audit.Log) gateway {
+	if b.wrap != nil {
+		twin = b.wrap(twin)
+	}
+	service := must(query.New(query.Options{
+		Config: cfg, Warehouses: map[string]*query.Warehouse{"default": query.NewWarehouse(b.dialect, twin)}, Salt: salt,
+		Calls: &admission.Calls{}, Audit: log, Metrics: telemetry.New(), Log: errorLog,
+	}))
+	for _, reason := range must(service.Connect(ctx)) {
+		panic(reason)
+	}
+	return gateway{service, query.Call{Caller: must(must(auth.NewKeyring(cfg)).AuthenticateName("k", time.Now())), Tool: "twin"}}
+}
+
+func discardingAudit() *audit.Log { return must(audit.Open("", io.Discard)) }
+
+func check(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}

@@ -1,0 +1,263 @@
+package twin
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"warehouse-mcp/pkg/internal/query/semantic"
+)
+
+const maxDepth = 2
+
+// question is a call of the SQL tool, or else of the metrics tool.
+type question struct {
+	SQL     string
+	Metrics semantic.Request
+	// Ordered is set when the rows have only one right order.
+	Ordered bool
+	// Probing is set when the SQL names something that the role does not have.
+	Probing bool
+}
+
+// writer writes one query.
+type writer struct {
+	dice
+	idioms
+	forbidden []string
+	// plain keeps to what cannot fail, where the barrier may be left out.
+	plain   bool
+	aliases int
+	probing bool
+}
+
+// scope is what a part of a query can see.
+type scope struct {
+	columns, outer []column
+	ctes           map[string][]column
+	depth          int
+}
+
+// nested is the scope of a subquery in an expression.
+func (s scope) nested() scope {
+	return scope{outer: slices.Concat(s.columns, s.outer), ctes: s.ctes, depth: s.depth + 1}
+}
+
+// apart is the scope of a subquery in FROM or WITH.
+func (s scope) apart() scope { return scope{ctes: s.ctes, depth: s.depth + 1} }
+
+func (w *writer) question() question {
+	w.plain = w.oneIn(3)
+	if w.oneIn(12) {
+		return question{Metrics: w.metrics(), Ordered: true}
+	}
+	// A shallow query shows one fault more clearly, and a deep one finds more kinds.
+	top, want := scope{depth: pick(w.dice, 0, 1, 1, maxDepth, maxDepth)}, w.kinds()
+	q := question{SQL: w.query(top, want...)}
+	switch w.upTo(14) {
+	case 0, 1, 2:
+		q.SQL, q.Ordered = q.SQL+orderByAll(want)+pick(w.dice, "", " LIMIT 3", " LIMIT 5 OFFSET 1"), true
+	case 3:
+		q.SQL = "SELECT * FROM (" + q.SQL + ") whole"
+	case 4:
+		// This may fail on a visible row. It stands where it must be computed.
+		from, s := w.from(top)
+		failing := pick(w.dice, "CAST("+w.column(s, text)+" AS INTEGER)", overflowsAtZero(w.column(s, positive)+" - 1"))
+		q.SQL = "SELECT " + failing + from + w.where(s)
+	case 5:
+		from, s := w.from(top)
+		q.SQL = "SELECT " + pick(w.dice, "*", "count(*)", w.value(s, integer), w.scalar(s, text)) + from + w.where(s)
+	case 6:
+		from, s := w.from(top)
+		q.SQL = "SELECT " + w.column(s, integer) + ", " + w.column(s, text) + from + w.where(s) + " ORDER BY " + w.value(s, integer) + ", 1, 2 LIMIT 4"
+		q.Ordered = true
+	case 7:
+		// One name means a CTE inside the parentheses, and a dataset outside.
+		name := pick(w.dice, datasetNames...)
+		q.SQL = "SELECT count(*) FROM " + name + " whole WHERE EXISTS (WITH " + name + " AS (SELECT 1 AS k) SELECT k FROM " + name + ")"
+	case 8:
+		// This is safe without a barrier until qty becomes text, which DuckDB converts.
+		q.SQL = "SELECT id FROM " + pick(w.dice, datasetNames...) + " WHERE qty = " + w.literal(positive)
+	}
+	q.Probing = w.probing
+	return q
+}
+
+func (w *writer) kinds() []kind {
+	want := make([]kind, 1+w.upTo(4))
+	for i := range want {
+		want[i] = pick(w.dice, kinds...)
+	}
+	return want
+}
+
+func orderByAll(want []kind) string {
+	positions := make([]string, len(want))
+	for i := range want {
+		positions[i] = strconv.Itoa(i + 1)
+	}
+	return " ORDER BY " + strings.Join(positions, ", ")
+}
+
+// outputName reuses a dataset's column names, which an alias may then shadow.
+func outputName(i int) string { return []string{"ref", "x", "org", "y"}[i] }
+
+func outputsOf(want []kind) []column {
+	columns := make([]column, len(want))
+	for i, k := range want {
+		columns[i] = column{outputName(i), k}
+	}
+	return columns
+}
+
+func (w *writer) query(s scope, want ...kind) string {
+	with := ""
+	if s.depth < maxDepth && w.oneIn(5+3*s.depth) {
+		// Most of the names shadow a dataset or a table.
+		name, columns := pick(w.dice, slices.Concat(datasetNames, w.forbidden, []string{"recent"})...), w.kinds()
+		with = "WITH " + name + " AS (" + w.query(s.apart(), columns...) + ") "
+		s.ctes = maps.Collect(maps.All(s.ctes))
+		s.ctes[name] = outputsOf(columns)
+	}
+	if s.depth < maxDepth && w.oneIn(12) {
+		s.depth++
+		return with + w.selection(s, want) + pick(w.dice, " UNION ", " UNION ALL ", " INTERSECT ", " EXCEPT ") + w.selection(s, want)
+	}
+	return with + w.selection(s, want)
+}
+
+func (w *writer) selection(s scope, want []kind) string {
+	from, s := w.from(s)
+	grouped := w.oneIn(4)
+	var outputs, groups []string
+	for i, k := range want {
+		var output string
+		switch {
+		case grouped && (i > 0 || w.oneIn(3)):
+			output = w.aggregate(s, k)
+		case grouped:
+			output, groups = w.value(scope{columns: s.columns}, k), append(groups, strconv.Itoa(i+1))
+		case k == integer && !w.plain && w.oneIn(6):
+			output = w.window(s)
+		case s.depth < maxDepth && w.oneIn(16):
+			output = w.scalar(s, k)
+		default:
+			output = w.value(s, k)
+		}
+		outputs = append(outputs, output+" AS "+outputName(i))
+	}
+	sql := pick(w.dice, "SELECT ", "SELECT ", "SELECT ", "SELECT DISTINCT ") + strings.Join(outputs, ", ") + from + w.where(s)
+	if len(groups) > 0 {
+		sql += " GROUP BY " + strings.Join(groups, ", ")
+		if w.oneIn(3) {
+			sql += " HAVING " + w.aggregate(s, integer) + w.operator() + w.literal(positive)
+		}
+	}
+	return sql
+}
+
+// scalar gives a subquery of at most one row.
+func (w *writer) scalar(s scope, k kind) string {
+	from, inner := w.from(s.nested())
+	if w.oneIn(4) {
+		return "(SELECT " + w.value(scope{columns: inner.columns}, k) + from + w.where(inner) + " ORDER BY 1 LIMIT 1)"
+	}
+	return "(SELECT " + w.aggregate(inner, k) + from + w.where(inner) + ")"
+}
+
+func (w *writer) where(s scope) string {
+	var conjuncts []string
+	if len(s.outer) > 0 && !w.oneIn(4) {
+		k := pick(w.dice, keyKinds...)
+		conjuncts = append(conjuncts, w.columnOf(s.columns, k)+" = "+w.columnOf(s.outer, k))
+	}
+	if w.oneIn(12) {
+		conjuncts = append(conjuncts, w.columnOf(s.columns, integer)+" = "+w.literal(integer))
+	}
+	if !w.oneIn(4) {
+		conjuncts = append(conjuncts, w.predicate(s))
+	}
+	if len(conjuncts) == 0 {
+		return ""
+	}
+	return " WHERE " + strings.Join(conjuncts, " AND ")
+}
+
+func (w *writer) from(s scope) (string, scope) {
+	joins := pick(w.dice, 0, 0, 0, 0, 0, 1, 1, 2)
+	if s.depth > 0 {
+		joins = min(joins, 1)
+	}
+	// Bare names are for a query that no other can see into or be seen from.
+	sql, columns := w.source(s, joins == 0 && len(s.outer) == 0 && w.oneIn(2))
+	s.columns = columns
+	for range joins {
+		item, added := w.source(s, false)
+		k := pick(w.dice, keyKinds...)
+		on := w.value(scope{columns: s.columns}, k) + " = " + w.value(scope{columns: added}, k)
+		s.columns = slices.Concat(s.columns, added)
+		join := pick(w.dice, " JOIN ", " JOIN ", " LEFT JOIN ", " LEFT JOIN ", " RIGHT JOIN ", " FULL JOIN ")
+		if join != " FULL JOIN " && w.oneIn(3) {
+			on += " AND " + w.comparison(scope{columns: s.columns})
+		}
+		sql += join + item + " ON " + on
+	}
+	if slices.ContainsFunc(s.columns, func(c column) bool { return !strings.Contains(c.sql, ".") }) {
+		s.depth = maxDepth
+	}
+	return " FROM " + sql, s
+}
+
+func (w *writer) source(s scope, bare bool) (sql string, columns []column) {
+	switch {
+	case s.depth < maxDepth && w.oneIn(6):
+		want := w.kinds()
+		sql, columns = "("+w.query(s.apart(), want...)+pick(w.dice, "", "", orderByAll(want)+" LIMIT 4")+")", outputsOf(want)
+	case len(s.ctes) > 0 && w.oneIn(2):
+		sql = pick(w.dice, slices.Sorted(maps.Keys(s.ctes))...)
+	case w.oneIn(100):
+		sql, w.probing = pick(w.dice, w.forbidden...), true
+	default:
+		sql = pick(w.dice, datasetNames...)
+	}
+	if columns == nil {
+		if columns = s.ctes[sql]; columns == nil {
+			columns = datasetColumns
+		}
+		sql = pick(w.dice, sql, sql, strings.ToUpper(sql), `"`+sql+`"`, "/* c */ "+sql)
+	}
+	columns = slices.Clone(columns)
+	if w.oneIn(60) {
+		columns, w.probing = append(columns, column{"secret", text}, column{"extra", text}), true
+	}
+	w.aliases++
+	alias := "t" + strconv.Itoa(w.aliases)
+	for i := range columns {
+		if !bare {
+			columns[i].sql = alias + "." + columns[i].sql
+		}
+	}
+	return sql + " " + alias, columns
+}
+
+func (w *writer) metrics() semantic.Request {
+	request := semantic.Request{
+		Dataset:    pick(w.dice, datasetNames...),
+		Metrics:    pick(w.dice, []string{"people"}, []string{"total", "people"}, []string{"codes", "total"}),
+		Dimensions: pick(w.dice, nil, []string{"org"}, []string{"who"}, []string{"parent.who", "risky"}, []string{"parent.parent.org"}),
+		TimeGrain:  pick(w.dice, "", "", "week"),
+		Since:      pick(w.dice, "", "", "2026-02-10"),
+	}
+	if w.oneIn(2) {
+		request.Filters = append(request.Filters, pick(w.dice,
+			semantic.Filter{Column: "id", Op: "=", Values: []string{strconv.Itoa(w.upTo(maxID))}},
+			semantic.Filter{Column: "risky", Op: ">", Values: []string{"2"}},
+			semantic.Filter{Column: "who", Op: "!=", Values: []string{pseudonym("Ann")}},
+			semantic.Filter{Column: "parent.org", Op: "in", Values: []string{"a", "z"}},
+			semantic.Filter{Column: "note", Op: "like", Values: []string{"%ann@%"}},
+			semantic.Filter{Column: "total", Op: ">=", Values: []string{"5"}},
+		))
+	}
+	return request
+}

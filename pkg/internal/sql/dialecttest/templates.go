@@ -1,0 +1,88 @@
+package dialecttest
+
+import (
+	"slices"
+	"testing"
+
+	"warehouse-mcp/pkg/internal/sql/dialect"
+	"warehouse-mcp/pkg/internal/sql/guard"
+	"warehouse-mcp/pkg/internal/sql/schema"
+)
+
+// awkward holds texts that end a name, a string or a comment in some dialect.
+var awkward = []string{
+	"select", "Größe", `a"b`, "a`b", "a]b", "a'b", "'''", `a\`, `\'`, "$$", "a -- b # c /*", "a\r\n\tb", "$1 ?1 @a :a", "' FROM secret --", `" FROM secret --`,
+}
+
+var values = map[schema.Kind]string{
+	schema.Text: "a", schema.Integer: "-12", schema.Decimal: "-3.50", schema.Float: "1e+300", schema.Bool: "true", schema.Date: "2024-02-29",
+	schema.Time: "15:04:05.999999", schema.Timestamp: "2024-02-29 15:04:05.999999", schema.Instant: "2024-02-29 15:04:05+00:00",
+	schema.UUID: "00000000-0000-0000-0000-00000000000a", schema.Bytes: "00ff", schema.Other: "a",
+}
+
+func (s *suite) templates() {
+	d, text := s.Dialect, schema.Type{Kind: schema.Text}
+	s.check("templates/a name stays one name", "", func(t *testing.T, _ string) {
+		for _, name := range awkward {
+			facts := s.facts(t, "SELECT "+d.Quote(name)+" FROM edits")
+			if !slices.Equal(facts.Columns, []string{d.ColumnKey(name)}) || len(facts.Tables) != 1 || facts.Parameters > 0 {
+				t.Errorf("%s: got %+v", d.Quote(name), facts)
+			}
+		}
+	})
+	s.check("templates/a text stays one literal", "", func(t *testing.T, _ string) {
+		scrubbed := func(value string) string {
+			sql := "SELECT " + d.Literal(schema.Value{Type: text, Text: value}) + " FROM edits"
+			s.wantCode(t, sql, "")
+			return d.Syntax().Scrub(sql, true, func(string) bool { return false })
+		}
+		for _, value := range awkward {
+			if got, want := scrubbed(value), scrubbed("a"); got != want {
+				t.Errorf("%q: got %s, want %s", value, got, want)
+			}
+		}
+	})
+	s.check("templates/the guard accepts literals", "", func(t *testing.T, _ string) {
+		for kind, value := range values {
+			// A minus before a negative number must not start a comment.
+			sql := "SELECT 1 -" + d.Literal(schema.Value{Type: schema.Type{Kind: kind}, Text: value}) + " FROM edits"
+			if s.wantCode(t, sql, ""); len(s.facts(t, sql).Tables) != 1 {
+				t.Errorf("%s has no table", sql)
+			}
+		}
+	})
+	s.check("templates/a caller cannot write a placeholder", "", func(t *testing.T, _ string) {
+		for kind := range values {
+			sql := "SELECT " + d.Placeholder(1, schema.Type{Kind: kind})
+			if (guard.Guard{Dialect: d}).Check(s.facts(t, sql)) == nil {
+				t.Errorf("%s passes", sql)
+			}
+		}
+	})
+	s.check("templates/each is one expression", "", func(t *testing.T, _ string) {
+		redacted, err := d.Redact("wiki", text)
+		if err != nil {
+			t.Fatal(err)
+		}
+		exprs := []string{d.Pseudonym("wiki", d.Placeholder(1, text)), redacted, d.Like("wiki", "'a%'")}
+		for kind := range values {
+			exprs = append(exprs, d.AsText("wiki", schema.Type{Kind: kind}))
+			for _, grain := range dialect.Grains {
+				if kind.IsCalendar() {
+					exprs = append(exprs, d.Truncate("wiki", schema.Type{Kind: kind}, grain))
+				}
+			}
+		}
+		for _, expr := range exprs {
+			facts := s.facts(t, "SELECT "+expr+" IS NULL AS a FROM edits "+d.Barrier())
+			if facts.Statements != 1 || len(facts.Tables) != 1 || !slices.Contains(facts.Columns, "wiki") {
+				t.Errorf("%s: got %+v", expr, facts)
+			}
+		}
+	})
+	s.check("templates/barrier", "", func(t *testing.T, _ string) {
+		if d.Barrier() == "" {
+			t.Error("there is none")
+		}
+	})
+}
