@@ -1,4 +1,4 @@
-# A demo on synthetic data: `docker compose up`. See docs/deployment.md.
+# A demo on synthetic data: `docker compose up`. See docs/guides/deployment.md.
 #
 # DEMO ONLY. Every password, key and salt in this file is public. Ports are published on 127.0.0.1 alone.
 name: warehouse-mcp

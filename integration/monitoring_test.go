@@ -109,7 +109,7 @@ keys:`+keyEntry("once", "analyst", "limits: {requests_per_minute: 1}"))
 		}
 	}
 
-	codes := projectText("docs/tools.md")
+	codes := projectText("docs/reference/tools.md")
 	for _, query := range append(alertQueries(t), dashboardQueries(t)...) {
 		var labels []string
 		for _, match := range labelMatcher.FindAllStringSubmatch(query.expr, -1) {

@@ -25,7 +25,7 @@ const (
 	partnerTickets = `"rows":[[2],[3]]`
 )
 
-// recipeGateway has the configuration under a heading of docs/oauth.md, with an issuer on loopback.
+// recipeGateway has the configuration under a heading of docs/guides/oauth.md, with an issuer on loopback.
 type recipeGateway struct {
 	*liveGateway
 	issuer *testenv.IssuerServer
@@ -34,7 +34,7 @@ type recipeGateway struct {
 
 func loadRecipe(t *testing.T, heading string, everyToken testenv.Claims) *recipeGateway {
 	t.Helper()
-	recipe := regexp.MustCompile("(?s)\n## " + heading + "\n.*?```yaml\n(.*?)```").FindStringSubmatch(projectText("docs/oauth.md"))[1]
+	recipe := regexp.MustCompile("(?s)\n## " + heading + "\n.*?```yaml\n(.*?)```").FindStringSubmatch(projectText("docs/guides/oauth.md"))[1]
 	g := &recipeGateway{liveGateway: newLiveGateway(t)}
 	base := strings.Replace(ticketsConfig, "roles:\n", "roles:\n  - {name: analyst, datasets: \"*\"}\n", 1)
 	g.put(t, "config.yaml", base+recipe)

@@ -22,7 +22,7 @@ func TestGettingStarted(t *testing.T) {
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))
 	_, port, _ := net.SplitHostPort(listener.Addr().String())
 	listener.Close()
-	page := strings.ReplaceAll(string(must(os.ReadFile("../docs/getting-started.md"))), "8000", port)
+	page := strings.ReplaceAll(string(must(os.ReadFile("../docs/tutorial.md"))), "8000", port)
 
 	dir, output := t.TempDir(), ""
 	for _, block := range regexp.MustCompile("(?s)```(\\w*)\n(.*?)```").FindAllStringSubmatch(page, -1) {

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs the speed benchmarks, or those that match $1. docs/performance.md explains them.
+# Runs the speed benchmarks, or those that match $1. docs/reference/performance.md explains them.
 # Needs Linux on x86-64, npm and PostgreSQL's server programs. Everything stays on loopback.
 set -euo pipefail
 cd "$(dirname "$0")/.."

@@ -90,4 +90,4 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "The role {{ $labels.role }} keeps running into limits of size or cost."
-          description: "See the runbook for runaway cost in docs/rollout.md."
+          description: "See the runbook for runaway cost in docs/guides/rollout.md."

@@ -1,4 +1,4 @@
-# docs/deployment.md is the guide, and ci/ holds whole examples. No value holds a secret: each names a Secret of yours.
+# docs/guides/deployment.md is the guide, and ci/ holds whole examples. No value holds a secret: each names a Secret of yours.
 
 image:
   # Required, with a tag or a digest. Build the Dockerfile and push it to your own registry.

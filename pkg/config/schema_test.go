@@ -18,7 +18,7 @@ import (
 
 const (
 	schemaFile    = "../../api/config.schema.json"
-	referenceFile = "../../docs/configuration.md"
+	referenceFile = "../../docs/reference/configuration.md"
 )
 
 // shapes gives each shape by its name in the schema.

@@ -13,9 +13,9 @@ import (
 	"warehouse-mcp/pkg/internal/fault"
 )
 
-var update = flag.Bool("update", false, "rewrite api/tools.json and the error codes in docs/tools.md")
+var update = flag.Bool("update", false, "rewrite api/tools.json and the error codes in docs/reference/tools.md")
 
-const docsPath = "../../../../docs/tools.md"
+const docsPath = "../../../../docs/reference/tools.md"
 
 func expectFile(t *testing.T, path, want string) {
 	t.Helper()

@@ -58,13 +58,13 @@ func TestScrape(t *testing.T) {
 }
 
 func TestDocsNameEveryMetric(t *testing.T) {
-	docs, err := os.ReadFile("../../../../docs/http.md")
+	docs, err := os.ReadFile("../../../../docs/reference/http.md")
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, metric := range regexp.MustCompile(`# TYPE (warehouse_mcp_\w+) (\w+)`).FindAllStringSubmatch(scrapeAfterUse(), -1) {
 		if row := "| `" + metric[1] + "` | " + metric[2] + " |"; !strings.Contains(string(docs), row) {
-			t.Errorf("docs/http.md has no row %s", row)
+			t.Errorf("docs/reference/http.md has no row %s", row)
 		}
 	}
 }
