@@ -38,6 +38,8 @@ type Query struct {
 	SQL string
 	// NamesSQL is described at dialect.Assembled.
 	NamesSQL string
+	// Views is described at dialect.Assembled.
+	Views []string
 	// Values are bound to the dialect's placeholders, the first to number 1.
 	Values []schema.Value
 	Caps   result.Caps

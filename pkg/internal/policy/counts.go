@@ -24,9 +24,9 @@ type Counting struct {
 
 // counting returns nil if v has no metric that gains by it.
 func (b *binding) counting(v *View, r *relation) *Counting {
-	engine, ok := b.dialect.(dialect.Comparer)
+	bytewise := b.dialect.Traits().Bytewise
 	// A metric that reads whole rows would reach the raw values too.
-	if !ok || slices.ContainsFunc(v.Metrics, func(m config.Metric) bool { return r.metrics[m.Name] == nil || r.metrics[m.Name].facts.AllColumns }) {
+	if bytewise == nil || slices.ContainsFunc(v.Metrics, func(m config.Metric) bool { return r.metrics[m.Name] == nil || r.metrics[m.Name].facts.AllColumns }) {
 		return nil
 	}
 	var c *Counting
@@ -42,7 +42,7 @@ func (b *binding) counting(v *View, r *relation) *Counting {
 		name := dialect.ReservedPrefix + "_counted_" + strconv.Itoa(len(c.Metrics))
 		stored, compared := raw.sql, name
 		if raw.Type.Kind != schema.Integer {
-			stored, compared = b.dialect.AsText(raw.sql, raw.Type), engine.Bytewise(name)
+			stored, compared = b.dialect.AsText(raw.sql, raw.Type), bytewise(name)
 		}
 		c.outputs = append(slices.Clip(c.outputs), output{name: name, alias: name, sql: fixed(stored)})
 		c.Metrics[metric.Name] = "count(DISTINCT " + compared + ")"

@@ -74,7 +74,7 @@ func (c compiler) operand(operand condition.Operand, anchor field) (sqlWriter, e
 		if err == nil && !comparableKinds(f.Type.Kind, anchor.Type.Kind) {
 			err = fmt.Errorf("%s (%s) cannot be compared with %s (%s); convert one in a computed column", f.Name, f.Type.Name, anchor.Name, anchor.Type.Name)
 		}
-		return fixed(c.compared.ComparedColumn(dialect.Beside(c.dialect, f.sql, f.Type, anchor.Type), f.Type)), err
+		return fixed(c.compared.ComparedColumn(dialect.AlignZone(c.dialect, f.sql, f.Type, anchor.Type), f.Type)), err
 	case condition.Literal:
 		if o.Kind != condition.String && anchor.Type.Kind == schema.Text {
 			return nil, fmt.Errorf("%s is text, so the value compared with it needs single quotes", anchor.Name)

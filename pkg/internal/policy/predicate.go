@@ -36,14 +36,14 @@ type compiler struct {
 	role     *config.Role
 	relation *relation
 	at       config.Position
-	compared dialect.Loose
+	compared dialect.Typing
 	// negated is set under an odd number of NOTs.
 	negated bool
 }
 
 // asStored is for a test of a value's spelling or presence.
 func (c compiler) asStored() compiler {
-	c.compared = dialect.AsStored{}
+	c.compared = dialect.StaticTyping{}
 	return c
 }
 
@@ -59,7 +59,7 @@ func (b *binding) compileNegated(v *View, r *relation, role *config.Role, source
 
 func (c compiler) compileFor(v *View, source config.Source) *predicate {
 	p := &predicate{}
-	c.predicate, c.compared = p, dialect.Comparisons(c.dialect)
+	c.predicate, c.compared = p, dialect.TypingOf(c.dialect)
 	p.sql = c.source(source)
 	v.attributes = append(v.attributes, p.attributes...)
 	v.Tables = append(v.Tables, p.tables...)

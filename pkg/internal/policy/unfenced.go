@@ -13,8 +13,8 @@ import (
 
 // derive learns, for an engine with no barrier, how a relation gets its rows and which of its fields can fail.
 func (b *binding) derive(r *relation) {
-	engine, unfenced := b.dialect.(dialect.Unfenced)
-	if !unfenced {
+	engine := b.dialect.Traits().HazardFinder
+	if engine == nil {
 		return
 	}
 	tables := func(path []string) *schema.Table {
@@ -38,7 +38,7 @@ func (b *binding) derive(r *relation) {
 // exposeUnfenced describes a view to the proof of an engine with no barrier. The
 // proof takes each column for one that cannot fail, so those that can are guarded.
 func (b *binding) exposeUnfenced(v *View, r *relation, role *config.Role) {
-	if _, unfenced := b.dialect.(dialect.Unfenced); !unfenced {
+	if b.dialect.Traits().HazardFinder == nil {
 		return
 	}
 	input := &v.Exposure.Input

@@ -120,6 +120,8 @@ func (b *binding) describeOverViews(ctx context.Context, sql string, views map[s
 			return nil, guard.UnknownDataset(name, slices.Sorted(maps.Keys(views))).Message, nil
 		}
 	}
-	viewSQL := func(table dialect.TableRef) string { return views[table.Path[0]].SQL(b.probe(), barrier.Decision{}) }
+	viewSQL := func(table dialect.TableRef) dialect.View {
+		return views[table.Path[0]].CTE(b.probe(), barrier.Decision{})
+	}
 	return b.describe(ctx, rewrite.Query(sql, statement, viewSQL, 1).SQL)
 }

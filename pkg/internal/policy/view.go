@@ -46,6 +46,7 @@ type output struct {
 	collated, zoned bool
 	// hidesLength is set for a mask over values whose lengths a count of bytes would tell.
 	hidesLength bool
+	computed    bool
 }
 
 // sqlWriter writes policy SQL, and binds the values that it needs.
@@ -74,6 +75,17 @@ func (v *View) SQL(b *Binder, decision barrier.Decision) string {
 		out.WriteString(" " + v.barrier)
 	}
 	return out.String()
+}
+
+// CTE writes the view for package rewrite.
+func (v *View) CTE(b *Binder, decision barrier.Decision) dialect.View {
+	cte := dialect.View{SQL: v.SQL(b, decision), HasBarrier: v.barrier != "" && !decision.Omit}
+	for _, o := range v.outputs {
+		if o.mask != masked.None || o.computed {
+			cte.Computed = append(cte.Computed, o.name)
+		}
+	}
+	return cte
 }
 
 // Narrowed returns the view with only the columns that a query may read. An
@@ -141,7 +153,7 @@ func (b *binding) newView(r *relation, grant *Grant, role *config.Role) *View {
 			// It is compiled for a cleared role too, so that its mistakes are always found.
 			personal = b.compileNegated(v, r, role, declared.PIIWhen)
 		}
-		o, t := output{name: declared.Name, sql: fixed(raw.sql)}, raw.Type
+		o, t := output{name: declared.Name, sql: fixed(raw.sql), computed: declared.SQL.Text != ""}, raw.Type
 		if !role.PIIClearance && (declared.PII || declared.FreeText || personal != nil) {
 			o, t = b.maskedOutput(declared, raw, personal)
 		}

@@ -17,17 +17,18 @@ import (
 
 const sampleRows = 3
 
-type description struct {
-	summary
-	Columns    []columnDescription    `json:"columns"`
-	References []referenceDescription `json:"references"`
-	Paths      []pathDescription      `json:"paths,omitempty"`
+// DatasetDescription is a dataset as the caller sees it.
+type DatasetDescription struct {
+	DatasetSummary
+	Columns    []ColumnDescription    `json:"columns"`
+	References []ReferenceDescription `json:"references"`
+	Paths      []PathDescription      `json:"paths,omitempty"`
 	RowPolicy  bool                   `json:"row_policy"`
 	SampleRows json.RawMessage        `json:"sample_rows"`
 	Notice     string                 `json:"notice,omitempty"`
 }
 
-type columnDescription struct {
+type ColumnDescription struct {
 	Name          string `json:"name"`
 	Type          string `json:"type"`
 	Description   string `json:"description,omitempty"`
@@ -37,22 +38,22 @@ type columnDescription struct {
 	FreeText      bool   `json:"free_text"`
 }
 
-type referenceDescription struct {
+type ReferenceDescription struct {
 	Name    string            `json:"name"`
 	Dataset string            `json:"dataset"`
 	Columns map[string]string `json:"columns"`
 }
 
-// pathDescription offers the columns that a metric request can name as PATH.COLUMN.
-type pathDescription struct {
+// PathDescription offers the columns that a metric request can name as PATH.COLUMN.
+type PathDescription struct {
 	Path    string   `json:"path"`
 	Dataset string   `json:"dataset"`
 	Columns []string `json:"columns"`
 }
 
 // DescribeDataset gives a dataset's columns and a few of its rows.
-func (s *Service) DescribeDataset(ctx context.Context, call Call, name string) ([]byte, error) {
-	return s.serve(ctx, call, func(ctx context.Context, v *visit) ([]byte, error) {
+func (s *Service) DescribeDataset(ctx context.Context, call Call, name string) (*DatasetDescription, error) {
+	return serve(ctx, s, call, func(ctx context.Context, v *visit) (*DatasetDescription, error) {
 		session, view, err := v.openDataset(ctx, name)
 		if err != nil {
 			return nil, err
@@ -61,10 +62,10 @@ func (s *Service) DescribeDataset(ctx context.Context, call Call, name string) (
 	})
 }
 
-func (s *session) describe(ctx context.Context, view *policy.View) ([]byte, error) {
-	d := description{summary: s.summarize(view.Grant), References: []referenceDescription{}, RowPolicy: view.Filtered, SampleRows: json.RawMessage("[]")}
+func (s *session) describe(ctx context.Context, view *policy.View) (*DatasetDescription, error) {
+	d := DatasetDescription{DatasetSummary: s.summarize(view.Grant), References: []ReferenceDescription{}, RowPolicy: view.Filtered, SampleRows: json.RawMessage("[]")}
 	for i, column := range view.Columns {
-		d.Columns = append(d.Columns, columnDescription{
+		d.Columns = append(d.Columns, ColumnDescription{
 			Name:          column.Name,
 			Type:          view.Schema[i].Type.Name,
 			Description:   column.Description,
@@ -75,7 +76,7 @@ func (s *session) describe(ctx context.Context, view *policy.View) ([]byte, erro
 		})
 	}
 	for _, reference := range view.References {
-		d.References = append(d.References, referenceDescription{reference.Name, reference.Dataset, reference.Columns})
+		d.References = append(d.References, ReferenceDescription{reference.Name, reference.Dataset, reference.Columns})
 	}
 	if s.options.Config.Toolset == config.ToolsetWarehouse {
 		if err := s.addPaths(&d, view.Grant); err != nil {
@@ -100,14 +101,16 @@ func (s *session) describe(ctx context.Context, view *policy.View) ([]byte, erro
 	default:
 		return nil, err
 	}
-	return result.Marshal(d)
+	return &d, nil
 }
 
-func (d *description) note(sentence string) { d.Notice = strings.TrimSpace(d.Notice + " " + sentence) }
+func (d *DatasetDescription) note(sentence string) {
+	d.Notice = strings.TrimSpace(d.Notice + " " + sentence)
+}
 
 // addPaths gives the paths at most half of the room that is left, and the
 // sample rows the rest.
-func (s *session) addPaths(d *description, from *policy.Grant) error {
+func (s *session) addPaths(d *DatasetDescription, from *policy.Grant) error {
 	soFar, err := result.Marshal(d)
 	if err != nil {
 		return err
@@ -115,7 +118,7 @@ func (s *session) addPaths(d *description, from *policy.Grant) error {
 	room := (s.caller.Limits.MaxResultChars - envelopeChars - utf8.RuneCount(soFar)) / 2
 	routes, cut := semantic.Routes(s.access, from)
 	for _, route := range routes {
-		path := pathDescription{Path: route.Path, Dataset: route.End.Name}
+		path := PathDescription{Path: route.Path, Dataset: route.End.Name}
 		for _, column := range route.End.Columns {
 			path.Columns = append(path.Columns, column.Name)
 		}

@@ -6,13 +6,12 @@ import "context"
 // the SQL for the engine. That text holds the policy, so it is for the operator
 // alone. It holds placeholders for the pseudonym key and attributes.
 func (s *Service) Explain(ctx context.Context, call Call, sql, connection string) (string, error) {
-	text, err := s.serve(ctx, call, func(ctx context.Context, v *visit) ([]byte, error) {
+	return serve(ctx, s, call, func(ctx context.Context, v *visit) (string, error) {
 		session, j, err := v.admitSQL(ctx, sql, connection)
 		if err != nil {
-			return nil, err
+			return "", err
 		}
 		query, err := session.rewrite(j)
-		return []byte(query.SQL), err
+		return query.SQL, err
 	})
-	return string(text), err
 }

@@ -18,43 +18,41 @@ const (
 	tablesPerPage = 100
 )
 
-type summary struct {
+type DatasetSummary struct {
 	Name        string          `json:"name"`
 	Description string          `json:"description,omitempty"`
 	Grain       string          `json:"grain,omitempty"`
 	TimeColumn  string          `json:"time_column,omitempty"`
 	Connection  string          `json:"connection"`
 	Dialect     string          `json:"dialect"`
-	Metrics     []metricSummary `json:"metrics"`
+	Metrics     []MetricSummary `json:"metrics"`
 }
 
-type metricSummary struct {
+type MetricSummary struct {
 	Name        string `json:"name"`
 	Description string `json:"description,omitempty"`
 }
 
-func (s *Service) summarize(grant *policy.Grant) summary {
-	metrics := make([]metricSummary, len(grant.Metrics))
+func (s *Service) summarize(grant *policy.Grant) DatasetSummary {
+	metrics := make([]MetricSummary, len(grant.Metrics))
 	for i, metric := range grant.Metrics {
-		metrics[i] = metricSummary{metric.Name, metric.Description}
+		metrics[i] = MetricSummary{metric.Name, metric.Description}
 	}
-	return summary{grant.Name, grant.Description, grant.Grain, grant.TimeColumn, grant.Connection, s.links[grant.Connection].Dialect.Name(), metrics}
+	return DatasetSummary{grant.Name, grant.Description, grant.Grain, grant.TimeColumn, grant.Connection, s.links[grant.Connection].Dialect.Name(), metrics}
 }
 
 // ListDatasets gives one page of the datasets that match search.
-func (s *Service) ListDatasets(ctx context.Context, call Call, search, cursor string) ([]byte, error) {
-	return s.serve(ctx, call, func(_ context.Context, v *visit) ([]byte, error) {
+func (s *Service) ListDatasets(ctx context.Context, call Call, search, cursor string) (*DatasetPage, error) {
+	return serve(ctx, s, call, func(_ context.Context, v *visit) (*DatasetPage, error) {
 		grants, err := v.matching(search, cursor)
 		if err != nil {
 			return nil, err
 		}
-		page := struct {
-			Datasets   []json.RawMessage `json:"datasets"`
-			NextCursor string            `json:"next_cursor,omitempty"`
-		}{Datasets: []json.RawMessage{}}
+		page := &DatasetPage{Datasets: []DatasetSummary{}}
 		room := v.caller.Limits.MaxResultChars - envelopeChars
 		for i, grant := range grants {
-			entry, err := result.Marshal(s.summarize(grant))
+			summary := s.summarize(grant)
+			entry, err := result.Marshal(summary)
 			if err != nil {
 				return nil, err
 			}
@@ -62,29 +60,25 @@ func (s *Service) ListDatasets(ctx context.Context, call Call, search, cursor st
 				page.NextCursor = grant.Name
 				break
 			}
-			page.Datasets = append(page.Datasets, entry)
+			page.Datasets = append(page.Datasets, summary)
 		}
-		return result.Marshal(page)
+		return page, nil
 	})
 }
 
-type tableSummary struct {
+type TableSummary struct {
 	Name     string          `json:"name"`
 	RowCount json.RawMessage `json:"row_count,omitempty"`
 }
 
 // ListTables is ListDatasets with only each name and the role's count of rows.
-func (s *Service) ListTables(ctx context.Context, call Call, search, cursor string) ([]byte, error) {
-	return s.serve(ctx, call, func(ctx context.Context, v *visit) ([]byte, error) {
+func (s *Service) ListTables(ctx context.Context, call Call, search, cursor string) (*TablePage, error) {
+	return serve(ctx, s, call, func(ctx context.Context, v *visit) (*TablePage, error) {
 		grants, err := v.matching(search, cursor)
 		if err != nil {
 			return nil, err
 		}
-		page := struct {
-			Tables     []tableSummary `json:"tables"`
-			NextCursor string         `json:"next_cursor,omitempty"`
-			Notice     string         `json:"notice,omitempty"`
-		}{Tables: []tableSummary{}}
+		page := &TablePage{Tables: []TableSummary{}}
 		room := v.caller.Limits.MaxResultChars - envelopeChars
 		for i, grant := range grants {
 			const entryChars = len(`{"name":"","row_count":9007199254740991},`)
@@ -100,9 +94,9 @@ func (s *Service) ListTables(ctx context.Context, call Call, search, cursor stri
 				}
 				page.Notice = "Some row counts are left out: " + refusal.Message + "."
 			}
-			page.Tables = append(page.Tables, tableSummary{grant.Name, count})
+			page.Tables = append(page.Tables, TableSummary{grant.Name, count})
 		}
-		return result.Marshal(page)
+		return page, nil
 	})
 }
 
@@ -152,4 +146,17 @@ func mentions(grant *policy.Grant, words []string) bool {
 	}
 	text := strings.ToLower(strings.Join(parts, " "))
 	return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) })
+}
+
+// DatasetPage is one page of datasets.
+type DatasetPage struct {
+	Datasets   []DatasetSummary `json:"datasets"`
+	NextCursor string           `json:"next_cursor,omitempty"`
+}
+
+// TablePage is one page of datasets, with their row counts.
+type TablePage struct {
+	Tables     []TableSummary `json:"tables"`
+	NextCursor string         `json:"next_cursor,omitempty"`
+	Notice     string         `json:"notice,omitempty"`
 }

@@ -13,8 +13,8 @@ import (
 )
 
 // QueryMetrics answers a request for a dataset's metrics.
-func (s *Service) QueryMetrics(ctx context.Context, call Call, request semantic.Request) ([]byte, error) {
-	return s.serve(ctx, call, func(ctx context.Context, v *visit) ([]byte, error) {
+func (s *Service) QueryMetrics(ctx context.Context, call Call, request semantic.Request) (*Table, error) {
+	return serve(ctx, s, call, func(ctx context.Context, v *visit) (*Table, error) {
 		session, _, err := v.openDataset(ctx, request.Dataset)
 		if err != nil {
 			return nil, err
@@ -35,7 +35,7 @@ func (v *visit) openDataset(ctx context.Context, name string) (*session, *policy
 	return s, s.views[name], nil
 }
 
-func (s *session) metrics(ctx context.Context, request semantic.Request) ([]byte, error) {
+func (s *session) metrics(ctx context.Context, request semantic.Request) (*Table, error) {
 	d := s.link.Dialect
 	plan, err := semantic.NewPlan(semantic.Model{Dialect: d, Access: s.access, Views: s.views, MetricType: s.catalog.MetricType}, request)
 	if err != nil {

@@ -32,7 +32,9 @@ func (s *session) rewrite(j *job) (engine.Query, error) {
 		decisions = barrier.Plan(s.link.Dialect, j.statement, func(name string) *barrier.Dataset { return &views[name].Exposure })
 	}
 	j.shortcuts = len(decisions) > 0
-	viewSQL := func(table dialect.TableRef) string { return views[table.Path[0]].SQL(j.binder, decisions[table.Span]) }
+	viewSQL := func(table dialect.TableRef) dialect.View {
+		return views[table.Path[0]].CTE(j.binder, decisions[table.Span])
+	}
 	assembled := rewrite.Query(j.sql, j.statement, viewSQL, j.caps.MaxRows+1)
 	values, err := j.binder.Values()
 	var tables []*schema.Table
@@ -44,7 +46,7 @@ func (s *session) rewrite(j *job) (engine.Query, error) {
 		s.noteUTC(j)
 	}
 	return engine.Query{
-		UTC: inUTC, SQL: assembled.SQL, NamesSQL: assembled.NamesSQL, Values: values, Caps: j.caps, Tables: tables,
+		UTC: inUTC, SQL: assembled.SQL, NamesSQL: assembled.NamesSQL, Views: assembled.Views, Values: values, Caps: j.caps, Tables: tables,
 		Role: s.caller.Role.Name, Key: s.caller.Name, HidesRows: hidesRows,
 		HidesSizes: slices.ContainsFunc(j.datasets, func(name string) bool { return views[name].HidesSizes() }),
 	}, err

@@ -139,7 +139,7 @@ func (s *session) run(ctx context.Context, j *job) (*result.Table, error) {
 
 // reply writes a table, with a notice of each cut. fewerRows says how to get
 // past the row cap.
-func (s *session) reply(j *job, table *result.Table, shownSQL, fewerRows string) []byte {
+func (s *session) reply(j *job, table *result.Table, shownSQL, fewerRows string) *Table {
 	s.record.Truncated = table.Truncated()
 	extras := result.Extras{Elapsed: time.Since(s.record.Time), SQL: shownSQL, Notices: slices.Concat(j.notices, table.Notices)}
 	if table.CutByRows {
@@ -153,5 +153,5 @@ func (s *session) reply(j *job, table *result.Table, shownSQL, fewerRows string)
 		extras.Notices = append(extras.Notices, fmt.Sprintf("%d cells were cut at %d characters and end in …; select a part of the value to read on.",
 			table.CutCells, j.caps.MaxCellChars))
 	}
-	return table.JSON(extras)
+	return &Table{Result: table, Extras: extras}
 }

@@ -39,8 +39,8 @@ type Options struct {
 	Log     *slog.Logger
 }
 
-// Service answers calls under one configuration. Each method returns compact
-// JSON, or a *fault.Error.
+// Service answers calls under one configuration. Each method returns a
+// Reply, or a *fault.Error.
 type Service struct {
 	options Options
 	policy  *policy.Policy
@@ -104,23 +104,24 @@ func (s *Service) begin(call Call) *visit {
 // Refuse records a call that never became a request, and returns the error to show.
 func (s *Service) Refuse(call Call, err error) error { return s.begin(call).finish(err) }
 
-// answer is the work of one tool.
-type answer func(context.Context, *visit) ([]byte, error)
-
-func (s *Service) serve(ctx context.Context, call Call, work answer) ([]byte, error) {
+func serve[R any](ctx context.Context, s *Service, call Call, work func(context.Context, *visit) (R, error)) (reply R, err error) {
 	v := s.begin(call)
-	reply, err := v.within(ctx, work)
+	var made R
+	err = v.within(ctx, func(ctx context.Context, v *visit) (err error) {
+		made, err = work(ctx, v)
+		return err
+	})
 	if err := v.finish(err); err != nil {
-		return nil, err
+		return reply, err
 	}
-	return reply, nil
+	return made, nil
 }
 
 // within does the work inside the caller's limits, and anew if its tables have changed.
-func (v *visit) within(ctx context.Context, work answer) (reply []byte, err error) {
+func (v *visit) within(ctx context.Context, work func(context.Context, *visit) error) (err error) {
 	limits := v.caller.Limits
 	if !v.options.Calls.Enter(v.caller.Name, limits.MaxConcurrent) {
-		return nil, fault.New(fault.Busy, "this key already has %d calls under way; wait for one to end", limits.MaxConcurrent)
+		return fault.New(fault.Busy, "this key already has %d calls under way; wait for one to end", limits.MaxConcurrent)
 	}
 	defer v.options.Calls.Leave(v.caller.Name)
 	defer func() {
@@ -132,12 +133,12 @@ func (v *visit) within(ctx context.Context, work answer) (reply []byte, err erro
 	ctx, cancel := context.WithTimeout(ctx, limits.Timeout)
 	defer cancel()
 	for range maxTries {
-		if reply, err = work(ctx, v); !errors.Is(err, errRebound) {
-			return reply, err
+		if err = work(ctx, v); !errors.Is(err, errRebound) {
+			return err
 		}
 		v.record.Rows = 0
 	}
-	return nil, fault.New(fault.Unavailable, "%s", engine.TablesChanged().Summary)
+	return fault.New(fault.Unavailable, "%s", engine.TablesChanged().Summary)
 }
 
 // finish writes the record. If it cannot, its error replaces the answer.

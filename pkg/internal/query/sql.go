@@ -13,8 +13,8 @@ import (
 
 // RunSQL runs a caller's own query. connection may be empty if the role has
 // only one.
-func (s *Service) RunSQL(ctx context.Context, call Call, sql, connection string) ([]byte, error) {
-	return s.serve(ctx, call, func(ctx context.Context, v *visit) ([]byte, error) {
+func (s *Service) RunSQL(ctx context.Context, call Call, sql, connection string) (*Table, error) {
+	return serve(ctx, s, call, func(ctx context.Context, v *visit) (*Table, error) {
 		session, j, err := v.admitSQL(ctx, sql, connection)
 		if err != nil {
 			return nil, err

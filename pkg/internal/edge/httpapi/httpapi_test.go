@@ -23,6 +23,7 @@ import (
 	"warehouse-mcp/pkg/internal/auth"
 	"warehouse-mcp/pkg/internal/edge/oauth"
 	"warehouse-mcp/pkg/internal/edge/tools"
+	"warehouse-mcp/pkg/internal/engine/result"
 	"warehouse-mcp/pkg/internal/limits/ratelimit"
 	"warehouse-mcp/pkg/internal/observe/audit"
 	"warehouse-mcp/pkg/internal/observe/telemetry"
@@ -46,13 +47,13 @@ type echo struct {
 
 func (echo) Zones(*config.Role) []query.Zone { return nil }
 
-func (e echo) RunSQL(ctx context.Context, call query.Call, sql, _ string) ([]byte, error) {
+func (e echo) RunSQL(ctx context.Context, call query.Call, sql, _ string) (*query.Table, error) {
 	if sql == "wait" {
 		close(e.waiting)
 		<-ctx.Done()
 		close(e.cancelled)
 	}
-	return []byte(`{"from":"` + call.Caller.Name + " " + call.ClientIP + " " + call.RequestID + `"}`), nil
+	return &query.Table{Result: &result.Table{Rows: []byte(`[["` + call.Caller.Name + " " + call.ClientIP + " " + call.RequestID + `"]]`)}}, nil
 }
 
 func (echo) Refuse(_ query.Call, err error) error { return err }

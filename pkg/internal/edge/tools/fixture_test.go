@@ -16,12 +16,16 @@ import (
 
 	"warehouse-mcp/pkg/config"
 	"warehouse-mcp/pkg/internal/auth"
+	"warehouse-mcp/pkg/internal/engine/result"
 	"warehouse-mcp/pkg/internal/fault"
 	"warehouse-mcp/pkg/internal/query"
 	"warehouse-mcp/pkg/internal/query/semantic"
 )
 
-const table = `{"columns":["n","s"],"rows":[[0.10,"<\"Größe\"\\\n>"]]}`
+const (
+	rows  = `[[0.10,"<\"Größe\"\\\n>"]]`
+	table = `{"columns":["n","s"],"column_types":[],"rows":` + rows + `,"row_count":1,"truncated":false,"elapsed_ms":0}`
+)
 
 var (
 	analyst = &auth.Caller{Name: "a", Role: &config.Role{RunSQL: true}, Limits: config.Limits{MaxConcurrent: 2}}
@@ -37,7 +41,7 @@ type recorder struct {
 	asked   any
 }
 
-func (r *recorder) note(call query.Call, asked any, err error) ([]byte, error) {
+func (r *recorder) note(call query.Call, asked any, err error) (*query.Table, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.asked = asked
@@ -46,30 +50,33 @@ func (r *recorder) note(call query.Call, asked any, err error) ([]byte, error) {
 		return nil, err
 	}
 	r.audited = append(r.audited, call.Tool+" ok")
-	return []byte(table), nil
+	return &query.Table{Result: &result.Table{Columns: []string{"n", "s"}, Rows: []byte(rows), RowCount: 1}}, nil
 }
 
-func (r *recorder) ListDatasets(_ context.Context, call query.Call, search, cursor string) ([]byte, error) {
-	return r.note(call, []string{"datasets", search, cursor}, nil)
+func (r *recorder) ListDatasets(_ context.Context, call query.Call, search, cursor string) (*query.DatasetPage, error) {
+	_, err := r.note(call, []string{"datasets", search, cursor}, nil)
+	return &query.DatasetPage{}, err
 }
 
 func (*recorder) Zones(*config.Role) []query.Zone {
 	return []query.Zone{{Connection: "main", Name: "UTC"}}
 }
 
-func (r *recorder) ListTables(_ context.Context, call query.Call, search, cursor string) ([]byte, error) {
-	return r.note(call, []string{"tables", search, cursor}, nil)
+func (r *recorder) ListTables(_ context.Context, call query.Call, search, cursor string) (*query.TablePage, error) {
+	_, err := r.note(call, []string{"tables", search, cursor}, nil)
+	return &query.TablePage{}, err
 }
 
-func (r *recorder) DescribeDataset(_ context.Context, call query.Call, dataset string) ([]byte, error) {
-	return r.note(call, []string{"describe", dataset}, nil)
+func (r *recorder) DescribeDataset(_ context.Context, call query.Call, dataset string) (*query.DatasetDescription, error) {
+	_, err := r.note(call, []string{"describe", dataset}, nil)
+	return &query.DatasetDescription{}, err
 }
 
-func (r *recorder) QueryMetrics(_ context.Context, call query.Call, request semantic.Request) ([]byte, error) {
+func (r *recorder) QueryMetrics(_ context.Context, call query.Call, request semantic.Request) (*query.Table, error) {
 	return r.note(call, request, nil)
 }
 
-func (r *recorder) RunSQL(ctx context.Context, call query.Call, sql, connection string) ([]byte, error) {
+func (r *recorder) RunSQL(ctx context.Context, call query.Call, sql, connection string) (*query.Table, error) {
 	var err error
 	switch sql {
 	case "panic":

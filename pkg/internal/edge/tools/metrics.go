@@ -58,7 +58,7 @@ func bindMetrics(args *arguments) invocation {
 		Descending: args.boolean("descending"),
 		Limit:      args.count("limit"),
 	}
-	return func(ctx context.Context, service Service, call query.Call) ([]byte, error) {
+	return func(ctx context.Context, service Service, call query.Call) (query.Reply, error) {
 		return service.QueryMetrics(ctx, call, request)
 	}
 }

@@ -17,7 +17,7 @@ type tool struct {
 	bind func(args *arguments) invocation
 }
 
-type invocation func(ctx context.Context, service Service, call query.Call) ([]byte, error)
+type invocation func(ctx context.Context, service Service, call query.Call) (query.Reply, error)
 
 type parameter struct {
 	name     string

@@ -22,14 +22,14 @@ import (
 // unknownTool stands for any other name in the audit log and in metric labels.
 const unknownTool = "unknown"
 
-// Service answers calls. Each method audits its call, and returns compact JSON
-// in UTF-8 or a *fault.Error.
+// Service answers calls. Each method audits its call, and returns a reply
+// or a *fault.Error.
 type Service interface {
-	ListDatasets(ctx context.Context, call query.Call, search, cursor string) ([]byte, error)
-	DescribeDataset(ctx context.Context, call query.Call, dataset string) ([]byte, error)
-	QueryMetrics(ctx context.Context, call query.Call, request semantic.Request) ([]byte, error)
-	RunSQL(ctx context.Context, call query.Call, sql, connection string) ([]byte, error)
-	ListTables(ctx context.Context, call query.Call, search, cursor string) ([]byte, error)
+	ListDatasets(ctx context.Context, call query.Call, search, cursor string) (*query.DatasetPage, error)
+	DescribeDataset(ctx context.Context, call query.Call, dataset string) (*query.DatasetDescription, error)
+	QueryMetrics(ctx context.Context, call query.Call, request semantic.Request) (*query.Table, error)
+	RunSQL(ctx context.Context, call query.Call, sql, connection string) (*query.Table, error)
+	ListTables(ctx context.Context, call query.Call, search, cursor string) (*query.TablePage, error)
 	// Zones says in which time zones a role's SQL runs.
 	Zones(role *config.Role) []query.Zone
 	// Refuse audits a call that got no further, and returns the error to show.
@@ -94,7 +94,11 @@ func (s *Server) Call(ctx context.Context, call query.Call, name string, rawArgu
 	if args.err != nil {
 		return nil, s.service.Refuse(call, args.err)
 	}
-	return run(ctx, s.service, call)
+	reply, err := run(ctx, s.service, call)
+	if err != nil {
+		return nil, err
+	}
+	return reply.JSON()
 }
 
 func (s *Server) find(name string) *tool {

@@ -70,7 +70,7 @@ func listDatasets() tool {
 		parameters: listParameters(),
 		bind: func(args *arguments) invocation {
 			search, cursor := args.text("search"), args.text("cursor")
-			return func(ctx context.Context, service Service, call query.Call) ([]byte, error) {
+			return func(ctx context.Context, service Service, call query.Call) (query.Reply, error) {
 				return service.ListDatasets(ctx, call, search, cursor)
 			}
 		},
@@ -110,7 +110,7 @@ func listTables() tool {
 		parameters: listParameters(),
 		bind: func(args *arguments) invocation {
 			search, cursor := args.text("search"), args.text("cursor")
-			return func(ctx context.Context, service Service, call query.Call) ([]byte, error) {
+			return func(ctx context.Context, service Service, call query.Call) (query.Reply, error) {
 				return service.ListTables(ctx, call, search, cursor)
 			}
 		},
@@ -147,7 +147,7 @@ func runQuery(severalConnections bool) tool {
 func bindDescribe(parameter string) func(*arguments) invocation {
 	return func(args *arguments) invocation {
 		name := args.text(parameter)
-		return func(ctx context.Context, service Service, call query.Call) ([]byte, error) {
+		return func(ctx context.Context, service Service, call query.Call) (query.Reply, error) {
 			return service.DescribeDataset(ctx, call, name)
 		}
 	}
@@ -155,7 +155,7 @@ func bindDescribe(parameter string) func(*arguments) invocation {
 
 func bindSQL(args *arguments) invocation {
 	sql, connection := args.text("sql"), args.text("connection")
-	return func(ctx context.Context, service Service, call query.Call) ([]byte, error) {
+	return func(ctx context.Context, service Service, call query.Call) (query.Reply, error) {
 		return service.RunSQL(ctx, call, sql, connection)
 	}
 }

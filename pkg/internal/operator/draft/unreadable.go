@@ -17,7 +17,7 @@ func (d *Draft) findUnreadable(ctx context.Context, ds *dataset) {
 	var columns []*column
 	var counts []string
 	for _, c := range ds.columns {
-		test := dialect.Comparisons(d.Dialect).Unreadable(d.Dialect.Quote(c.Name), c.Type)
+		test := dialect.TypingOf(d.Dialect).Unreadable(d.Dialect.Quote(c.Name), c.Type)
 		if test != "" && (c.Type.Kind.IsCalendar() || c.Type.Kind.IsNumber()) {
 			columns, counts = append(columns, c), append(counts, "count(CASE WHEN "+test+" THEN 1 END)")
 		}

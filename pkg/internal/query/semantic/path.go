@@ -76,7 +76,7 @@ func (p *Plan) follow(parent *join, reference config.Reference) *join {
 	p.joins = append(p.joins, j)
 	for _, from := range slices.Sorted(maps.Keys(reference.Columns)) {
 		left, right := p.operand(parent, from), p.operand(j, reference.Columns[from])
-		j.on = append(j.on, dialect.Beside(p.model.Dialect, left.sql, left.t, right.t)+" = "+right.sql)
+		j.on = append(j.on, dialect.AlignZone(p.model.Dialect, left.sql, left.t, right.t)+" = "+right.sql)
 		key := keyColumn{name: reference.Columns[from]}
 		if left.t.Collation != right.t.Collation {
 			key.collation = left.t.Collation

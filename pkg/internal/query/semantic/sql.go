@@ -73,7 +73,7 @@ func (p *Plan) testSQL(t test, value func(schema.Value) string) string {
 	case "is null", "is not null":
 		return t.sql + " " + strings.ToUpper(t.op)
 	}
-	compared := dialect.Comparisons(p.model.Dialect)
+	compared := dialect.TypingOf(p.model.Dialect)
 	column, values := compared.ComparedColumn(t.sql, t.t), make([]string, len(t.values))
 	for i, v := range t.values {
 		values[i] = compared.ComparedValue(value(v), t.sql, t.t)

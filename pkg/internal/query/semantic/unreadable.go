@@ -22,7 +22,7 @@ type looseColumn struct {
 
 // metricSQL writes a metric so that an unreadable value counts as NULL.
 func (p *Plan) metricSQL(metric *config.Metric) string {
-	sql, read := dialect.Comparisons(p.model.Dialect).Metric(policy.Enclose(metric.SQL.Text), p.base.Schema)
+	sql, read := dialect.TypingOf(p.model.Dialect).Metric(policy.Enclose(metric.SQL.Text), p.base.Schema)
 	for _, column := range read {
 		p.watch(column.Name, operand{sql: p.columnSQL(nil, column.Name), t: column.Type})
 	}
@@ -31,7 +31,7 @@ func (p *Plan) metricSQL(metric *config.Metric) string {
 
 // watch notes that the answer rests on reading a column as its type.
 func (p *Plan) watch(name string, column operand) {
-	loose := looseColumn{name, dialect.Comparisons(p.model.Dialect).Unreadable(column.sql, column.t), column.t.Kind}
+	loose := looseColumn{name, dialect.TypingOf(p.model.Dialect).Unreadable(column.sql, column.t), column.t.Kind}
 	if loose.unreadable != "" && !slices.Contains(p.loose, loose) {
 		p.loose = append(p.loose, loose)
 	}
@@ -59,7 +59,7 @@ func (p *Plan) UnreadableSQL(value func(schema.Value) string) string {
 	keyword := " WHERE "
 	for _, t := range p.where {
 		condition := p.testSQL(t, value)
-		if unreadable := dialect.Comparisons(p.model.Dialect).Unreadable(t.sql, t.t); unreadable != "" && t.readsValue() {
+		if unreadable := dialect.TypingOf(p.model.Dialect).Unreadable(t.sql, t.t); unreadable != "" && t.readsValue() {
 			condition = "(" + unreadable + " OR " + condition + ")"
 		}
 		sql, keyword = sql+keyword+condition, " AND "

@@ -11,6 +11,7 @@ import (
 
 	"warehouse-mcp/pkg/internal/engine/result"
 	"warehouse-mcp/pkg/internal/fault"
+	"warehouse-mcp/pkg/internal/query"
 )
 
 var caps = result.Caps{MaxRows: 2000, MaxChars: 10_000_000, MaxCellChars: 2000}
@@ -26,13 +27,13 @@ type reply struct {
 	fields map[string]string
 }
 
-func readReply(text []byte, err error) reply {
+func readReply(answer query.Reply, err error) reply {
 	if err != nil {
 		refusal := fault.From(err)
 		return reply{refusal: string(refusal.Code) + ": " + refusal.Message}
 	}
 	var fields map[string]json.RawMessage
-	check(json.Unmarshal(text, &fields))
+	check(json.Unmarshal(must(answer.JSON()), &fields))
 	r := reply{fields: map[string]string{}}
 	for name, value := range fields {
 		switch name {

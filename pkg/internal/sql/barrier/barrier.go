@@ -54,7 +54,7 @@ type Decision struct {
 
 // planner decides for one statement.
 type planner struct {
-	engine    dialect.Comparer
+	engine    *dialect.Optimizer
 	tables    []dialect.TableRef
 	datasets  func(name string) *Dataset
 	decisions map[dialect.Span]Decision
@@ -67,13 +67,12 @@ const maxSteps = 200_000
 
 // Plan decides for the references of a statement that passed the guard, by their spans.
 func Plan(d dialect.Dialect, statement dialect.Statement, datasets func(name string) *Dataset) map[dialect.Span]Decision {
-	engine, compares := d.(dialect.Comparer)
-	outlined, outlines := statement.(dialect.Outlined)
-	if !compares || !outlines {
+	engine, outline := d.Traits().Optimizer, statement.Outline()
+	if engine == nil || outline == nil {
 		return nil
 	}
 	p := planner{engine: engine, tables: statement.Facts().Tables, datasets: datasets, decisions: map[dialect.Span]Decision{}}
-	p.visit(outlined.Outline(), nil, exposure{closed: true, calm: true})
+	p.visit(outline, nil, exposure{closed: true, calm: true})
 	return p.decisions
 }
 
@@ -91,7 +90,7 @@ func (p *planner) visit(s *dialect.Select, outer *level, around exposure) {
 	around.calm = around.calm && !slices.ContainsFunc(s.Outputs, func(e dialect.Expr) bool { return !l.calm(e) })
 	around.closed = around.closed && !p.mayCarryTestsOut(s.Outputs) && !p.mayCarryTestsOut(s.Having)
 	safe := around.closed && p.omitBarriers(l, around.calm)
-	l.carriesTests = !safe && p.engine.JoinsSubqueries()
+	l.carriesTests = !safe && !p.engine.SubqueriesStayApart
 	lone := !s.Odd && len(s.Sources) == 1 && len(s.Where)+len(s.Having)+len(s.On) == 0
 	for _, source := range s.Sources {
 		switch {
@@ -114,7 +113,7 @@ func (p *planner) visit(s *dialect.Select, outer *level, around exposure) {
 // mayCarryTestsOut reports whether exprs may hold a subquery that becomes a join.
 // Its tests of the level's columns then reach the level's tables.
 func (p *planner) mayCarryTestsOut(exprs []dialect.Expr) bool {
-	return p.engine.JoinsSubqueries() && slices.ContainsFunc(exprs, func(e dialect.Expr) bool {
+	return !p.engine.SubqueriesStayApart && slices.ContainsFunc(exprs, func(e dialect.Expr) bool {
 		return e.Query != nil || e.Op == dialect.Unknown || p.mayCarryTestsOut(e.Args)
 	})
 }

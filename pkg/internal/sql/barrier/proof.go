@@ -104,10 +104,10 @@ func (p *proof) value(l *level, e dialect.Expr) (value, bool) {
 	case dialect.Extreme:
 		return value{kind: args[0].kind, collation: args[0].collation}, args[0].kind != schema.Other
 	case dialect.Total:
-		return number, args[0].kind == schema.Decimal && p.engine.UnboundedDecimals()
+		return number, args[0].kind == schema.Decimal && p.engine.UnboundedDecimals
 	case dialect.Product:
 		exact := args[0].kind == schema.Decimal && args[1].kind == schema.Decimal && slices.ContainsFunc(args, isFraction)
-		return number, exact && e.Args[0].Op != dialect.Product && e.Args[1].Op != dialect.Product && p.engine.UnboundedDecimals()
+		return number, exact && e.Args[0].Op != dialect.Product && e.Args[1].Op != dialect.Product && p.engine.UnboundedDecimals
 	case dialect.Scalar, dialect.Exists, dialect.In:
 		return p.subquery(l, e, args)
 	default:
@@ -120,7 +120,7 @@ func (p *proof) column(l *level, e dialect.Expr) (value, bool) {
 	matches := l.resolve(e)
 	for i, m := range matches {
 		next := value{kind: merged(m.Type.Kind), collation: m.Collation}
-		if !p.engine.Ordinary(m.Type) {
+		if !p.engine.ComparesSafely(m.Type) {
 			next.kind = schema.Other
 		}
 		if m.Raw == "" || i > 0 && next != v {

@@ -11,8 +11,8 @@ import (
 // Hazards lists, on an engine that has no barrier, the expressions of a
 // statement that can fail and may meet a hidden row.
 func Hazards(d dialect.Dialect, statement dialect.Statement, datasets func(name string) *Dataset) []dialect.Hazard {
-	engine, unfenced := d.(dialect.Unfenced)
-	if !unfenced {
+	engine := d.Traits().HazardFinder
+	if engine == nil {
 		return nil
 	}
 	return engine.Hazards(statement, func(name string) dialect.Input { return datasets(name).Input })

@@ -16,6 +16,7 @@ type Dialect interface {
 	Parser
 	AllowList
 	Templates
+	Traits() Traits
 }
 
 // Parser reads SQL with the engine's own grammar.

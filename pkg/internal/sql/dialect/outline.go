@@ -7,29 +7,6 @@ import (
 	"warehouse-mcp/pkg/internal/sql/schema"
 )
 
-// Outlined is a Statement that can sketch itself for package barrier. A sketch
-// may leave out anything, as long as it marks the place as Odd or Unknown:
-// a dataset that it does not reach keeps its barrier.
-type Outlined interface {
-	Outline() *Select
-}
-
-// Comparer is a Dialect that knows which values the engine compares safely.
-type Comparer interface {
-	// Ordinary reports whether the engine cannot fail in comparing a value of
-	// type t with another ordinary one of its kind. Integers and decimals count
-	// as one kind.
-	Ordinary(t schema.Type) bool
-	// UnboundedDecimals reports whether sums and averages of ordinary exact
-	// numbers, and their products with a decimal literal, cannot overflow.
-	UnboundedDecimals() bool
-	// JoinsSubqueries reports whether the planner turns every correlated
-	// subquery into a join, across which it may carry tests either way.
-	JoinsSubqueries() bool
-	// Bytewise makes the text expr compare by its bytes, whatever its collation.
-	Bytewise(expr string) string
-}
-
 // Select sketches one query level. Names are as ColumnKey gives them.
 type Select struct {
 	// Odd marks a level that is not a plain SELECT over plain joins.

@@ -6,6 +6,10 @@ type Statement interface {
 	// Assemble joins the rewritten text and its policy views into what the
 	// backend runs. Only a statement that passed the guard is assembled.
 	Assemble(Rewritten) Assembled
+	// Outline sketches the statement for package barrier, or gives nil. A sketch may
+	// leave out anything, as long as it marks the place as Odd or Unknown: a dataset
+	// that it does not reach keeps its barrier.
+	Outline() *Select
 }
 
 // Span is a range of bytes in the parsed text.
@@ -86,6 +90,10 @@ type View struct {
 	Name    string
 	Dataset string
 	SQL     string
+	// HasBarrier is set when SQL ends in Templates.Barrier.
+	HasBarrier bool
+	// Computed names the columns that are not just a stored one, such as pseudonyms.
+	Computed []string
 }
 
 // Assembled is SQL that is ready to run.
@@ -95,4 +103,6 @@ type Assembled struct {
 	// names. The backend prepares it, never runs it, and takes the names from
 	// it. It may hold the same placeholders as SQL.
 	NamesSQL string
+	// Views is set for a backend that checks each policy view on its own. It holds their SQL.
+	Views []string
 }

@@ -51,7 +51,7 @@ func Rewrite(tb testing.TB, d dialect.Dialect, sql string) (dialect.Assembled, e
 		}
 		return dialect.Assembled{}, err
 	}
-	assembled := rewrite.Query(sql, statement, func(table dialect.TableRef) string { return View(table.Path[0]) }, 100)
+	assembled := rewrite.Query(sql, statement, func(table dialect.TableRef) dialect.View { return dialect.View{SQL: View(table.Path[0])} }, 100)
 	for _, text := range slices.Compact([]string{assembled.SQL, cmp.Or(assembled.NamesSQL, assembled.SQL)}) {
 		if breach := Breach(d, text); breach != "" {
 			tb.Errorf("%s: %q became %q, which %s", d.Name(), sql, text, breach)

@@ -11,13 +11,14 @@ import (
 )
 
 // Query points each dataset reference of a statement that passed the guard at
-// a view of its own. viewSQL writes the view for a reference.
-func Query(sql string, statement dialect.Statement, viewSQL func(dialect.TableRef) string, limit int) dialect.Assembled {
+// a view of its own. viewOf writes the view for a reference, and Query names it.
+func Query(sql string, statement dialect.Statement, viewOf func(dialect.TableRef) dialect.View, limit int) dialect.Assembled {
 	var views []dialect.View
 	body := Tables(sql, statement.Facts(), func(table dialect.TableRef) string {
-		name := dialect.ReservedPrefix + "_" + strconv.Itoa(len(views)+1)
-		views = append(views, dialect.View{Name: name, Dataset: table.Path[0], SQL: viewSQL(table)})
-		return name
+		view := viewOf(table)
+		view.Name, view.Dataset = dialect.ReservedPrefix+"_"+strconv.Itoa(len(views)+1), table.Path[0]
+		views = append(views, view)
+		return view.Name
 	})
 	return statement.Assemble(dialect.Rewritten{Views: views, Body: body, Limit: limit})
 }

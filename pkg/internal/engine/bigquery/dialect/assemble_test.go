@@ -10,7 +10,7 @@ import (
 
 func assemble(t *testing.T, sql string) string {
 	t.Helper()
-	return rewrite.Query(sql, mustParse(t, sql), func(dialect.TableRef) string { return "FROM raw.t" }, 10).SQL
+	return rewrite.Query(sql, mustParse(t, sql), func(dialect.TableRef) dialect.View { return dialect.View{SQL: "FROM raw.t"} }, 10).SQL
 }
 
 // checkAssembly holds that, once assembled, a query names no table but those of

@@ -12,6 +12,9 @@ type Dialect struct{}
 
 var _ dialect.Dialect = Dialect{}
 
+// Traits implements dialect.Dialect.
+func (d Dialect) Traits() dialect.Traits { return dialect.Traits{HazardFinder: d} }
+
 // Name implements dialect.Parser.
 func (Dialect) Name() string { return "bigquery" }
 

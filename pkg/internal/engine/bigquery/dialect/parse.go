@@ -25,6 +25,9 @@ type statement struct {
 
 func (s *statement) Facts() *dialect.Facts { return &s.facts }
 
+// Outline implements dialect.Statement. There is no barrier to leave out.
+func (*statement) Outline() *dialect.Select { return nil }
+
 // Parse implements dialect.Parser. No name in GoogleSQL is a call without
 // looking like one, so it needs no dataset's columns.
 func (Dialect) Parse(sql string, _ dialect.Datasets) (dialect.Statement, error) {

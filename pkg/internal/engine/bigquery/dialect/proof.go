@@ -20,8 +20,6 @@ import (
 //
 // and that it cannot use the result of an aggregate or a window before it has one.
 
-var _ dialect.Unfenced = Dialect{}
-
 const (
 	// maxProofSteps bounds the work on one statement, which doubles at each level of SELECT *, *.
 	maxProofSteps = 5_000_000
@@ -77,7 +75,7 @@ func newProof(s *statement, input func(path []string) dialect.Input) *proof {
 	return p
 }
 
-// Hazards implements dialect.Unfenced.
+// Hazards implements dialect.HazardFinder.
 func (Dialect) Hazards(parsed dialect.Statement, datasets func(name string) dialect.Input) []dialect.Hazard {
 	s := parsed.(*statement)
 	p := newProof(s, func(path []string) dialect.Input { return datasets(path[0]) })
@@ -99,7 +97,7 @@ func (Dialect) Hazards(parsed dialect.Statement, datasets func(name string) dial
 	return found
 }
 
-// Derive implements dialect.Unfenced.
+// Derive implements dialect.HazardFinder.
 func (Dialect) Derive(sql string, tables func(path []string) *schema.Table) dialect.Derived {
 	s, err := parse(sql)
 	if err != nil || s.query == nil || len(s.facts.Unsupported)+len(s.facts.TableFunctions) > 0 {

@@ -12,19 +12,13 @@ import (
 // Any two of these numbers fit a decimal of 38 digits. Wider ones may not.
 var ordinaryType = regexp.MustCompile(`^(U?(TINYINT|SMALLINT|INTEGER|BIGINT)|DECIMAL\((\d|1[0-8]),\d+\)|FLOAT|DOUBLE|BOOLEAN|VARCHAR|DATE|TIMESTAMP( WITH TIME ZONE)?|UUID)$`)
 
-// Ordinary implements dialect.Comparer.
-func (Dialect) Ordinary(t schema.Type) bool { return ordinaryType.MatchString(t.Name) }
+var optimizer = dialect.Optimizer{
+	ComparesSafely: func(t schema.Type) bool { return ordinaryType.MatchString(t.Name) },
+}
 
-// UnboundedDecimals implements dialect.Comparer.
-func (Dialect) UnboundedDecimals() bool { return false }
+func bytewise(expr string) string { return "(" + expr + ` COLLATE "binary")` }
 
-// JoinsSubqueries implements dialect.Comparer.
-func (Dialect) JoinsSubqueries() bool { return true }
-
-// Bytewise implements dialect.Comparer.
-func (Dialect) Bytewise(expr string) string { return "(" + expr + ` COLLATE "binary")` }
-
-// Outline implements dialect.Outlined. In a text that runs unedited, all
+// Outline implements dialect.Statement. In a text that runs unedited, all
 // references to a dataset share one view, so nothing may be decided for just one.
 func (s *statement) Outline() *dialect.Select {
 	if s.innerNames {

@@ -122,7 +122,7 @@ func assemble(text string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return rewrite.Query(text, parsed, editsView, 1000).SQL, nil
+	return rewrite.Query(text, parsed, func(table dialect.TableRef) dialect.View { return dialect.View{SQL: editsView(table)} }, 1000).SQL, nil
 }
 
 // lines reads a file of one query a line, in which ⏎ stands for a line break.

@@ -15,19 +15,16 @@ var ordinaryTypes = []string{
 	"date", "timestamp without time zone", "timestamp with time zone", "uuid",
 }
 
-// Ordinary implements dialect.Comparer.
-func (Dialect) Ordinary(t schema.Type) bool { return slices.Contains(ordinaryTypes, t.Name) }
+var optimizer = dialect.Optimizer{
+	ComparesSafely: func(t schema.Type) bool { return slices.Contains(ordinaryTypes, t.Name) },
+	// numeric holds 131,072 digits.
+	UnboundedDecimals:   true,
+	SubqueriesStayApart: true,
+}
 
-// UnboundedDecimals implements dialect.Comparer. numeric holds 131,072 digits.
-func (Dialect) UnboundedDecimals() bool { return true }
+func bytewise(expr string) string { return "(" + expr + ` COLLATE pg_catalog."C")` }
 
-// JoinsSubqueries implements dialect.Comparer.
-func (Dialect) JoinsSubqueries() bool { return false }
-
-// Bytewise implements dialect.Comparer.
-func (Dialect) Bytewise(expr string) string { return "(" + expr + ` COLLATE pg_catalog."C")` }
-
-// Outline implements dialect.Outlined.
+// Outline implements dialect.Statement.
 func (s *statement) Outline() *dialect.Select { return outlineQuery(s.query) }
 
 func outlineQuery(q *ast.SelectStmt) *dialect.Select {

@@ -2,7 +2,7 @@ package dialect
 
 import "warehouse-mcp/pkg/internal/sql/schema"
 
-// AtUTC implements dialect.SessionZoned.
+// AtUTC is described at dialect.Traits.
 func (Dialect) AtUTC(expr string, t schema.Type) string {
 	if t.Kind == schema.Date {
 		expr += "::pg_catalog.timestamp"

@@ -7,8 +7,6 @@ import (
 	"strings"
 
 	"github.com/sqlc-dev/meyer/ast"
-	"github.com/sqlc-dev/meyer/lexer"
-	"github.com/sqlc-dev/meyer/token"
 
 	"warehouse-mcp/pkg/internal/sql/dialect"
 )
@@ -48,7 +46,11 @@ func (s *statement) Assemble(r dialect.Rewritten) dialect.Assembled {
 	if last, ok := s.root.Cores[len(s.root.Cores)-1].(*ast.SelectQuery); ok && last.Limit == nil {
 		edits = append(edits, insertion(s.facts.Body.End, "\nLIMIT "+strconv.Itoa(r.Limit)))
 	}
-	return dialect.Assembled{SQL: applyEdits(s.text, s.facts.Body, edits)}
+	assembled := dialect.Assembled{SQL: applyEdits(s.text, s.facts.Body, edits)}
+	for _, view := range r.Views {
+		assembled.Views = append(assembled.Views, view.SQL)
+	}
+	return assembled
 }
 
 // applyEdits returns a part of text, with edits that do not overlap.
@@ -95,8 +97,8 @@ func (s *statement) views(views []dialect.View) string {
 	barrier := Dialect{}.Barrier()
 	texts := make([]string, len(views))
 	for i, view := range views {
-		sql, apart := view.SQL+"\n", strings.HasSuffix(view.SQL, barrier)
-		if !apart && s.keys.needsIndex(view.SQL) {
+		sql, apart := view.SQL+"\n", view.HasBarrier
+		if !apart && s.keys.needsIndex(view) {
 			sql, apart = "SELECT * FROM ("+sql+") "+barrier, true
 		}
 		// The engine skips the columns of a subquery that nothing reads. In a CTE
@@ -107,25 +109,4 @@ func (s *statement) views(views []dialect.View) string {
 		texts[i] = view.Name + " AS NOT MATERIALIZED (" + sql + ")"
 	}
 	return strings.Join(texts, ",\n")
-}
-
-// PolicyViews finds the text of each view in what Assemble wrote.
-func PolicyViews(sql string) (views []string) {
-	tokens := lexer.Lex(sql)
-	depth, start := 0, 0
-	for i, t := range tokens {
-		switch t.Kind {
-		case token.LP:
-			// A caller's CTE has a quoted name by now.
-			hinted := i > 3 && tokens[i-2].Kind == token.NOT && tokens[i-1].Kind == token.MATERIALIZED
-			if depth++; depth == 1 && hinted && strings.HasPrefix(sql[tokens[i-4].Pos:], dialect.ReservedPrefix) {
-				start = t.End
-			}
-		case token.RP:
-			if depth--; depth == 0 && start > 0 {
-				views, start = append(views, sql[start:t.Pos]), 0
-			}
-		}
-	}
-	return views
 }

@@ -6,14 +6,14 @@ import (
 	"warehouse-mcp/pkg/internal/sql/schema"
 )
 
-// Untyped implements dialect.Loose.
+// Untyped implements dialect.Typing.
 func (Dialect) Untyped(t schema.Type) bool {
 	return t.Name != "" && TypeOf(t.Name).Kind == schema.Text && Affinity(t.Name) != "text"
 }
 
 func isTemporal(kind schema.Kind) bool { return kind.IsCalendar() || kind == schema.Time }
 
-// ComparedColumn implements dialect.Loose. The engine has no type for times or
+// ComparedColumn implements dialect.Typing. The engine has no type for times or
 // truth, and each program that writes a file spells them in its own way.
 func (d Dialect) ComparedColumn(column string, t schema.Type) string {
 	switch {
@@ -31,7 +31,7 @@ func (d Dialect) ComparedColumn(column string, t schema.Type) string {
 	return column
 }
 
-// TypeTest implements dialect.Loose. A column that is declared as a number may
+// TypeTest implements dialect.Typing. A column that is declared as a number may
 // hold text, such as the empty cells of a CSV file, which is greater than every number.
 func (d Dialect) TypeTest(column string, t schema.Type) string {
 	if !t.Kind.IsNumber() || d.Untyped(t) {
@@ -48,7 +48,7 @@ func (d Dialect) valueOrNull(column string, t schema.Type) string {
 	return d.ComparedColumn(column, t)
 }
 
-// Unreadable implements dialect.Loose.
+// Unreadable implements dialect.Typing.
 func (d Dialect) Unreadable(column string, t schema.Type) string {
 	switch {
 	case d.TypeTest(column, t) != "":
@@ -59,7 +59,7 @@ func (d Dialect) Unreadable(column string, t schema.Type) string {
 	return ""
 }
 
-// ComparedValue implements dialect.Loose. Text never equals a number, so beside
+// ComparedValue implements dialect.Typing. Text never equals a number, so beside
 // an untyped column a value becomes a number in the rows that hold one.
 func (d Dialect) ComparedValue(value, column string, t schema.Type) string {
 	switch {

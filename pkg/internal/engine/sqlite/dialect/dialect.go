@@ -10,10 +10,12 @@ import (
 // Dialect is the SQL of SQLite 3.
 type Dialect struct{}
 
-var (
-	_ dialect.Dialect = Dialect{}
-	_ dialect.Loose   = Dialect{}
-)
+var _ dialect.Dialect = Dialect{}
+
+var traits = dialect.Traits{Optimizer: &optimizer, Bytewise: bytewise, Typing: Dialect{}}
+
+// Traits implements dialect.Dialect.
+func (Dialect) Traits() dialect.Traits { return traits }
 
 // Name implements dialect.Parser.
 func (Dialect) Name() string { return "sqlite" }

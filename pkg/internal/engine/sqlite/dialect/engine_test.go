@@ -74,19 +74,20 @@ ALTER TABLE edits ADD secret; INSERT INTO edits VALUES (9, 'hidden', 1); CREATE 
 ALTER TABLE wikis ADD secret; INSERT INTO wikis VALUES (9, 'hidden', 1);
 CREATE TABLE c (id); INSERT INTO c VALUES (1);`
 
-func filtered(barrier string) func(string) string {
-	return func(dataset string) string {
-		return "SELECT t.id AS id, t.wiki AS wiki FROM main." + dataset + " AS t WHERE t.secret IS NULL " + barrier
+func filtered(barrier string) func(string) dialect.View {
+	return func(dataset string) dialect.View {
+		sql := "SELECT t.id AS id, t.wiki AS wiki FROM main." + dataset + " AS t WHERE t.secret IS NULL " + barrier
+		return dialect.View{SQL: sql, HasBarrier: barrier != ""}
 	}
 }
 
-func rewritten(t *testing.T, query string, view func(string) string) string {
+func rewritten(t *testing.T, query string, view func(string) dialect.View) string {
 	t.Helper()
 	statement, err := dialecttest.Admit(Dialect{}, query)
 	if err != nil {
 		t.Fatalf("%s: %v", query, err)
 	}
-	return rewrite.Query(query, statement, func(table dialect.TableRef) string { return view(table.Path[0]) }, 100).SQL
+	return rewrite.Query(query, statement, func(table dialect.TableRef) dialect.View { return view(table.Path[0]) }, 100).SQL
 }
 
 func TestRewrittenQueriesAnswerAsTheEngineDoes(t *testing.T) {
@@ -146,8 +147,8 @@ func TestALostCTEIsNoTable(t *testing.T) {
 
 func TestAJoinOnAComputedColumnGetsAnIndex(t *testing.T) {
 	db := database(t, hiddenScript)
-	computed := func(dataset string) string {
-		return "SELECT t.id AS id, hex(t.wiki) AS wiki FROM main." + dataset + " AS t"
+	computed := func(dataset string) dialect.View {
+		return dialect.View{SQL: "SELECT t.id AS id, hex(t.wiki) AS wiki FROM main." + dataset + " AS t", Computed: []string{"wiki"}}
 	}
 	for query, want := range map[string]string{
 		"SELECT count(*) FROM edits a JOIN wikis b ON a.wiki = b.wiki":                                  "AUTOMATIC COVERING INDEX (wiki=?)",
@@ -162,8 +163,8 @@ func TestAJoinOnAComputedColumnGetsAnIndex(t *testing.T) {
 }
 
 func TestUnreadColumnsAreNotComputed(t *testing.T) {
-	failing := func(string) string {
-		return "SELECT t.id AS id, json(t.wiki) AS wiki FROM main.edits AS t " + Dialect{}.Barrier()
+	failing := func(string) dialect.View {
+		return dialect.View{SQL: "SELECT t.id AS id, json(t.wiki) AS wiki FROM main.edits AS t " + Dialect{}.Barrier(), HasBarrier: true}
 	}
 	if _, got := ask(database(t, visibleScript), rewritten(t, "SELECT sum(id) FROM edits", failing)); got != "[[10]]" {
 		t.Errorf("got %s", got)

@@ -4,7 +4,8 @@ import (
 	"slices"
 
 	"github.com/sqlc-dev/meyer/ast"
-	"github.com/sqlc-dev/meyer/parser"
+
+	"warehouse-mcp/pkg/internal/sql/dialect"
 )
 
 // joinKeys holds the names that a query compares with other columns.
@@ -36,19 +37,8 @@ func columnName(expr ast.Expr) *ast.Ident {
 // needsIndex reports whether a view computes a column that the query joins on.
 // Merged into the query, such a view has no index for the join, and the engine
 // would compute a pseudonym for every pair of rows. Kept apart, it gets one.
-func (k *joinKeys) needsIndex(view string) bool {
-	if len(k.names) == 0 && !k.natural {
-		return false
-	}
-	tree, _ := parser.ParseStatement(view)
-	query, ok := tree.(*ast.SelectStmt)
-	if !ok {
-		return false
-	}
-	core, ok := query.Cores[0].(*ast.SelectQuery)
-	return ok && slices.ContainsFunc(core.Columns, func(column *ast.ResultColumn) bool {
-		return column.Alias != nil && columnName(column.Expr) == nil && (k.natural || k.names[Fold(column.Alias.Name)])
-	})
+func (k *joinKeys) needsIndex(view dialect.View) bool {
+	return slices.ContainsFunc(view.Computed, func(name string) bool { return k.natural || k.names[Fold(name)] })
 }
 
 // followAliases widens the keys to every column that is mentioned, if one of

@@ -37,7 +37,7 @@ type metricReader struct {
 	read    []schema.Column
 }
 
-// Metric implements dialect.Loose. To the engine, text is zero or its leading
+// Metric implements dialect.Typing. To the engine, text is zero or its leading
 // digits in a sum, and is greater than every number.
 func (Dialect) Metric(sql string, columns []schema.Column) (string, []schema.Column) {
 	const keyword = "SELECT "

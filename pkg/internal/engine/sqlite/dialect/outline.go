@@ -7,19 +7,15 @@ import (
 	"warehouse-mcp/pkg/internal/sql/schema"
 )
 
-// Ordinary implements dialect.Comparer. The engine compares any two values.
-func (Dialect) Ordinary(schema.Type) bool { return true }
+var optimizer = dialect.Optimizer{
+	// The engine compares any two values, but a sum of integers can overflow.
+	ComparesSafely:      func(schema.Type) bool { return true },
+	SubqueriesStayApart: true,
+}
 
-// UnboundedDecimals implements dialect.Comparer. A sum of integers can overflow.
-func (Dialect) UnboundedDecimals() bool { return false }
+func bytewise(expr string) string { return "(" + expr + " COLLATE BINARY)" }
 
-// JoinsSubqueries implements dialect.Comparer.
-func (Dialect) JoinsSubqueries() bool { return false }
-
-// Bytewise implements dialect.Comparer.
-func (Dialect) Bytewise(expr string) string { return "(" + expr + " COLLATE BINARY)" }
-
-// Outline implements dialect.Outlined.
+// Outline implements dialect.Statement.
 func (s *statement) Outline() *dialect.Select { return outlineQuery(s.root) }
 
 func nameKey(name *ast.Ident) string {

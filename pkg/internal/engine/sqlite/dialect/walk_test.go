@@ -128,11 +128,11 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
-func TestPolicyViews(t *testing.T) {
+func TestAssembleListsThePolicyViews(t *testing.T) {
 	const sql = "WITH a AS NOT MATERIALIZED (SELECT ')' FROM wikis), b(_gw_1) AS MATERIALIZED (SELECT 1) SELECT (1) FROM edits, a"
 	assembled, err := dialecttest.Rewrite(t, Dialect{}, sql)
-	want := []string{dialecttest.View("wikis") + "\n", dialecttest.View("edits") + "\n"}
-	if got := PolicyViews(assembled.SQL); err != nil || !slices.Equal(got, want) {
+	want := []string{dialecttest.View("wikis"), dialecttest.View("edits")}
+	if got := assembled.Views; err != nil || !slices.Equal(got, want) {
 		t.Errorf("got %q, %v", got, err)
 	}
 }

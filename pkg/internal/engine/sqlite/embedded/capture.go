@@ -9,18 +9,17 @@ import (
 	"github.com/sqlc-dev/meyer/token"
 
 	"warehouse-mcp/pkg/internal/engine"
-	sqlitedialect "warehouse-mcp/pkg/internal/engine/sqlite/dialect"
 	"warehouse-mcp/pkg/internal/fault"
 )
 
 // maxSoundViews bounds the memory of checkPolicy.
 const maxSoundViews = 1000
 
-// checkPolicy makes sure that each policy view in sql stands on its own in the
+// checkPolicy makes sure that each policy view stands on its own in the
 // file as it is now. The engine looks up a view's names where the view is used,
 // so a caller could supply a filter's column that a new file has lost.
-func (e *Engine) checkPolicy(sql string) error {
-	for _, view := range sqlitedialect.PolicyViews(sql) {
+func (e *Engine) checkPolicy(views []string) error {
+	for _, view := range views {
 		if e.sound[view] {
 			continue
 		}

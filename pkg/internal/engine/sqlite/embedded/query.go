@@ -102,7 +102,7 @@ func (e *Engine) Run(query engine.Query) (*result.Table, error) {
 			return nil, err
 		}
 	}
-	if err := e.checkPolicy(query.SQL); err != nil {
+	if err := e.checkPolicy(query.Views); err != nil {
 		return nil, err
 	}
 	ctx, stop := e.untilDisturbed()

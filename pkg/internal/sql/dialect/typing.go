@@ -2,9 +2,9 @@ package dialect
 
 import "warehouse-mcp/pkg/internal/sql/schema"
 
-// Loose is also implemented by the dialect of an engine whose columns hold any
-// value in any spelling, so that a plain comparison or sum may be wrong.
-type Loose interface {
+// Typing compares and sums the values of an engine whose columns hold any value
+// in any spelling, so that a plain comparison or sum may be wrong.
+type Typing interface {
 	// Untyped reports whether t says nothing of a column's values. Such a type
 	// has the kind Text, until a comparison gives it the other side's.
 	Untyped(t schema.Type) bool
@@ -26,31 +26,31 @@ type Loose interface {
 	Metric(sql string, columns []schema.Column) (string, []schema.Column)
 }
 
-// Comparisons returns the way in which d compares.
-func Comparisons(d Dialect) Loose {
-	if loose, ok := d.(Loose); ok {
-		return loose
+// TypingOf returns the way in which d compares.
+func TypingOf(d Dialect) Typing {
+	if typing := d.Traits().Typing; typing != nil {
+		return typing
 	}
-	return AsStored{}
+	return StaticTyping{}
 }
 
-// AsStored leaves every value as it is.
-type AsStored struct{}
+// StaticTyping leaves every value as it is.
+type StaticTyping struct{}
 
-// Untyped implements Loose.
-func (AsStored) Untyped(schema.Type) bool { return false }
+// Untyped implements Typing.
+func (StaticTyping) Untyped(schema.Type) bool { return false }
 
-// ComparedColumn implements Loose.
-func (AsStored) ComparedColumn(column string, _ schema.Type) string { return column }
+// ComparedColumn implements Typing.
+func (StaticTyping) ComparedColumn(column string, _ schema.Type) string { return column }
 
-// TypeTest implements Loose.
-func (AsStored) TypeTest(string, schema.Type) string { return "" }
+// TypeTest implements Typing.
+func (StaticTyping) TypeTest(string, schema.Type) string { return "" }
 
-// ComparedValue implements Loose.
-func (AsStored) ComparedValue(value, _ string, _ schema.Type) string { return value }
+// ComparedValue implements Typing.
+func (StaticTyping) ComparedValue(value, _ string, _ schema.Type) string { return value }
 
-// Unreadable implements Loose.
-func (AsStored) Unreadable(string, schema.Type) string { return "" }
+// Unreadable implements Typing.
+func (StaticTyping) Unreadable(string, schema.Type) string { return "" }
 
-// Metric implements Loose.
-func (AsStored) Metric(sql string, _ []schema.Column) (string, []schema.Column) { return sql, nil }
+// Metric implements Typing.
+func (StaticTyping) Metric(sql string, _ []schema.Column) (string, []schema.Column) { return sql, nil }

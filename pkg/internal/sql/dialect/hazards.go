@@ -2,9 +2,9 @@ package dialect
 
 import "warehouse-mcp/pkg/internal/sql/schema"
 
-// Unfenced is a Dialect whose engine has no barrier. Whatever its planner may
-// evaluate on a hidden row must instead be unable to fail.
-type Unfenced interface {
+// HazardFinder stands in for the barrier on an engine that has none. Whatever its
+// planner may evaluate on a hidden row must instead be unable to fail.
+type HazardFinder interface {
 	// Hazards lists the expressions of a statement that can fail and may meet a
 	// hidden row. The statement has passed the guard.
 	Hazards(statement Statement, datasets func(name string) Input) []Hazard

@@ -1,0 +1,43 @@
+package dialect
+
+import "warehouse-mcp/pkg/internal/sql/schema"
+
+// Traits holds the ways in which an engine departs from plain, statically typed
+// SQL. Every field is optional.
+type Traits struct {
+	// Optimizer lets package barrier leave a barrier out. Without it, every barrier stays.
+	Optimizer *Optimizer
+	// HazardFinder is for an engine that has no barrier. An engine with neither serves no hidden rows.
+	HazardFinder HazardFinder
+	// Typing is for an engine whose columns may hold values of any type.
+	Typing Typing
+	// Bytewise makes the text expr compare by its bytes, whatever its collation.
+	// With it, a distinct count of pseudonyms need not hash every row.
+	Bytewise func(expr string) string
+	// AtUTC is for an engine whose sessions are not in UTC. It turns an instant into
+	// the timestamp that it is in UTC, and a date or timestamp into an instant.
+	AtUTC func(expr string, t schema.Type) string
+}
+
+// Optimizer describes an engine's planner and comparisons.
+type Optimizer struct {
+	// ComparesSafely reports whether the engine cannot fail in comparing a value of
+	// type t with another such value of its kind. Integers and decimals count as one kind.
+	ComparesSafely func(t schema.Type) bool
+	// UnboundedDecimals is set when sums and averages of such exact numbers, and
+	// their products with a decimal literal, cannot overflow.
+	UnboundedDecimals bool
+	// SubqueriesStayApart is set when the planner leaves a correlated scalar subquery as
+	// it is. Otherwise it may become a join, across which predicates move either way.
+	SubqueriesStayApart bool
+}
+
+// AlignZone writes expr, of type t, to be compared with a value of type other. A
+// date or timestamp that is compared with an instant is in UTC, whatever the session's zone.
+func AlignZone(d Dialect, expr string, t, other schema.Type) string {
+	atUTC := d.Traits().AtUTC
+	if atUTC == nil || !t.Kind.IsCalendar() || !other.Kind.IsCalendar() || (t.Kind == schema.Instant) == (other.Kind == schema.Instant) {
+		return expr
+	}
+	return atUTC(expr, t)
+}
