@@ -29,6 +29,7 @@ type BigQueryServer struct {
 // since that takes minutes.
 func BigQuery(tb testing.TB) *BigQueryServer {
 	tb.Helper()
+	SkipIfShort(tb, "the stand-in for BigQuery")
 	program := os.Getenv("WAREHOUSE_MCP_TEST_BQSERVER")
 	if !filepath.IsAbs(program) {
 		Missing(tb, "a build of integration/bqserver, at the absolute path that WAREHOUSE_MCP_TEST_BQSERVER gives")

@@ -12,7 +12,6 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"syscall"
 	"testing"
@@ -32,18 +31,6 @@ http {
   scgi_temp_path scgi;
 %s
 }`
-
-// Program returns the path of a program that the test cannot do without.
-func Program(tb testing.TB, name string) string {
-	tb.Helper()
-	path, err := exec.LookPath(name)
-	if err != nil {
-		if path, err = exec.LookPath("/usr/sbin/" + name); err != nil {
-			Missing(tb, "the "+name+" program")
-		}
-	}
-	return path
-}
 
 // Nginx serves what site returns, inside its http block, until the test ends.
 // The site must listen on address alone, with TLS. The transport trusts it.

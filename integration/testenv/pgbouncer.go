@@ -3,7 +3,6 @@ package testenv
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"syscall"
 	"testing"
@@ -32,12 +31,7 @@ func (s *PostgresServer) PgBouncer(tb testing.TB, dsn string, connections int) s
 			tb.Fatal(err)
 		}
 	}
-	program, err := exec.LookPath("pgbouncer")
-	if err != nil {
-		if program, err = exec.LookPath("/usr/sbin/pgbouncer"); err != nil {
-			Missing(tb, "the pgbouncer program")
-		}
-	}
+	program := Program(tb, "pgbouncer")
 	target, err := pgconn.ParseConfig(dsn)
 	check(err)
 	port, err := freePort()

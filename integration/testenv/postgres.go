@@ -47,6 +47,7 @@ type SharedPostgres struct {
 // Get returns the running server.
 func (s *SharedPostgres) Get(tb testing.TB) *PostgresServer {
 	tb.Helper()
+	SkipIfShort(tb, "PostgreSQL")
 	s.once.Do(func() {
 		if s.server.bin = postgresFolder(); s.server.bin != "" {
 			s.err = s.server.create()

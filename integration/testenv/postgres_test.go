@@ -33,6 +33,7 @@ func TestPostgresEndsWithAKilledTestBinary(t *testing.T) {
 		_, _ = io.Copy(io.Discard, os.Stdin)
 		return
 	}
+	SkipIfShort(t, "PostgreSQL")
 	if postgresFolder() == "" {
 		Missing(t, "PostgreSQL's initdb and postgres programs")
 	}

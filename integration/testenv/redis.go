@@ -4,7 +4,6 @@ import (
 	"context"
 	"net"
 	"os"
-	"os/exec"
 	"strconv"
 	"syscall"
 	"testing"
@@ -27,9 +26,7 @@ const RedisPassword = "redis-test-password"
 // Redis starts a server that lasts until the test ends.
 func Redis(tb testing.TB) *RedisServer {
 	tb.Helper()
-	if _, err := exec.LookPath("redis-server"); err != nil {
-		Missing(tb, "the redis-server program")
-	}
+	Program(tb, "redis-server")
 	port, err := freePort()
 	if err != nil {
 		tb.Fatal(err)
