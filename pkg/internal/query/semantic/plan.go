@@ -1,235 +1,156 @@
 package semantic
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
-	"warehouse-mcp/pkg/config"
-	"warehouse-mcp/pkg/internal/fault"
 	"warehouse-mcp/pkg/internal/policy"
 	"warehouse-mcp/pkg/internal/policy/masked"
 	"warehouse-mcp/pkg/internal/sql/dialect"
 	"warehouse-mcp/pkg/internal/sql/schema"
-	"warehouse-mcp/pkg/internal/suggest"
 )
 
-const (
-	defaultLimit = 100
-	// maxItems bounds the metrics, the dimensions and the filters, each.
-	maxItems  = 50
-	periodKey = "period"
-)
-
-// Model is what a role can see on one connection.
-type Model struct {
-	Dialect    dialect.Dialect
-	Access     *policy.Access
-	Views      map[string]*policy.View
-	MetricType func(dataset, metric string) schema.Type
-}
-
-// Plan is a valid request. Of the caller's text it holds only typed values:
-// every name in its SQL comes from the model.
+// Plan is the query that answers a request. Of the caller's text it holds only
+// typed values: every name in its SQL comes from the model.
 type Plan struct {
 	// Columns names the result's columns.
 	Columns []string
 	Limit   int
-	// InUTC is set when the time column would move with the session's time zone, which periods must not.
+	// InUTC is set when the session must be in UTC, since its time zone would move the periods.
 	InUTC bool
 	// Masks holds what the request does with masked columns.
 	Masks *masked.Uses
 
-	model Model
-	base  *policy.View
-	joins []*join
-	// outputs holds the groups, then the metrics asked for, then any that only
-	// a filter needs.
-	outputs       []output
-	groups        int
-	where, having []test
-	order         []string
-	loose         []looseColumn
+	dialect     dialect.Dialect
+	aggregation aggregation
+	// having filters the aggregation's rows by their measures.
+	having []predicate
+	order  []sortKey
 }
 
-type output struct {
-	sql, alias string
-	// metric is empty for a group.
-	metric string
-	origin *masked.Column
+// aggregation is one pass over a dataset's rows:
+//
+//	SELECT groups, measures FROM base LEFT JOIN joins WHERE where GROUP BY groups
+type aggregation struct {
+	base     *policy.View
+	joins    []*join
+	where    []predicate
+	groups   []group
+	measures []measure
+	// typedReads lists the columns whose values must fit their types for the answer to be right.
+	typedReads []typedRead
 }
 
-func invalid(format string, args ...any) error {
-	return fault.New(fault.InvalidArgument, format, args...)
+// group is a grouping key, and an output of its aggregation.
+type group struct {
+	operand operand
+	// grain truncates a time to its period. It is empty for a dimension.
+	grain dialect.Grain
+	alias string
 }
 
-// NewPlan checks a request for a dataset that is in the model.
-func NewPlan(model Model, request Request) (*Plan, error) {
-	if max(len(request.Metrics), len(request.Dimensions), len(request.Filters)) > maxItems {
-		return nil, invalid("give at most %d each of metrics, dimensions and filters", maxItems)
-	}
-	if request.Limit < 0 {
-		return nil, invalid("limit must be 1 or more")
-	}
-	p := &Plan{model: model, base: model.Views[request.Dataset], Limit: cmp.Or(request.Limit, defaultLimit)}
-	p.Masks = policy.MaskUses(model.Dialect.Syntax(), model.Views)
-	for _, step := range []func(Request) error{p.addTime, p.addDimensions, p.addMetrics, p.addFilters, p.renameClashes, p.addOrder} {
-		if err := step(request); err != nil {
-			return nil, err
-		}
-	}
-	return p, nil
+// measure is an output that aggregates the rows of each group.
+type measure struct {
+	metric, sql, alias string
+	// inResult is false for one that only a filter needs.
+	inResult bool
 }
 
-func (p *Plan) addTime(request Request) error {
-	if request.TimeGrain == "" && request.Since == "" && request.Until == "" {
-		return nil
+// operand is a column in the FROM clause or, if table is empty, the alias of an output.
+type operand struct {
+	table, name string
+	valueType   schema.Type
+}
+
+// predicate compares an operand with values.
+type predicate struct {
+	operand operand
+	op      operator
+	values  []schema.Value
+	// byDay compares the start of the operand's day.
+	byDay bool
+	// or is a predicate that may hold in this one's place.
+	or *predicate
+}
+
+// planner builds an aggregation. Aliases are handed out in order of first use.
+type planner struct {
+	aggregation
+	dialect dialect.Dialect
+	joinOf  map[*hop]*join
+}
+
+func plan(d dialect.Dialect, query *resolved) *Plan {
+	p := &planner{aggregation: aggregation{base: query.base}, dialect: d, joinOf: map[*hop]*join{}}
+	p.planGroups(query)
+	resultMetrics := map[string]operand{}
+	for _, m := range query.metrics {
+		resultMetrics[m.name] = p.planMetric(m, true)
 	}
-	if p.base.TimeColumn == "" {
-		return invalid("dataset %s has no time_column, so time_grain, since and until do not apply; use dimensions and filters", p.base.Name)
-	}
-	clock, err := p.column(p.base.TimeColumn)
-	if err != nil {
-		return err
-	}
-	p.watch(p.base.TimeColumn, clock)
-	p.InUTC = clock.t.Zoned
-	if request.TimeGrain != "" {
-		grain := dialect.Grain(strings.ToLower(request.TimeGrain))
-		if !slices.Contains(dialect.Grains, grain) {
-			return invalid("time_grain %.40q is not one of %v", request.TimeGrain, dialect.Grains)
-		}
-		p.addColumn(periodKey, p.model.Dialect.Truncate(clock.sql, clock.t, grain))
-	}
-	for _, bound := range []struct{ argument, op, text string }{{"since", ">=", request.Since}, {"until", "<", request.Until}} {
-		if bound.text == "" {
+	var having []predicate
+	for _, f := range query.filters {
+		if f.column != nil {
+			p.planRowFilter(f)
 			continue
 		}
-		value, err := schema.Parse(bound.text, clock.t)
-		if err != nil {
-			return invalid("%s is %.40q: %v", bound.argument, bound.text, err)
+		output, planned := resultMetrics[f.metric.name]
+		if !planned {
+			output = p.planMetric(f.metric, false)
 		}
-		p.where = append(p.where, test{operand: clock, op: bound.op, values: []schema.Value{value}})
+		having = append(having, predicates(output, f)...)
 	}
-	return nil
+	return &Plan{
+		Columns:     query.resultNames,
+		Limit:       query.limit,
+		InUTC:       query.timeColumn != nil && query.timeColumn.valueType.Zoned,
+		Masks:       query.masks,
+		dialect:     d,
+		aggregation: p.aggregation,
+		having:      having,
+		order:       totalOrder(query.sortBy, len(p.groups)),
+	}
 }
 
-func (p *Plan) addDimensions(request Request) error {
-	for i, name := range request.Dimensions {
-		if slices.Contains(request.Dimensions[:i], name) {
-			return invalid("dimension %q is given twice", name)
+func (p *planner) planGroups(query *resolved) {
+	if query.timeColumn != nil {
+		time := p.planColumn(query.timeColumn)
+		p.addTypedRead(query.timeColumn.path, time)
+		if query.grain != "" {
+			p.groups = append(p.groups, group{operand: time, grain: query.grain, alias: p.newOutputAlias(periodName)})
 		}
-		dimension, err := p.column(name)
-		if err != nil {
-			return err
-		}
-		p.addColumn(name, dimension.sql)
-		p.outputs[len(p.outputs)-1].origin = dimension.origin
-		p.Masks.Match(dimension.origin)
 	}
-	p.groups = len(p.outputs)
-	return nil
+	for _, dimension := range query.dimensions {
+		p.groups = append(p.groups, group{operand: p.planColumn(dimension), alias: p.newOutputAlias(dimension.path)})
+	}
 }
 
-func (p *Plan) addMetrics(request Request) error {
-	if len(request.Metrics) == 0 {
-		return invalid("give at least one metric; %s", p.metricChoices())
+func (p *planner) planRowFilter(f filter) {
+	subject := p.planColumn(f.column)
+	if dependsOnType(f.op, subject.valueType) {
+		p.addTypedRead(f.column.path, subject)
 	}
-	for i, name := range request.Metrics {
-		metric := p.metric(name)
-		switch {
-		case metric == nil:
-			return invalid("there is no metric %.80q; %s%s", name, p.metricChoices(), suggest.Hint(name, p.metricNames()))
-		case slices.Contains(request.Metrics[:i], name):
-			return invalid("metric %q is given twice", name)
-		}
-		p.addColumn(name, p.metricSQL(metric))
-		p.outputs[len(p.outputs)-1].metric = name
-		p.traceMetric(metric)
-	}
-	return nil
+	p.where = append(p.where, predicates(subject, f)...)
 }
 
-// traceMetric notes what a metric does with masked columns, and returns the one whose values it gives.
-func (p *Plan) traceMetric(metric *config.Metric) *masked.Column {
-	return p.Masks.Trace("SELECT " + policy.Enclose(metric.SQL.Text) + " FROM " + p.model.Dialect.Quote(p.base.Name))
+// newOutputAlias returns an alias that no output has yet.
+func (p *planner) newOutputAlias(name string) string {
+	return newAlias(name, func(alias string) bool {
+		return slices.ContainsFunc(p.groups, func(g group) bool { return strings.EqualFold(g.alias, alias) }) ||
+			slices.ContainsFunc(p.measures, func(m measure) bool { return strings.EqualFold(m.alias, alias) })
+	})
 }
 
-// renameClashes gives the result's columns distinct names. The period keeps its
-// own, then a metric, and another of that name becomes DATASET.NAME.
-func (p *Plan) renameClashes(request Request) error {
-	for i, name := range slices.Backward(p.Columns) {
-		isPeriod := request.TimeGrain != "" && i == 0
-		clashes := request.TimeGrain != "" && name == periodKey || slices.Contains(p.Columns[i+1:], name)
-		for clashes && !isPeriod && slices.Contains(p.Columns, name) {
-			name = p.base.Name + "." + name
-		}
-		p.Columns[i] = name
-	}
-	return nil
-}
-
-func (p *Plan) metric(name string) *config.Metric {
-	if at := slices.Index(p.metricNames(), name); at >= 0 {
-		return &p.base.Metrics[at]
-	}
-	return nil
-}
-
-func (p *Plan) metricNames() []string {
-	names := make([]string, len(p.base.Metrics))
-	for i, metric := range p.base.Metrics {
-		names[i] = metric.Name
-	}
-	return names
-}
-
-func (p *Plan) metricChoices() string {
-	if len(p.base.Metrics) == 0 {
-		return "dataset " + p.base.Name + " has none"
-	}
-	return "dataset " + p.base.Name + " has " + strings.Join(p.metricNames(), ", ")
-}
-
-func (p *Plan) addColumn(name, sql string) {
-	p.Columns = append(p.Columns, name)
-	p.addOutput(name, sql)
-}
-
-// addOutput gives each output an alias of its own that every engine accepts.
-func (p *Plan) addOutput(name, sql string) string {
-	alias := p.model.Dialect.Quote(plainName(name, func(candidate string) bool {
-		return slices.ContainsFunc(p.outputs, func(o output) bool { return strings.EqualFold(o.alias, p.model.Dialect.Quote(candidate)) })
-	}))
-	p.outputs = append(p.outputs, output{sql: sql, alias: alias})
-	return alias
-}
-
-func (p *Plan) addOrder(request Request) error {
-	first, descending := p.groups, true
-	switch {
-	case request.OrderBy != "":
-		if first = slices.Index(p.Columns, request.OrderBy); first < 0 {
-			return invalid("order_by %.80q is not a column of the result, which has %s%s",
-				request.OrderBy, strings.Join(p.Columns, ", "), suggest.Hint(request.OrderBy, p.Columns))
-		}
-	case request.TimeGrain != "":
-		first = 0
-	}
-	if request.OrderBy == "" && request.TimeGrain != "" {
-		descending = false
-	} else if request.Descending != nil {
-		descending = *request.Descending
-	}
-	if p.groups == 0 {
+// totalOrder breaks ties by the groups, so that a limit always keeps the same rows.
+// Without groups there is one row, and nothing to sort.
+func totalOrder(first sortKey, groups int) []sortKey {
+	if groups == 0 {
 		return nil
 	}
-	p.Masks.Compute(p.outputs[first].origin)
-	p.order = []string{orderTerm(first, descending)}
-	for i := range p.groups {
-		if i != first {
-			p.order = append(p.order, orderTerm(i, false))
+	order := []sortKey{first}
+	for position := range groups {
+		if position != first.position {
+			order = append(order, sortKey{position: position})
 		}
 	}
-	return nil
+	return order
 }

@@ -1,5 +1,3 @@
-// Package semantic owns the translation of a metric request into SQL over a
-// role's datasets.
 package semantic
 
 // Request asks for metrics. Empty fields are absent.

@@ -6,84 +6,105 @@ import (
 	"slices"
 	"strings"
 
-	"warehouse-mcp/pkg/config"
-	"warehouse-mcp/pkg/internal/policy"
 	"warehouse-mcp/pkg/internal/sql/dialect"
 	"warehouse-mcp/pkg/internal/sql/schema"
 )
 
-// looseColumn is a column that may hold values which cannot be read as its type.
-type looseColumn struct {
+// Some engines let a column hold a value that cannot be read as its type, such as
+// 'n/a' among numbers. A plan takes that value as NULL, and this side query counts such rows.
+
+// typedRead is a column that the query reads as its type. name is how notices call it.
+type typedRead struct {
+	name    string
+	operand operand
+}
+
+func (p *planner) addTypedRead(name string, o operand) {
+	p.typedReads = append(p.typedReads, typedRead{name, o})
+}
+
+// dependsOnType is false for a comparison whose answer no unreadable value can
+// make wrong: 'n/a' = 5 is false, whereas 'n/a' > 5 may be true.
+func dependsOnType(op operator, t schema.Type) bool {
+	equalsNumber := t.Kind.IsNumber() && (op == equal || op == in)
+	return op != like && !op.testsNull() && !equalsNumber
+}
+
+// unreadableCheck is one count of the side query.
+type unreadableCheck struct {
 	name string
-	// unreadable is true in a row that holds one.
-	unreadable string
-	kind       schema.Kind
+	kind schema.Kind
+	// condition is true in a row whose value is unreadable.
+	condition string
 }
 
-// metricSQL writes a metric so that an unreadable value counts as NULL.
-func (p *Plan) metricSQL(metric *config.Metric) string {
-	sql, read := dialect.TypingOf(p.model.Dialect).Metric(policy.Enclose(metric.SQL.Text), p.base.Schema)
-	for _, column := range read {
-		p.watch(column.Name, operand{sql: p.columnSQL(nil, column.Name), t: column.Type})
+func (p *Plan) unreadableChecks() (checks []unreadableCheck) {
+	w := printer{dialect: p.dialect}
+	for _, read := range p.aggregation.typedReads {
+		check := unreadableCheck{read.name, read.operand.valueType.Kind, w.unreadable(read.operand)}
+		if check.condition != "" && !slices.Contains(checks, check) {
+			checks = append(checks, check)
+		}
 	}
-	return sql
+	return checks
 }
 
-// watch notes that the answer rests on reading a column as its type.
-func (p *Plan) watch(name string, column operand) {
-	loose := looseColumn{name, dialect.TypingOf(p.model.Dialect).Unreadable(column.sql, column.t), column.t.Kind}
-	if loose.unreadable != "" && !slices.Contains(p.loose, loose) {
-		p.loose = append(p.loose, loose)
-	}
+// unreadable is empty if the engine keeps the operand's values to their type.
+func (w printer) unreadable(o operand) string {
+	return dialect.TypingOf(w.dialect).Unreadable(w.operand(o), o.valueType)
 }
 
-// readsValue is false for a test whose answer no unreadable value can make wrong.
-func (t test) readsValue() bool {
-	return t.op != "like" && !strings.HasPrefix(t.op, "is ") && (!t.t.Kind.IsNumber() || t.op != "=" && t.op != "in")
-}
-
-// UnreadableSQL writes a query for the values that the answer had to pass over,
-// among the rows that no filter rules out. It is empty if there can be none.
+// UnreadableSQL writes a query that counts the unreadable values in the rows
+// that no filter rules out. It is empty if there can be none.
 func (p *Plan) UnreadableSQL(value func(schema.Value) string) string {
-	if len(p.loose) == 0 {
+	var counts []string
+	for _, check := range p.unreadableChecks() {
+		counts = append(counts, "count(CASE WHEN "+check.condition+" THEN 1 END)")
+	}
+	if counts == nil {
 		return ""
 	}
-	counts := make([]string, len(p.loose))
-	for i, column := range p.loose {
-		counts[i] = "count(CASE WHEN " + column.unreadable + " THEN 1 END)"
-	}
-	sql := "SELECT " + strings.Join(counts, ", ") + " FROM " + p.model.Dialect.Quote(p.base.Name)
-	for _, j := range p.joins {
-		sql += p.joinSQL(j)
-	}
-	keyword := " WHERE "
-	for _, t := range p.where {
-		condition := p.testSQL(t, value)
-		if unreadable := dialect.TypingOf(p.model.Dialect).Unreadable(t.sql, t.t); unreadable != "" && t.readsValue() {
-			condition = "(" + unreadable + " OR " + condition + ")"
+	w := printer{p.dialect, value}
+	mayHold := func(filter predicate) string {
+		if unreadable := w.unreadable(filter.operand); unreadable != "" && dependsOnType(filter.op, filter.operand.valueType) {
+			return "(" + unreadable + " OR " + w.predicate(filter) + ")"
 		}
-		sql, keyword = sql+keyword+condition, " AND "
+		return w.predicate(filter)
 	}
-	return sql
+	return "SELECT " + strings.Join(counts, ", ") + w.from(&p.aggregation) + where(p.aggregation.where, mayHold)
 }
 
-// UnreadableNotices tells of the rows of UnreadableSQL's result.
+// UnreadableNotices turns the rows of UnreadableSQL's result into notices.
 func (p *Plan) UnreadableNotices(rows []byte) (notices []string, err error) {
-	var counts [1][]int64
-	if err := json.Unmarshal(rows, &counts); err != nil {
-		return nil, err
-	}
-	for i, count := range counts[0] {
-		wanted := "a time"
-		if kind := p.loose[i].kind; kind.IsNumber() {
-			wanted = "a number"
-		} else if kind == schema.Bool {
-			wanted = "true or false"
-		}
+	checks := p.unreadableChecks()
+	counts, err := decodeCounts(rows, len(checks))
+	for i, count := range counts {
 		if count > 0 {
 			const notice = "In %d of the rows, %s cannot be read as %s and counts as NULL."
-			notices = append(notices, fmt.Sprintf(notice, count, p.loose[i].name, wanted))
+			notices = append(notices, fmt.Sprintf(notice, count, checks[i].name, describeKind(checks[i].kind)))
 		}
 	}
-	return notices, nil
+	return notices, err
+}
+
+func describeKind(kind schema.Kind) string {
+	switch {
+	case kind.IsNumber():
+		return "a number"
+	case kind == schema.Bool:
+		return "true or false"
+	}
+	return "a time"
+}
+
+// decodeCounts decodes the one row of a side query.
+func decodeCounts(rows []byte, width int) ([]int64, error) {
+	var decoded [1][]int64
+	if err := json.Unmarshal(rows, &decoded); err != nil {
+		return nil, err
+	}
+	if len(decoded[0]) != width {
+		return nil, fmt.Errorf("a side query gave %d counts, not %d", len(decoded[0]), width)
+	}
+	return decoded[0], nil
 }

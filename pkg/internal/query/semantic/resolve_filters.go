@@ -1,0 +1,160 @@
+package semantic
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"warehouse-mcp/pkg/internal/policy/masked"
+	"warehouse-mcp/pkg/internal/sql/schema"
+)
+
+// maxValues bounds the values of all filters together.
+const maxValues = 1000
+
+// operator is a filter's comparison, spelled as in SQL but in lower case.
+type operator string
+
+const (
+	equal     operator = "="
+	notEqual  operator = "!="
+	less      operator = "<"
+	atMost    operator = "<="
+	greater   operator = ">"
+	atLeast   operator = ">="
+	like      operator = "like"
+	in        operator = "in"
+	notIn     operator = "not in"
+	isNull    operator = "is null"
+	isNotNull operator = "is not null"
+)
+
+var operators = []operator{equal, notEqual, less, atMost, greater, atLeast, like, in, notIn, isNull, isNotNull}
+
+func (op operator) takesList() bool { return op == in || op == notIn }
+
+func (op operator) testsNull() bool { return op == isNull || op == isNotNull }
+
+func (op operator) comparesOrder() bool {
+	return op == less || op == atMost || op == greater || op == atLeast
+}
+
+// filter is a resolved Filter. Exactly one of column and metric is set.
+type filter struct {
+	column *column
+	metric *metric
+	op     operator
+	values []filterValue
+}
+
+type filterValue struct {
+	schema.Value
+	// day is set if the caller wrote a date without a time.
+	day *time.Time
+}
+
+func parseValue(text string, t schema.Type) (filterValue, error) {
+	value, err := schema.Parse(text, t)
+	if err != nil || !t.Kind.IsCalendar() {
+		return filterValue{Value: value}, err
+	}
+	if day, err := time.Parse(time.DateOnly, text); err == nil {
+		return filterValue{value, &day}, nil
+	}
+	return filterValue{Value: value}, nil
+}
+
+func (r *resolver) resolveFilters(request Request) error {
+	valueCount := 0
+	for _, asked := range request.Filters {
+		valueCount += len(asked.Values)
+		if valueCount > maxValues {
+			return invalid("the filters hold more than %d values", maxValues)
+		}
+		f, err := r.resolveFilter(asked)
+		if err != nil {
+			return err
+		}
+		r.filters = append(r.filters, f)
+	}
+	return nil
+}
+
+// resolveFilter prefers a column to a metric of the same name.
+func (r *resolver) resolveFilter(asked Filter) (f filter, err error) {
+	var valueType schema.Type
+	var origin *masked.Column
+	if declared := findMetric(r.base, asked.Column); declared != nil && r.base.Column(asked.Column) == nil {
+		f.metric = r.resolveMetric(declared)
+		valueType, origin = f.metric.valueType, f.metric.origin
+	} else {
+		if f.column, err = r.resolveColumn(asked.Column); err != nil {
+			return filter{}, err
+		}
+		valueType, origin = f.column.valueType, f.column.origin
+	}
+	if f.op, err = resolveOperator(asked, valueType); err != nil {
+		return filter{}, err
+	}
+	for _, text := range asked.Values {
+		value, err := parseValue(text, valueType)
+		if err != nil {
+			return filter{}, invalid("filter on %s: the value is %.40q: %v", asked.Column, text, err)
+		}
+		f.values = append(f.values, value)
+	}
+	return f, r.checkMask(asked, f.op, origin)
+}
+
+// likeEscape matches \_, \% and \\, which a caller would mean as one character.
+var likeEscape = regexp.MustCompile(`\\[_%\\]`)
+
+// resolveOperator also checks that the operator suits the filter's values, and the type that it compares.
+func resolveOperator(asked Filter, t schema.Type) (operator, error) {
+	op := operator(strings.Join(strings.Fields(strings.ToLower(asked.Op)), " "))
+	if op == "<>" {
+		op = notEqual
+	}
+	switch {
+	case !slices.Contains(operators, op):
+		return "", invalid("filter on %s: op %.40q is not one of: %s", asked.Column, asked.Op, operatorChoices())
+	case op.testsNull() && len(asked.Values) > 0:
+		return "", invalid("filter on %s: %q takes no value", asked.Column, op)
+	case op.takesList() && len(asked.Values) == 0:
+		return "", invalid("filter on %s: %q needs a list of values", asked.Column, op)
+	case !op.testsNull() && !op.takesList() && len(asked.Values) != 1:
+		return "", invalid(`filter on %s: %q needs one value; use "in" for several, and "is null" for NULL`, asked.Column, op)
+	case op == like && t.Kind != schema.Text:
+		return "", invalid(`filter on %s: "like" needs text, not %s`, asked.Column, t.Name)
+	case op == like && likeEscape.MatchString(asked.Values[0]):
+		return "", invalid(`filter on %s: "like" has no escape character; write _ for any one character, be it _, %% or a backslash`,
+			asked.Column)
+	}
+	return op, nil
+}
+
+func operatorChoices() string {
+	names := make([]string, len(operators))
+	for i, op := range operators {
+		names[i] = string(op)
+	}
+	return strings.Join(names, ", ")
+}
+
+// checkMask refuses to compare pseudonyms with a real value, which could only
+// give a wrong answer. It records any other comparison that a mask may change.
+func (r *resolver) checkMask(asked Filter, op operator, origin *masked.Column) error {
+	if origin == nil || op.testsNull() {
+		return nil
+	}
+	hasRealValue := slices.ContainsFunc(asked.Values, func(text string) bool { return !masked.IsPseudonym(text) })
+	if origin.Mask == masked.Pseudonyms && hasRealValue {
+		return invalid(`filter on %s: this role sees pseudonyms in it, which tell nothing of the real values; `+
+			`compare it with a pseudonym from an earlier result, or use "is null"`, asked.Column)
+	}
+	if hasRealValue || op.comparesOrder() {
+		r.masks.Compute(origin)
+	}
+	return nil
+}

@@ -1,0 +1,122 @@
+package semantic
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"warehouse-mcp/pkg/config"
+	"warehouse-mcp/pkg/internal/policy"
+	"warehouse-mcp/pkg/internal/policy/masked"
+	"warehouse-mcp/pkg/internal/sql/schema"
+	"warehouse-mcp/pkg/internal/suggest"
+)
+
+// maxHops bounds the references that one request follows.
+const maxHops = 20
+
+// column is a column of the request's dataset, or of one that references lead to.
+type column struct {
+	// path is how the request spells it, as in customer.country. It is empty for a column of a hop's key.
+	path string
+	// via is the last reference on the way to it, or nil for a column of the request's dataset.
+	via       *hop
+	name      string
+	valueType schema.Type
+	// origin tells how the role sees it.
+	origin *masked.Column
+}
+
+// hop is a reference that a path follows. Paths that start alike share their hops.
+type hop struct {
+	// previous is nil for a reference of the request's dataset.
+	previous  *hop
+	reference string
+	target    *policy.View
+	key       []keyPair
+}
+
+// keyPair is a referring column, and the column of the target that it equals.
+type keyPair struct{ from, to *column }
+
+// resolveColumn resolves a column's name, or a path such as customer.country.
+func (r *resolver) resolveColumn(path string) (*column, error) {
+	references, end, name := r.model.Access.Follow(r.base.Grant, path)
+	if end.Column(name) == nil {
+		return nil, invalid("there is no column %.80q in dataset %s%s", name, end.Name, r.pathHint(path, end, name))
+	}
+	var via *hop
+	for _, reference := range references {
+		via = r.follow(via, reference)
+		if len(r.hops) > maxHops {
+			return nil, invalid("the paths follow more than %d references", maxHops)
+		}
+	}
+	c := r.columnAt(via, name)
+	c.path = path
+	return c, nil
+}
+
+// columnAt returns a column that is known to exist.
+func (r *resolver) columnAt(via *hop, name string) *column {
+	view := r.base
+	if via != nil {
+		view = via.target
+	}
+	at := slices.IndexFunc(view.Schema, func(c schema.Column) bool { return c.Name == name })
+	return &column{via: via, name: name, valueType: view.Schema[at].Type, origin: &view.Masks()[at]}
+}
+
+func (r *resolver) follow(previous *hop, reference config.Reference) *hop {
+	for _, h := range r.hops {
+		if h.previous == previous && h.reference == reference.Name {
+			return h
+		}
+	}
+	h := &hop{previous: previous, reference: reference.Name, target: r.model.Views[reference.Dataset]}
+	for _, name := range slices.Sorted(maps.Keys(reference.Columns)) {
+		pair := keyPair{from: r.columnAt(previous, name), to: r.columnAt(h, reference.Columns[name])}
+		h.key = append(h.key, pair)
+		r.masks.Match(pair.from.origin)
+		r.masks.Match(pair.to.origin)
+	}
+	r.hops = append(r.hops, h)
+	return h
+}
+
+// pathHint ends the message about a path that could be followed as far as the
+// dataset end, which has no column of that name.
+func (r *resolver) pathHint(path string, end *policy.Grant, name string) string {
+	walked := strings.TrimSuffix(path, name)
+	if walked == "" && findMetric(r.base, name) != nil {
+		return "; that is a metric, so give it in metrics"
+	}
+	routes, _ := Routes(r.model.Access, end)
+	var choices []string
+	for _, c := range end.Columns {
+		choices = append(choices, c.Name)
+	}
+	if walked == "" {
+		choices = append(choices, metricNames(r.base)...) // a filter may name one
+	}
+	for _, route := range routes {
+		if strings.HasSuffix("."+route.Path, "."+name) {
+			return fmt.Sprintf("; that is a reference, so add one of its columns, as in %q", walked+route.Path+"."+route.End.Columns[0].Name)
+		}
+		for _, c := range route.End.Columns {
+			choices = append(choices, route.Path+"."+c.Name)
+		}
+	}
+	// A path often lacks its first hops, so each choice is also tried by its tail.
+	tails := make([]string, len(choices))
+	for i, choice := range choices {
+		parts := strings.Split(choice, ".")
+		tails[i] = strings.Join(parts[max(0, len(parts)-1-strings.Count(name, ".")):], ".")
+	}
+	spellings := slices.Concat(choices, tails)
+	if nearest, ok := suggest.Nearest(name, spellings); ok {
+		return fmt.Sprintf("; did you mean %q?", walked+choices[slices.Index(spellings, nearest)%len(choices)])
+	}
+	return "; describe the dataset to see its columns and paths"
+}
