@@ -15,6 +15,15 @@ const localChannel = "local"
 // call over MCP. arguments and the result are JSON objects. The text of a
 // refusal is "code: message".
 func (g *Gateway) Call(ctx context.Context, who Identity, tool string, arguments json.RawMessage) (json.RawMessage, error) {
+	reply, err := g.Answer(ctx, who, tool, arguments)
+	if err != nil {
+		return nil, err
+	}
+	return reply.JSON()
+}
+
+// Answer is Call with the reply as a value, which the commands render.
+func (g *Gateway) Answer(ctx context.Context, who Identity, tool string, arguments json.RawMessage) (query.Reply, error) {
 	gen := g.hold()
 	defer g.release(gen)
 	call, err := gen.localCall(who, tool)
@@ -22,6 +31,19 @@ func (g *Gateway) Call(ctx context.Context, who Identity, tool string, arguments
 		return nil, err
 	}
 	return gen.tools.Call(ctx, call, tool, arguments)
+}
+
+// Query is Answer for the tool that runs SQL. connection may be empty if the role has only one.
+func (g *Gateway) Query(ctx context.Context, who Identity, sql, connection string) (*query.Table, error) {
+	arguments, _ := json.Marshal(struct { // strings always encode
+		SQL        string `json:"sql"`
+		Connection string `json:"connection,omitempty"`
+	}{sql, connection})
+	reply, err := g.Answer(ctx, who, g.SQLTool(), arguments)
+	if err != nil {
+		return nil, err
+	}
+	return reply.(*query.Table), nil
 }
 
 // SQLTool names the tool that runs SQL in the configuration's toolset.

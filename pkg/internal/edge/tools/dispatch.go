@@ -3,6 +3,7 @@ package tools
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"runtime/debug"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -11,60 +12,73 @@ import (
 	"warehouse-mcp/pkg/internal/query"
 )
 
-// exchange follows one message through the library, which refuses many calls
-// without telling a tool, a middleware or a hook.
-type exchange struct {
-	call    query.Call
-	audited bool
-	// result is a tool's JSON, which the library's reply has marks for.
-	result []byte
+// response is the reply to one message. Stdio ignores its HTTP status.
+type response struct {
+	status int
+	body   []byte
 }
 
-type exchangeKey struct{}
-
-func exchangeFrom(ctx context.Context) *exchange { return ctx.Value(exchangeKey{}).(*exchange) }
-
-// answer returns the reply to a message, by way of dispatch, which asks the
-// library. By then a call has its one audit line, whatever became of it.
-func (s *Server) answer(ctx context.Context, call query.Call, m *message, dispatch func(context.Context) []byte) (reply []byte) {
-	x := &exchange{call: call}
+// answer replies to a message from either transport. Every tool runs from here, and by the time that
+// answer returns a call has its one audit line, whatever became of it.
+//
+// askLibrary passes the message to mcp-go. That answers the other methods, and judges a call that
+// parseToolCall could not read or whose tool the caller lacks, but never runs a tool.
+func (s *Server) answer(ctx context.Context, call query.Call, m *message, askLibrary func(context.Context) response) (r response) {
+	audited := false
 	defer func() {
-		value := recover()
-		if value == nil {
-			return
+		if value := recover(); value != nil {
+			r = s.answerPanic(call, m, value, audited)
 		}
-		// The value may hold data, so neither the client nor the log gets it.
-		s.logger.Error("panic while answering a message",
-			"request_id", call.RequestID, "type", fmt.Sprintf("%T", value), "stack", string(debug.Stack()))
-		failure := fault.From(nil)
-		if m.needsAudit() && !x.audited {
-			s.record(call, m, failure)
-		}
-		reply = errorReply(m.ID, mcp.JSONRPCErrorDetails{Code: mcp.INTERNAL_ERROR, Message: failure.Error()})
 	}()
 
-	if m.problem != nil {
-		reply = errorReply(m.ID, *m.problem)
-	} else {
-		reply = dispatch(context.WithValue(ctx, exchangeKey{}, x))
+	accepted := m.toolCall
+	switch {
+	case m.problem != nil:
+		r = response{http.StatusBadRequest, errorReply(m.ID, *m.problem)}
+	case accepted == nil || !s.serves(call.Caller, accepted.name):
+		request := &libraryRequest{caller: call.Caller}
+		r = askLibrary(context.WithValue(ctx, libraryRequestKey{}, request))
+		accepted = request.accepted
 	}
-	if m.needsAudit() && !x.audited {
-		x.audited = true
-		_, err := s.permitted(call.Caller, m.toolName())
-		if err == nil {
-			err = fault.New(fault.InvalidArgument, "the call is malformed")
+	if accepted == nil {
+		if m.needsAudit() {
+			audited = true
+			s.auditRefusal(call, m, s.whyRefused(call, m))
 		}
-		s.record(call, m, err)
+		return r
 	}
-	if x.result != nil {
-		return s.marks.fill(reply, x.result)
+
+	reply, err := s.Call(ctx, call, accepted.name, accepted.arguments)
+	audited = true
+	if err != nil {
+		return response{http.StatusOK, s.results.refusal(m.ID, accepted, err)}
 	}
-	return reply
+	return response{http.StatusOK, s.results.reply(m.ID, accepted, reply)}
 }
 
-// record audits a call that reached no tool. Its reply is a protocol error with
-// no data, so the error that Refuse offers for it is not needed.
-func (s *Server) record(call query.Call, m *message, cause error) {
-	call.Tool = s.label(m.toolName())
+// answerPanic gives the panic's value to neither the client nor the log, since it may hold data.
+func (s *Server) answerPanic(call query.Call, m *message, value any, audited bool) response {
+	s.logger.Error("panic while answering a message",
+		"request_id", call.RequestID, "type", fmt.Sprintf("%T", value), "stack", string(debug.Stack()))
+	failure := fault.From(nil)
+	if m.needsAudit() && !audited {
+		s.auditRefusal(call, m, failure)
+	}
+	details := mcp.JSONRPCErrorDetails{Code: mcp.INTERNAL_ERROR, Message: failure.Error()}
+	return response{http.StatusInternalServerError, errorReply(m.ID, details)}
+}
+
+// whyRefused finds the cause to audit for a call that got a protocol error. mcp-go reports none.
+func (s *Server) whyRefused(call query.Call, m *message) error {
+	if _, err := s.permitted(call.Caller, m.toolName()); err != nil {
+		return err
+	}
+	return fault.New(fault.InvalidArgument, "the call is malformed")
+}
+
+// auditRefusal audits a call that reached no tool. Its reply is a protocol error with
+// no data, so the error that Refuse returns for it is not needed.
+func (s *Server) auditRefusal(call query.Call, m *message, cause error) {
+	call.Tool = s.auditName(m.toolName())
 	_ = s.service.Refuse(call, cause)
 }

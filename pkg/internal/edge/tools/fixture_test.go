@@ -34,6 +34,9 @@ var (
 
 // recorder is a Service that notes what it is asked. Its SQL is a command.
 type recorder struct {
+	// Service is nil. It stands for the methods that no test here calls.
+	Service
+
 	waiting, release chan struct{}
 
 	mu      sync.Mutex

@@ -17,6 +17,8 @@ import (
 	"warehouse-mcp/pkg/internal/query"
 )
 
+const jsonType = "application/json"
+
 // ServeHTTP answers one POST of stateless streamable HTTP. The request must have
 // an auth.Request in its context, and a body of limited size.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -41,62 +43,53 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		w.WriteHeader(http.StatusAccepted)
 		return
 	}
-	// Unless the library answers, the message was unfit for it or it panicked.
-	status := http.StatusInternalServerError
-	if m.problem != nil {
-		status = http.StatusBadRequest
+	if m.toolCall != nil && !m.toolCall.matchesHeaders(r.Header) {
+		m.toolCall = nil // the library says which header is wrong
 	}
-	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Content-Type", jsonType)
 	call := query.Call{Caller: from.Caller, RequestID: from.ID, ClientIP: from.ClientIP}
-	reply := s.answer(r.Context(), call, m, func(ctx context.Context) []byte {
-		if request, ok := s.plainCall(ctx, r.Header, m); ok {
-			result := s.handle(ctx, request)
-			status = http.StatusOK
-			return resultReply(m.ID, result)
-		}
-		held := s.dispatchHTTP(r.WithContext(ctx), w.Header(), m)
-		status = held.status
-		return held.body.Bytes()
+	reply := s.answer(r.Context(), call, m, func(ctx context.Context) response {
+		return s.askLibraryOverHTTP(r.WithContext(ctx), w.Header(), m)
 	})
-	w.Header().Set("Content-Length", strconv.Itoa(len(reply)))
-	w.WriteHeader(status)
-	_, _ = w.Write(reply) // fails only when the client has gone
+	w.Header().Set("Content-Length", strconv.Itoa(len(reply.body)))
+	w.WriteHeader(reply.status)
+	_, _ = w.Write(reply.body) // fails only when the client has gone
 }
 
-func (s *Server) dispatchHTTP(r *http.Request, header http.Header, m *message) *heldReply {
-	// Even a stateless server files requests under this header, so one caller
+func (s *Server) askLibraryOverHTTP(r *http.Request, replyHeader http.Header, m *message) response {
+	// Even a stateless server tracks requests by this header, so one caller
 	// could occupy the ids of another.
 	r.Header.Del(server.HeaderKeySessionID)
 	r.Body, r.ContentLength = io.NopCloser(bytes.NewReader(m.raw)), int64(len(m.raw))
-	held := &heldReply{header: header, status: http.StatusOK}
+	buffer := &bufferedReply{header: replyHeader, status: http.StatusOK}
 	if m.Method.name == mcp.MethodSubscriptionsListen {
-		s.streamable.ServeHTTP(heldStream{held}, r)
+		s.libraryHTTP.ServeHTTP(bufferedStream{buffer}, r)
 	} else {
-		s.streamable.ServeHTTP(held, r)
+		s.libraryHTTP.ServeHTTP(buffer, r)
 	}
-	return held
+	return response{buffer.status, buffer.body.Bytes()}
 }
 
-// heldReply keeps the library's reply back until the call is audited. It cannot
+// bufferedReply keeps the library's reply back until the call is audited. It cannot
 // flush, so the library answers in plain JSON.
-type heldReply struct {
+type bufferedReply struct {
 	header http.Header
 	status int
 	body   bytes.Buffer
 }
 
-func (h *heldReply) Header() http.Header            { return h.header }
-func (h *heldReply) WriteHeader(status int)         { h.status = status }
-func (h *heldReply) Write(data []byte) (int, error) { return h.body.Write(data) }
+func (b *bufferedReply) Header() http.Header            { return b.header }
+func (b *bufferedReply) WriteHeader(status int)         { b.status = status }
+func (b *bufferedReply) Write(data []byte) (int, error) { return b.body.Write(data) }
 
-// heldStream serves the one method whose reply must be an event stream. There
+// bufferedStream serves the one method whose reply must be an event stream. There
 // is nothing to subscribe to, so that stream ends at once.
-type heldStream struct{ *heldReply }
+type bufferedStream struct{ *bufferedReply }
 
-func (heldStream) Flush() {}
+func (bufferedStream) Flush() {}
 
 func refuseHTTP(w http.ResponseWriter, status int, text string) {
-	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Content-Type", jsonType)
 	w.WriteHeader(status)
 	_ = json.NewEncoder(w).Encode(map[string]string{"error": text}) // fails only when the client has gone
 }

@@ -16,19 +16,21 @@ type message struct {
 	Method method        `json:"method"`
 
 	raw []byte
-	// problem is set for a message that the library is not to see.
+	// problem is set for a message that is refused without asking the library.
 	problem *mcp.JSONRPCErrorDetails
+	// toolCall is set for a call that needs no further check by the library.
+	toolCall *toolCall
 }
 
 type method struct {
 	name mcp.MCPMethod
-	// call stays set when a repeated member names another method.
-	call bool
+	// everCall says that some "method" member was tools/call, even if a repeated one names another method.
+	everCall bool
 }
 
 func (m *method) UnmarshalJSON(data []byte) error {
 	err := json.Unmarshal(data, &m.name)
-	m.call = m.call || m.name == mcp.MethodToolsCall
+	m.everCall = m.everCall || m.name == mcp.MethodToolsCall
 	return err
 }
 
@@ -42,9 +44,12 @@ func readMessage(raw []byte) *message {
 	case m.raw[0] == '[':
 		return m.reject(mcp.INVALID_REQUEST, "batches are not supported: send each message by itself")
 	case err != nil, m.ID.IsNil() && m.Method.name == "":
-		return m.reject(mcp.INVALID_REQUEST, "a message must be an object with a string for its method, and a string or number for its id")
-	case m.ID.IsNil() && m.Method.call:
+		return m.reject(mcp.INVALID_REQUEST,
+			"a message must be an object with a string for its method, and a string or number for its id")
+	case m.ID.IsNil() && m.Method.everCall:
 		return m.reject(mcp.INVALID_REQUEST, "tools/call needs an id")
+	case m.Method.name == mcp.MethodToolsCall:
+		m.toolCall = parseToolCall(m.raw)
 	}
 	return m
 }
@@ -57,7 +62,7 @@ func (m *message) reject(code int, text string) *message {
 func (m *message) isNotification() bool { return m.problem == nil && m.ID.IsNil() }
 
 // needsAudit counts what cannot be read as a call too, since it may have been one.
-func (m *message) needsAudit() bool { return m.Method.call || m.problem != nil }
+func (m *message) needsAudit() bool { return m.Method.everCall || m.problem != nil }
 
 // toolName returns the name that a call's body gives, if it gives one.
 func (m *message) toolName() string {

@@ -1,6 +1,9 @@
 // Package tools owns the MCP surface: the tools' schemas, the decoding of their
 // arguments, and the two transports. It sees that each call is audited once,
 // also when the call never reaches a tool.
+//
+// Server.answer shows the way of a message. Each tool is defined in a file named
+// tool_*.go, and listed in newToolset.
 package tools
 
 import (
@@ -39,40 +42,21 @@ type Service interface {
 // Server serves the tools of one configuration. It holds no state of callers,
 // so another can take its place between any two requests.
 type Server struct {
-	service    Service
-	logger     *slog.Logger
-	tools      []tool
-	marks      marks
-	mcp        *server.MCPServer
-	streamable *server.StreamableHTTPServer
+	service Service
+	logger  *slog.Logger
+	tools   []tool
+	results resultWriter
+	// library is mcp-go, and libraryHTTP its HTTP transport.
+	library     *server.MCPServer
+	libraryHTTP *server.StreamableHTTPServer
 }
 
 // New returns a server of the configuration's toolset. Clients are told version.
 func New(cfg *config.Config, service Service, version string, logger *slog.Logger) *Server {
 	set := newToolset(cfg)
-	s := &Server{service: service, logger: logger, tools: set.tools, marks: newMarks()}
-	s.mcp = server.NewMCPServer("warehouse-mcp", version,
-		server.WithToolCapabilities(false),
-		// These stay empty. Some clients, and the protocol's own suite, ask for them unprompted.
-		server.WithResourceCapabilities(false, false),
-		server.WithPromptCapabilities(false),
-		server.WithCompletions(),
-		server.WithLogging(),
-		server.WithInstructions(instructions(cfg, set)),
-		server.WithToolFilter(s.filter),
-	)
-	for _, t := range s.tools {
-		s.mcp.AddTool(t.definition(), func(ctx context.Context, request mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-			return s.handle(ctx, request), nil
-		})
-	}
-	s.streamable = server.NewStreamableHTTPServer(s.mcp,
-		server.WithStateLess(true),
-		server.WithDisableStreaming(true),
-		// It refuses a proxy on the same host. The key and the Origin check do its job.
-		server.WithDisableLocalhostProtection(true),
-		server.WithStreamableHTTPLogger(logger),
-	)
+	identity := mcp.Implementation{Name: "warehouse-mcp", Version: version}
+	s := &Server{service: service, logger: logger, tools: set.tools, results: newResultWriter(identity)}
+	s.setUpLibrary(identity, instructions(cfg, set))
 	return s
 }
 
@@ -81,10 +65,10 @@ func (s *Server) SQLTool() string {
 	return s.tools[slices.IndexFunc(s.tools, func(t tool) bool { return t.runsSQL })].name
 }
 
-// Call runs the named tool on a JSON object of arguments, and returns its JSON
-// result or a *fault.Error. It sets call.Tool.
-func (s *Server) Call(ctx context.Context, call query.Call, name string, rawArguments []byte) ([]byte, error) {
-	call.Tool = s.label(name)
+// Call runs the named tool on a JSON object of arguments, and returns its
+// reply or a *fault.Error. It sets call.Tool.
+func (s *Server) Call(ctx context.Context, call query.Call, name string, rawArguments []byte) (query.Reply, error) {
+	call.Tool = s.auditName(name)
 	t, err := s.permitted(call.Caller, name)
 	if err != nil {
 		return nil, s.service.Refuse(call, err)
@@ -98,7 +82,7 @@ func (s *Server) Call(ctx context.Context, call query.Call, name string, rawArgu
 	if err != nil {
 		return nil, err
 	}
-	return reply.JSON()
+	return reply, nil
 }
 
 func (s *Server) find(name string) *tool {
@@ -110,13 +94,20 @@ func (s *Server) find(name string) *tool {
 	return nil
 }
 
-func (s *Server) label(name string) string {
+// auditName keeps a name that the caller made up out of the audit log and the metrics.
+func (s *Server) auditName(name string) string {
 	if s.find(name) == nil {
 		return unknownTool
 	}
 	return name
 }
 
+func (s *Server) serves(caller *auth.Caller, name string) bool {
+	t := s.find(name)
+	return t != nil && t.servedTo(caller)
+}
+
+// permitted returns the named tool, or says why the caller cannot call it.
 func (s *Server) permitted(caller *auth.Caller, name string) (*tool, error) {
 	if t := s.find(name); t != nil {
 		if !t.servedTo(caller) {
@@ -131,27 +122,4 @@ func (s *Server) permitted(caller *auth.Caller, name string) (*tool, error) {
 		}
 	}
 	return nil, fault.New(fault.InvalidArgument, "there is no tool %.64q%s", name, suggest.Hint(name, names))
-}
-
-func (s *Server) filter(ctx context.Context, all []mcp.Tool) []mcp.Tool {
-	caller := exchangeFrom(ctx).call.Caller
-	served := slices.DeleteFunc(slices.Clone(all), func(t mcp.Tool) bool { return !s.find(t.Name).servedTo(caller) })
-	for i, t := range served {
-		// The zone is the warehouse's, and so is not known when the tools are made.
-		if s.find(t.Name).runsSQL {
-			served[i].Description += zoneAdvice(s.service.Zones(caller.Role))
-		}
-	}
-	return served
-}
-
-func (s *Server) handle(ctx context.Context, request mcp.CallToolRequest) *mcp.CallToolResult {
-	x := exchangeFrom(ctx)
-	result, err := s.Call(ctx, x.call, request.Params.Name, request.Params.RawArguments)
-	x.audited = true
-	if err != nil {
-		return mcp.NewToolResultError(fault.From(err).Error())
-	}
-	x.result = result
-	return s.marks.result()
 }

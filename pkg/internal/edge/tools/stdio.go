@@ -38,7 +38,7 @@ func (s *Server) ServeStdio(ctx context.Context, caller *auth.Caller, in io.Read
 		notifications: make(chan mcp.JSONRPCNotification, 8),
 		cancels:       map[*message]context.CancelFunc{},
 	}
-	ctx, session.stop = context.WithCancel(s.mcp.WithContext(ctx, session))
+	ctx, session.stop = context.WithCancel(s.library.WithContext(ctx, session))
 	defer session.stop()
 
 	err := session.serve(ctx, in)
@@ -51,7 +51,8 @@ type stdioSession struct {
 	caller *auth.Caller
 	stop   context.CancelFunc
 	calls  sync.WaitGroup
-	// Calls past the caller's concurrency wait their turn rather than fail.
+	// running and open are semaphores, for the calls that run and for those that run or wait.
+	// A call past the caller's limit on concurrency waits rather than fails.
 	running, open chan struct{}
 	notifications chan mcp.JSONRPCNotification
 
@@ -67,7 +68,7 @@ func (s *stdioSession) Initialize()       {}
 func (s *stdioSession) Initialized() bool { return true }
 func (s *stdioSession) SessionID() string { return "" }
 
-// No log message is ever sent, so the level is of no account.
+// No log message is ever sent, so the level does not matter.
 func (s *stdioSession) SetLogLevel(mcp.LoggingLevel)  {}
 func (s *stdioSession) GetLogLevel() mcp.LoggingLevel { return mcp.LoggingLevelEmergency }
 
@@ -168,7 +169,7 @@ func (s *stdioSession) run(ctx context.Context, m *message) {
 			s.write(reply)
 		}
 	case <-ctx.Done():
-		s.server.record(s.newCall(), m, fault.New(fault.Timeout, "the call was cancelled before it began"))
+		s.server.auditRefusal(s.newCall(), m, fault.New(fault.Timeout, "the call was cancelled before it began"))
 	}
 }
 
@@ -194,21 +195,21 @@ func (s *stdioSession) newCall() query.Call {
 	return query.Call{Caller: s.caller, RequestID: rand.Text()}
 }
 
-// answer looks at the caller's key last of all, since a call may have waited long for its turn.
+// answer checks the caller's key again just before the call runs, since it may have waited long.
 func (s *stdioSession) answer(ctx context.Context, m *message) []byte {
 	if s.caller.Recheck != nil && m.needsAudit() {
 		if err := s.caller.Recheck(); err != nil {
 			refusal := fault.New(fault.NotAllowed, "this key or role was changed, removed or has expired; ask the gateway's operator")
-			s.server.record(s.newCall(), m, refusal)
+			s.server.auditRefusal(s.newCall(), m, refusal)
 			return errorReply(m.ID, mcp.JSONRPCErrorDetails{Code: mcp.INVALID_REQUEST, Message: refusal.Error()})
 		}
 	}
-	return s.server.answer(ctx, s.newCall(), m, func(ctx context.Context) []byte {
+	return s.server.answer(ctx, s.newCall(), m, func(ctx context.Context) response {
 		if m.Method.name == "" {
-			return nil // a response, though this server asks nothing
+			return response{} // the client sent a response, though this server asks nothing
 		}
-		return encodeLine(s.server.mcp.HandleMessage(ctx, m.raw))
-	})
+		return response{body: encodeLine(s.server.library.HandleMessage(ctx, m.raw))}
+	}).body
 }
 
 func encodeLine(reply mcp.JSONRPCMessage) []byte {

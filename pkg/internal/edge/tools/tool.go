@@ -9,14 +9,17 @@ import (
 	"warehouse-mcp/pkg/internal/query"
 )
 
+// tool is what a client is told of a tool, and how its arguments become a call of the Service.
 type tool struct {
 	name, title, description string
 	parameters               []parameter
-	runsSQL                  bool
+	// runsSQL keeps the tool from roles with run_sql: false.
+	runsSQL bool
 	// bind reads the arguments. Its result is used only if they were all valid.
 	bind func(args *arguments) invocation
 }
 
+// invocation is a tool with its arguments bound. It calls one method of the Service, which audits the call.
 type invocation func(ctx context.Context, service Service, call query.Call) (query.Reply, error)
 
 type parameter struct {
