@@ -18,7 +18,6 @@ import (
 	"warehouse-mcp/pkg/internal/edge/httpapi"
 	"warehouse-mcp/pkg/internal/limits/admission"
 	"warehouse-mcp/pkg/internal/limits/budget"
-	"warehouse-mcp/pkg/internal/limits/ratelimit"
 	"warehouse-mcp/pkg/internal/observe/audit"
 	"warehouse-mcp/pkg/internal/observe/telemetry"
 )
@@ -104,9 +103,7 @@ func (g *Gateway) start(ctx context.Context, cfg *config.Config) error {
 	if g.audit, err = audit.Open(g.auditPath(cfg), g.options.Stderr); err != nil {
 		return err
 	}
-	g.edge = &httpapi.Edge{
-		Keys: ratelimit.NewKeys(), Logins: ratelimit.NewLogins(), Audit: g.audit, Metrics: g.metrics, Logger: g.log, Draining: g.draining.Load,
-	}
+	g.edge = &httpapi.Edge{Audit: g.audit, Metrics: g.metrics, Logger: g.log, Draining: g.draining.Load}
 	if err := g.build(ctx, gen, &generation{config: &config.Config{}}); err != nil {
 		return err
 	}

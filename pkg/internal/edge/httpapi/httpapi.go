@@ -22,15 +22,15 @@ import (
 // Edge is the part of the edge that outlives a change of configuration. Every
 // exported field is required.
 type Edge struct {
-	Keys    *ratelimit.Keys
-	Logins  *ratelimit.Logins
 	Audit   *audit.Log
 	Metrics *telemetry.Metrics
 	Logger  *slog.Logger
 	// Draining reports that the server is shutting down.
 	Draining func() bool
 
-	refusals tokenRefusals
+	keyRates      ratelimit.Keys
+	failedLogins  ratelimit.Logins
+	tokenRefusals tokenRefusalLog
 }
 
 // Site is the part of the edge that belongs to one configuration.
@@ -57,32 +57,32 @@ func (e *Edge) Router(site Site) (http.Handler, error) {
 	}
 	router := e.newRouter()
 	router.Use(limitBody, origins.check, clientIP)
-	router.Handle("/health", only(http.MethodGet, http.HandlerFunc(e.health)))
+	router.Handle("/health", allowOnly(http.MethodGet, http.HandlerFunc(e.health)))
 
-	d := door{Edge: e, Site: site, challenge: plainChallenge}
+	a := authenticator{Edge: e, Site: site, challenge: plainChallenge}
 	if site.Tokens != nil {
 		metadata := newResource(site.Tokens.Config)
-		d.challenge = metadata.challenge()
-		router.Handle(metadataPath, only(http.MethodGet, metadata))
-		router.Handle(metadataPath+"/mcp", only(http.MethodGet, metadata))
+		a.challenge = metadata.challenge()
+		router.Handle(metadataPath, allowOnly(http.MethodGet, metadata))
+		router.Handle(metadataPath+"/mcp", allowOnly(http.MethodGet, metadata))
 	}
-	keyed := router.With(d.authenticate, d.limitRate)
-	keyed.Handle("/mcp", only(http.MethodPost, site.MCP))
-	keyed.With(requireMonitoring).Handle("/metrics", only(http.MethodGet, e.Metrics.Handler()))
+	authenticated := router.With(a.authenticate, a.limitRate)
+	authenticated.Handle("/mcp", allowOnly(http.MethodPost, site.MCP))
+	authenticated.With(requireMonitoring).Handle("/metrics", allowOnly(http.MethodGet, e.Metrics.Handler()))
 	return router, nil
 }
 
 // MetricsRouter returns the routes of the metrics port, which asks for no key.
 func (e *Edge) MetricsRouter() http.Handler {
 	router := e.newRouter()
-	router.Handle("/health", only(http.MethodGet, http.HandlerFunc(e.health)))
-	router.Handle("/metrics", only(http.MethodGet, e.Metrics.Handler()))
+	router.Handle("/health", allowOnly(http.MethodGet, http.HandlerFunc(e.health)))
+	router.Handle("/metrics", allowOnly(http.MethodGet, e.Metrics.Handler()))
 	return router
 }
 
 func (e *Edge) newRouter() *chi.Mux {
 	router := chi.NewRouter()
-	router.Use(identify, e.recoverPanic, middleware.StripSlashes)
+	router.Use(assignRequestID, e.recoverPanic, middleware.StripSlashes)
 	router.NotFound(func(w http.ResponseWriter, _ *http.Request) {
 		refuse(w, http.StatusNotFound, "there is no such route; MCP is served at POST /mcp on the main port")
 	})
@@ -97,9 +97,9 @@ func (e *Edge) health(w http.ResponseWriter, _ *http.Request) {
 	writeJSON(w, http.StatusOK, map[string]string{"status": "ok"})
 }
 
-// only stands in for chi's routing by method, which would answer 405 before the
+// allowOnly replaces chi's routing by method, which would answer 405 before the
 // key is checked. Clients probe /mcp with GET to learn how to authenticate.
-func only(method string, next http.Handler) http.Handler {
+func allowOnly(method string, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Method == method || (r.Method == http.MethodHead && method == http.MethodGet) {
 			next.ServeHTTP(w, r)
@@ -117,5 +117,5 @@ func refuse(w http.ResponseWriter, status int, message string) {
 func writeJSON(w http.ResponseWriter, status int, body any) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(body) // fails only when the client has gone
+	_ = json.NewEncoder(w).Encode(body) // fails allowOnly when the client has gone
 }

@@ -81,7 +81,7 @@ func newFixture(t *testing.T, server config.Server) *fixture {
 	must(t, err)
 	t.Cleanup(func() { log.Close() })
 	f.Edge = Edge{
-		Keys: ratelimit.NewKeys(), Logins: ratelimit.NewLogins(), Audit: log, Metrics: telemetry.New(),
+		Audit: log, Metrics: telemetry.New(),
 		Logger: slog.New(slog.NewTextHandler(&f.noted, nil)), Draining: func() bool { return f.draining },
 	}
 	f.configure(t, server)
@@ -160,7 +160,7 @@ func TestKeys(t *testing.T) {
 	}
 }
 
-func TestBrakeSparesValidKeysAndOtherAddresses(t *testing.T) {
+func TestTheLoginLimitSparesValidKeysAndOtherAddresses(t *testing.T) {
 	f := newFixture(t, config.Server{})
 	for i := range ratelimit.FailedLoginsPerMinute {
 		f.call(t, 401, "", "X-Api-Key", "wrong", "X-Forwarded-For", "198.51.100."+strconv.Itoa(i))

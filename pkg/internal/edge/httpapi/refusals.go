@@ -11,24 +11,24 @@ import (
 )
 
 const (
-	// refusalsPerMinute bounds the lines of one refusalLog.
+	// refusalsPerMinute bounds the lines that pass one logLimiter.
 	refusalsPerMinute = 20
 	maxCauseChars     = 500
 )
 
-// tokenRefusals tells the operator why tokens are refused. Its zero value is ready for use.
-type tokenRefusals struct {
+// tokenRefusalLog tells the operator why tokens are refused. Its zero value is ready for use.
+type tokenRefusalLog struct {
 	// Anyone can send a token that the issuer never signed, which must not crowd out real users' causes.
-	verified, unverified refusalLog
+	verified, unverified logLimiter
 }
 
-func (t *tokenRefusals) log(logger *slog.Logger, err error, failure loginFailure, clientIP, requestID string) {
+func (t *tokenRefusalLog) log(logger *slog.Logger, err error, failure loginFailure, clientIP, requestID string) {
 	lines := &t.verified
 	if errors.Is(err, oauth.ErrUnverified) || errors.Is(err, oauth.ErrIssuerDown) || errors.Is(err, errNotAToken) {
 		lines = &t.unverified
 	}
 	cause := fmt.Sprintf("%.*s", maxCauseChars, err.Error())
-	skipped, ok := lines.admit(failure.name+"\n"+cause, time.Now())
+	skipped, ok := lines.shouldLog(failure.name+"\n"+cause, time.Now())
 	if !ok {
 		return
 	}
@@ -42,16 +42,16 @@ func (t *tokenRefusals) log(logger *slog.Logger, err error, failure loginFailure
 	logger.Warn("a token was refused", fields...)
 }
 
-// refusalLog admits each line once a minute, and only so many different ones.
-type refusalLog struct {
+// logLimiter lets each distinct line through once a minute, up to refusalsPerMinute lines.
+type logLimiter struct {
 	mu      sync.Mutex
 	since   time.Time
 	seen    map[string]bool
 	skipped int
 }
 
-// admit also returns how many lines were left out since the last one that it admitted.
-func (l *refusalLog) admit(line string, now time.Time) (skipped int, ok bool) {
+// shouldLog also returns how many lines were left out since the last one that was logged.
+func (l *logLimiter) shouldLog(line string, now time.Time) (skipped int, ok bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.seen == nil || now.Sub(l.since) >= time.Minute {

@@ -49,14 +49,14 @@ func TestFalseTokensNeitherFillTheLogNorHideARealCause(t *testing.T) {
 }
 
 func TestACauseIsLoggedOnceAMinute(t *testing.T) {
-	var log refusalLog
+	var log logLimiter
 	for _, c := range []struct {
 		line    string
 		second  int64
 		skipped int
 		ok      bool
 	}{{"a", 0, 0, true}, {"a", 1, 0, false}, {"b", 2, 1, true}, {"a", 58, 0, false}, {"b", 59, 0, false}, {"a", 60, 2, true}} {
-		if skipped, ok := log.admit(c.line, time.Unix(c.second, 0)); skipped != c.skipped || ok != c.ok {
+		if skipped, ok := log.shouldLog(c.line, time.Unix(c.second, 0)); skipped != c.skipped || ok != c.ok {
 			t.Errorf("%+v: got %d, %t", c, skipped, ok)
 		}
 	}

@@ -15,9 +15,9 @@ const (
 	maxBodyBytes    = 1 << 20
 )
 
-// identify makes the request's id. chi's RequestID would take it from the
+// assignRequestID makes the request's id. chi's RequestID would take it from the
 // client, who could then write into the audit log.
-func identify(next http.Handler) http.Handler {
+func assignRequestID(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set(requestIDHeader, rand.Text())
 		w.Header().Set("Cache-Control", "no-store")
@@ -44,7 +44,7 @@ func (e *Edge) recoverPanic(next http.Handler) http.Handler {
 }
 
 // limitBody refuses a declared length at once. A body of unknown length fails
-// in its reader's hands, with *http.MaxBytesError.
+// when it is read, with *http.MaxBytesError.
 func limitBody(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.ContentLength > maxBodyBytes {
@@ -56,8 +56,8 @@ func limitBody(next http.Handler) http.Handler {
 	})
 }
 
-// findClientIP starts from the peer's address, which stands when a trusted proxy
-// forwards no usable one.
+// findClientIP uses the address that a trusted proxy forwards, and the peer's
+// own if there is no usable one.
 func findClientIP(trustedProxies []string) (func(http.Handler) http.Handler, error) {
 	if len(trustedProxies) == 0 {
 		return middleware.ClientIPFromRemoteAddr, nil

@@ -1,108 +1,84 @@
-// Package ratelimit owns the request rates: of each key, and of failed logins
-// from each client address. Its limiters outlive a change of configuration.
+// Package ratelimit owns the rate limits: of each key's requests, and of failed
+// logins from each client address. Its limiters outlive a change of configuration.
+//
+// Both use a sliding window: the count of the current minute, plus that of the
+// minute before, weighted by how much of it the last 60 seconds still cover.
+// window.go counts in memory, and shared.go does the same in Redis.
 package ratelimit
 
 import (
 	"math"
 	"net/http"
-	"sync"
+	"net/netip"
+	"strconv"
 	"time"
-
-	"github.com/go-chi/httprate"
 
 	"warehouse-mcp/pkg/internal/limits/redislink"
 )
 
 const (
 	window = time.Minute
-	// forgetAfter is how long a request can weigh on a sliding window.
-	forgetAfter = 2 * window
 
-	// FailedLoginsPerMinute is the number of failures from one address that are
-	// answered as such.
+	// FailedLoginsPerMinute is the number of failed logins after which an address gets 429 in place of 401.
 	FailedLoginsPerMinute = 20
 )
 
-// local counts in memory. httprate reads the clock before it takes its own lock,
-// and a request that is overtaken at the end of a window then erases all counts.
-type local struct {
-	mu      sync.Mutex
-	limiter *httprate.RateLimiter
+// decision is a limiter's answer to one request.
+type decision struct {
+	allowed bool
+	// remaining is how many more requests would be allowed now.
+	remaining int
+	// reset is the end of the current window.
+	reset time.Time
 }
 
-func newLocal(options ...httprate.Option) *local {
-	return &local{limiter: httprate.NewRateLimiter(0, window, options...)}
+func (d decision) setRetryAfter(header http.Header) {
+	if !d.allowed {
+		header.Set("Retry-After", strconv.Itoa(int(window.Seconds())))
+	}
 }
 
-func (l *local) allow(w http.ResponseWriter, r *http.Request, key string, perMinute int) bool {
-	// The limit goes with each request, so a changed one keeps the count so far.
-	r = r.WithContext(httprate.WithRequestLimit(r.Context(), perMinute))
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return !l.limiter.OnLimit(w, r, key)
-}
-
-// Keys limits the rate of each key. Each has a limiter of its own, and so waits
-// for no other.
-type Keys struct {
-	mu sync.Mutex
-	// A limiter that stays in idle for a whole turn is dropped.
-	active, idle map[string]*local
-	turned       time.Time
-}
-
-// NewKeys returns a limiter with nothing counted.
-func NewKeys() *Keys { return &Keys{active: map[string]*local{}, turned: time.Now()} }
+// Keys limits the request rate of each key. The zero value is ready.
+type Keys struct{ local windows }
 
 // Allow counts a request by the named key, unless it is past perMinute. It sets
-// the X-RateLimit headers, and Retry-After when it says no, but writes no reply.
+// the X-RateLimit headers of the reply, and Retry-After when it says no.
 // While link is up, the requests of all replicas count.
-func (k *Keys) Allow(link *redislink.Link, w http.ResponseWriter, r *http.Request, name string, perMinute int) bool {
-	allowed, answered := askRedis(link, w.Header(), name, perMinute)
-	if !answered {
-		return k.limiter(name).allow(w, r, name, perMinute)
+func (k *Keys) Allow(link *redislink.Link, header http.Header, name string, perMinute int) bool {
+	d, answered := takeShared(link, name, perMinute)
+	switch {
+	case !answered:
+		d = k.local.take(name, perMinute)
+	case d.allowed:
+		// It counts here too, so that an outage of Redis does not reset the limit.
+		k.local.take(name, math.MaxInt)
 	}
-	if allowed {
-		// It counts here too, so that an outage does not start from nothing.
-		k.limiter(name).allow(unsent{}, r, name, math.MaxInt32)
-	}
-	return allowed
+	header.Set("X-RateLimit-Limit", strconv.Itoa(perMinute))
+	header.Set("X-RateLimit-Remaining", strconv.Itoa(d.remaining))
+	header.Set("X-RateLimit-Reset", strconv.FormatInt(d.reset.Unix(), 10))
+	d.setRetryAfter(header)
+	return d.allowed
 }
 
-// unsent drops the headers that httprate sets.
-type unsent struct{ http.ResponseWriter }
+// Logins limits failed logins by client address, on this replica. Ask it only after a credential has
+// failed, so that a valid key is never locked out by others at its address. The zero value is ready.
+type Logins struct{ local windows }
 
-func (unsent) Header() http.Header { return http.Header{} }
-
-func (k *Keys) limiter(name string) *local {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	if time.Since(k.turned) >= forgetAfter {
-		k.active, k.idle, k.turned = map[string]*local{}, k.active, time.Now()
-	}
-	if limiter := k.active[name]; limiter != nil {
-		return limiter
-	}
-	limiter := k.idle[name]
-	if limiter == nil {
-		limiter = newLocal()
-	}
-	k.active[name] = limiter
-	return limiter
+// AllowFailure counts a failed login, unless the address is past its limit. Then it sets Retry-After.
+func (l *Logins) AllowFailure(header http.Header, clientIP string) bool {
+	d := l.local.take(network(clientIP), FailedLoginsPerMinute)
+	d.setRetryAfter(header)
+	return d.allowed
 }
 
-// Logins limits failed logins by client address. Ask it only after a credential
-// has failed, so that a valid key is never locked out by its neighbours.
-type Logins struct{ limiter *local }
-
-// NewLogins returns a limiter that counts in memory.
-func NewLogins() *Logins {
-	headers := httprate.WithResponseHeaders(httprate.ResponseHeaders{RetryAfter: "Retry-After"})
-	return &Logins{limiter: newLocal(headers)}
-}
-
-// AllowFailure counts a failure, unless the address has had its share. Then it
-// sets Retry-After, but writes no reply. An IPv6 /64 is one address.
-func (l *Logins) AllowFailure(w http.ResponseWriter, r *http.Request, clientIP string) bool {
-	return l.limiter.allow(w, r, httprate.CanonicalizeIP(clientIP), FailedLoginsPerMinute)
+// network makes one address of an IPv6 /64, all of which one host can use.
+func network(clientIP string) string {
+	address, err := netip.ParseAddr(clientIP)
+	if err != nil {
+		return clientIP
+	}
+	if unmapped := address.Unmap(); unmapped.Is4() {
+		return unmapped.String()
+	}
+	return netip.PrefixFrom(address, 64).Masked().String()
 }

@@ -1,17 +1,15 @@
 package ratelimit
 
 import (
-	"net/http"
-	"strconv"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 
 	"warehouse-mcp/pkg/internal/limits/redislink"
 )
 
-// slideScript is httprate's sliding window as one step on Redis's clock. As a
-// counter behind httprate it would take two round trips under a mutex, and
-// replicas could pass between them.
+// slideScript is windows.take as one atomic step, on Redis's clock. Replicas of
+// different versions share its keys during an upgrade, so their layout must stay.
 var slideScript = redis.NewScript(`
 local limit, window = tonumber(ARGV[1]), tonumber(ARGV[2])
 local time = redis.call('TIME')
@@ -29,19 +27,12 @@ if remaining >= 0 then
 end
 return {remaining, math.floor((start + window) / 1000)}`)
 
-// askRedis counts a request among those of all replicas, and sets the same
-// headers as httprate.
-func askRedis(link *redislink.Link, header http.Header, name string, perMinute int) (allowed, answered bool) {
-	reply, ok := link.Run(slideScript, "rate:"+name, perMinute, window.Milliseconds())
+// takeShared counts a request among those of all replicas, unless it is past limit.
+func takeShared(link *redislink.Link, name string, limit int) (d decision, answered bool) {
+	reply, ok := link.Run(slideScript, "rate:"+name, limit, window.Milliseconds())
 	if !ok {
-		return false, false
+		return decision{}, false
 	}
-	remaining, reset := reply[0], reply[1]
-	header.Set("X-RateLimit-Limit", strconv.Itoa(perMinute))
-	header.Set("X-RateLimit-Remaining", strconv.FormatInt(max(remaining, 0), 10))
-	header.Set("X-RateLimit-Reset", strconv.FormatInt(reset, 10))
-	if remaining < 0 {
-		header.Set("Retry-After", strconv.Itoa(int(window.Seconds())))
-	}
-	return remaining >= 0, true
+	remaining, reset := int(reply[0]), time.Unix(reply[1], 0)
+	return decision{allowed: remaining >= 0, remaining: max(remaining, 0), reset: reset}, true
 }

@@ -2,7 +2,7 @@ package ratelimit
 
 import (
 	"log/slog"
-	"net/http/httptest"
+	"net/http"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -28,7 +28,7 @@ func allowedAtOnce(link *redislink.Link, perMinute, tries int, replicas ...*Keys
 	var requests sync.WaitGroup
 	for i := range tries {
 		requests.Go(func() {
-			if replicas[i%len(replicas)].Allow(link, httptest.NewRecorder(), request(), "a", perMinute) {
+			if replicas[i%len(replicas)].Allow(link, http.Header{}, "a", perMinute) {
 				count.Add(1)
 			}
 		})
@@ -39,13 +39,13 @@ func allowedAtOnce(link *redislink.Link, perMinute, tries int, replicas ...*Keys
 
 func TestReplicasShareARate(t *testing.T) {
 	server := testenv.Redis(t)
-	link, one, two := openLink(t, server), NewKeys(), NewKeys()
-	if got := allowedAtOnce(link, 10, 4, one) + allowedAtOnce(link, 10, 20, two, NewKeys()); got != 10 {
+	link, one, two := openLink(t, server), new(Keys), new(Keys)
+	if got := allowedAtOnce(link, 10, 4, one) + allowedAtOnce(link, 10, 20, two, new(Keys)); got != 10 {
 		t.Errorf("%d allowed, want 10", got)
 	}
-	reply := httptest.NewRecorder()
-	if one.Allow(link, reply, request(), "a", 10) || reply.Header().Get("Retry-After") != "60" || reply.Header().Get("X-RateLimit-Remaining") != "0" {
-		t.Errorf("past the limit, the headers are %v", reply.Header())
+	header := http.Header{}
+	if one.Allow(link, header, "a", 10) || header.Get("Retry-After") != "60" || header.Get("X-RateLimit-Remaining") != "0" {
+		t.Errorf("past the limit, the headers are %v", header)
 	}
 	server.Freeze(t)
 	if got := allowedAtOnce(link, 10, 200, one); got != 6 || link.Up() {
@@ -61,7 +61,7 @@ func TestTheSharedWindowSlides(t *testing.T) {
 		if err := server.Do("HSET", "warehouse-mcp:rate:a", "start", start, "current", 4, "previous", 0); err != nil {
 			t.Fatal(err)
 		}
-		if got := allowedAtOnce(link, 4, 8, NewKeys()); got != want {
+		if got := allowedAtOnce(link, 4, 8, new(Keys)); got != want {
 			t.Errorf("%s after a full window began: %d allowed, want %d", age, got, want)
 		}
 	}
