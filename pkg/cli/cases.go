@@ -59,7 +59,7 @@ func runCases(cmd *cobra.Command, g *gateway.Gateway, cases []policytest.Case) e
 	var report strings.Builder
 	failed := 0
 	for _, c := range cases {
-		lines := c.Judge(g.Call(cmd.Context(), gateway.Identity{Role: c.Role, Key: c.Key}, cmp.Or(c.Tool, g.SQLTool()), c.Arguments))
+		lines := c.Judge(g.Answer(cmd.Context(), gateway.Identity{Role: c.Role, Key: c.Key}, cmp.Or(c.Tool, g.SQLTool()), c.Arguments))
 		if cmd.Context().Err() != nil {
 			return errors.New("interrupted")
 		}

@@ -32,7 +32,10 @@ func Main() int {
 		}
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
-	root.AddCommand(initCommand(), checkCommand(), scanCommand(), queryCommand(), explainCommand(), testCommand(), keygenCommand(), hashKeyCommand())
+	root.AddCommand(
+		initCommand(), checkCommand(), scanCommand(), queryCommand(), explainCommand(), testCommand(),
+		keygenCommand(), hashKeyCommand(),
+	)
 	if err := root.ExecuteContext(ctx); err != nil {
 		fmt.Fprintln(os.Stderr, strings.TrimSpace(err.Error()))
 		if strings.HasPrefix(err.Error(), "unknown command") {

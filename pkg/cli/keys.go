@@ -114,7 +114,8 @@ func parseAttributes(flags []string) (map[string]string, error) {
 		for i, item := range items {
 			items[i] = yamlText(item)
 		}
-		if written[name] = strings.Join(items, ", "); isList[name] {
+		written[name] = strings.Join(items, ", ")
+		if isList[name] {
 			written[name] = "[" + written[name] + "]"
 		}
 	}

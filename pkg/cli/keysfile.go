@@ -13,8 +13,8 @@ import (
 
 var firstDash = regexp.MustCompile(`(?m)^\x{FEFF}?( *)-\s`)
 
-// fitEntry spells an entry so that it can be appended to a keys file that holds
-// before. It starts a line of its own, since the file may not end in a newline.
+// fitEntry indents an entry to match the list in before, the text of the keys file
+// that it is appended to. It starts a line of its own, since the file may not end in a newline.
 func fitEntry(entry string, before []byte) (string, error) {
 	entry = "\n" + entry
 	if !new(yamldoc.Reader).Parse("", before).Is(yamldoc.List) {

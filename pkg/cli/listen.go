@@ -17,7 +17,9 @@ import (
 const (
 	// readTimeout keeps a slow sender from holding a connection.
 	readTimeout = 30 * time.Second
-	// idleTimeout outlasts a balancer's, so that the balancer closes first.
+	// writeTimeout does the same for a client that stops reading.
+	writeTimeout = 30 * time.Second
+	// idleTimeout is longer than a load balancer's, so that the balancer closes first.
 	idleTimeout = 2 * time.Minute
 	// stopTimeout is how long calls under way get to finish.
 	stopTimeout = 25 * time.Second
@@ -59,7 +61,7 @@ func (f *listenFlags) listenAndServe(cmd *cobra.Command, g *gateway.Gateway, rea
 			BaseContext:    func(net.Listener) context.Context { return calls },
 			ErrorLog:       slog.NewLogLogger(log.Handler(), slog.LevelWarn),
 		}
-		go func() { failed <- server.Serve(patientListener{listener}) }()
+		go func() { failed <- server.Serve(writeTimeoutListener{listener}) }()
 		return server, nil
 	}
 
@@ -104,22 +106,22 @@ func localURL(address, path string) string {
 	return "http://" + address + path
 }
 
-// patientListener drops a client that stops reading its reply. The server's own
+// writeTimeoutListener drops a client that stops reading its reply. The server's own
 // WriteTimeout would not do, since it also runs while a query does.
-type patientListener struct{ net.Listener }
+type writeTimeoutListener struct{ net.Listener }
 
-func (l patientListener) Accept() (net.Conn, error) {
+func (l writeTimeoutListener) Accept() (net.Conn, error) {
 	conn, err := l.Listener.Accept()
 	if err != nil {
 		return nil, err
 	}
-	return patientConn{conn.(*net.TCPConn)}, nil
+	return writeTimeoutConn{conn.(*net.TCPConn)}, nil
 }
 
-type patientConn struct{ *net.TCPConn }
+type writeTimeoutConn struct{ *net.TCPConn }
 
-func (c patientConn) Write(data []byte) (int, error) {
-	if err := c.SetWriteDeadline(time.Now().Add(readTimeout)); err != nil {
+func (c writeTimeoutConn) Write(data []byte) (int, error) {
+	if err := c.SetWriteDeadline(time.Now().Add(writeTimeout)); err != nil {
 		return 0, err
 	}
 	return c.TCPConn.Write(data)

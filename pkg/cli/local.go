@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
 
+	"warehouse-mcp/pkg/config"
 	"warehouse-mcp/pkg/gateway"
 )
 
@@ -23,9 +23,7 @@ func (s *source) withGateway(cmd *cobra.Command, use func(*gateway.Gateway) erro
 	if err != nil {
 		return err
 	}
-	if cfg.AuditLog == "" && os.Getenv("WAREHOUSE_MCP_AUDIT_LOG") == "" {
-		cfg.AuditLog = personalAuditLog(cmd)
-	}
+	setDefaultAuditLog(cmd, cfg)
 	g, err := gateway.New(cmd.Context(), cfg, gatewayOptions(cmd))
 	if err != nil {
 		return err
@@ -34,10 +32,16 @@ func (s *source) withGateway(cmd *cobra.Command, use func(*gateway.Gateway) erro
 	return use(g)
 }
 
+func setDefaultAuditLog(cmd *cobra.Command, cfg *config.Config) {
+	if cfg.AuditLog == "" && os.Getenv("WAREHOUSE_MCP_AUDIT_LOG") == "" {
+		cfg.AuditLog = personalAuditLog(cmd)
+	}
+}
+
 // personalAuditLog names a file for audit lines that would otherwise go to a
 // device, which keeps nothing. It is empty if they should stay on standard error.
 func personalAuditLog(cmd *cobra.Command) string {
-	if info, err := os.Stderr.Stat(); err != nil || info.Mode()&fs.ModeCharDevice == 0 {
+	if !stderrIsDevice() {
 		return ""
 	}
 	home, _ := os.UserHomeDir() // without one, the path is not absolute

@@ -6,10 +6,16 @@ import (
 	"os"
 )
 
+// stderrIsDevice is true for a terminal or /dev/null, and false for a file or pipe.
+func stderrIsDevice() bool {
+	info, err := os.Stderr.Stat()
+	return err == nil && info.Mode()&fs.ModeCharDevice != 0
+}
+
 // showProgress keeps a count on one line of a terminal, and writes nothing to a
 // file or pipe. Call erase before any other output.
 func showProgress(what string) (update func(done, all int), erase func()) {
-	if info, err := os.Stderr.Stat(); err != nil || info.Mode()&fs.ModeCharDevice == 0 {
+	if !stderrIsDevice() {
 		return func(int, int) {}, func() {}
 	}
 	const eraseLine = "\r\x1b[K"

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +12,7 @@ import (
 
 	"warehouse-mcp/pkg/gateway"
 	"warehouse-mcp/pkg/internal/operator/render"
+	"warehouse-mcp/pkg/internal/query"
 )
 
 // maxSQLBytes is the size of the largest request, and keeps a wrong pipe from
@@ -32,11 +32,18 @@ func (f *sqlFlags) addTo(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.connection, "connection", "", "the connection `NAME`, if the role has several")
 }
 
-// tableFormats has nil for the tool's own JSON.
-var tableFormats = map[string]func(render.Table, io.Writer) error{
-	"table": render.Table.WriteText,
-	"csv":   render.Table.WriteCSV,
-	"json":  nil,
+var tableFormats = map[string]func(io.Writer, *query.Table) error{
+	"table": func(out io.Writer, table *query.Table) error { return render.WriteText(out, table.Result) },
+	"csv":   func(out io.Writer, table *query.Table) error { return render.WriteCSV(out, table.Result) },
+	"json":  writeJSON,
+}
+
+func writeJSON(out io.Writer, table *query.Table) error {
+	encoded, err := table.JSON()
+	if err == nil {
+		_, err = fmt.Fprintf(out, "%s\n", encoded)
+	}
+	return err
 }
 
 func queryCommand() *cobra.Command {
@@ -56,46 +63,30 @@ says so. A refusal is printed as "code: message", and the exit status is 1.
   warehouse-mcp query --config warehouse.yaml --key globex --format csv - < report.sql > report.csv`,
 		SuggestFor: []string{"sql", "run", "select"},
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if _, known := tableFormats[format]; !known {
+			write, known := tableFormats[format]
+			if !known {
 				return fmt.Errorf("--format is table, json or csv, not %q", format)
 			}
 			sql, err := readSQL(cmd, args)
 			if err != nil {
 				return err
 			}
-			arguments, _ := json.Marshal(struct { // strings always encode
-				SQL        string `json:"sql"`
-				Connection string `json:"connection,omitempty"`
-			}{sql, flags.connection})
 			return flags.withGateway(cmd, func(g *gateway.Gateway) error {
-				result, err := g.Call(cmd.Context(), flags.who, g.SQLTool(), arguments)
+				table, err := g.Query(cmd.Context(), flags.who, sql, flags.connection)
 				if err != nil {
 					return err
 				}
-				return writeResult(cmd, format, result)
+				err = write(cmd.OutOrStdout(), table)
+				if len(table.Notices) > 0 {
+					fmt.Fprintln(cmd.ErrOrStderr(), strings.Join(table.Notices, " "))
+				}
+				return err
 			})
 		},
 	}
 	flags.addTo(cmd)
 	cmd.Flags().StringVar(&format, "format", "table", "`FORMAT` of the result: table, json (as the tool returns it) or csv")
 	return cmd
-}
-
-func writeResult(cmd *cobra.Command, format string, result []byte) error {
-	var table render.Table
-	err := json.Unmarshal(result, &table)
-	if err != nil {
-		return err
-	}
-	if write := tableFormats[format]; write != nil {
-		err = write(table, cmd.OutOrStdout())
-	} else {
-		_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s\n", result)
-	}
-	if table.Notice != "" {
-		fmt.Fprintln(cmd.ErrOrStderr(), table.Notice)
-	}
-	return err
 }
 
 func explainCommand() *cobra.Command {

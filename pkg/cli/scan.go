@@ -68,9 +68,7 @@ func (f *scanFlags) run(cmd *cobra.Command) (err error) {
 	if err := f.checkIgnored(cfg); err != nil {
 		return err
 	}
-	if cfg.AuditLog == "" && os.Getenv("WAREHOUSE_MCP_AUDIT_LOG") == "" {
-		cfg.AuditLog = personalAuditLog(cmd)
-	}
+	setDefaultAuditLog(cmd, cfg)
 	plan := scan.NewPlan(cfg, f.rows, f.ignore)
 	options := gatewayOptions(cmd)
 	options.Getenv = func(name string) string {
@@ -86,8 +84,11 @@ func (f *scanFlags) run(cmd *cobra.Command) (err error) {
 	defer func() { err = errors.Join(err, g.Close()) }()
 	update, erase := showProgress("Samples taken")
 	report, err := plan.Run(cmd.Context(), func(ctx context.Context, role, connection, sql string) (json.RawMessage, error) {
-		arguments, _ := json.Marshal(map[string]string{"sql": sql, "connection": connection}) // strings always encode
-		return g.Call(ctx, gateway.Identity{Role: role}, g.SQLTool(), arguments)
+		table, err := g.Query(ctx, gateway.Identity{Role: role}, sql, connection)
+		if err != nil {
+			return nil, err
+		}
+		return table.JSON()
 	}, update)
 	erase()
 	if err != nil {
@@ -116,7 +117,8 @@ func (f *scanFlags) checkIgnored(cfg *config.Config) error {
 func printReport(out io.Writer, report *scan.Report) error {
 	var text strings.Builder
 	for _, finding := range report.Findings {
-		fmt.Fprintf(&text, "%s: %s\n  suggested: %s\n", render.Printable(finding.Column), render.Printable(finding.What), render.Printable(finding.Suggestion))
+		fmt.Fprintf(&text, "%s: %s\n  suggested: %s\n",
+			render.Printable(finding.Column), render.Printable(finding.What), render.Printable(finding.Suggestion))
 	}
 	for _, gap := range report.Gaps {
 		fmt.Fprintf(&text, "%s: not scanned: %s\n", render.Printable(gap.Name), render.Printable(gap.Why))

@@ -106,7 +106,7 @@ func (f *serveFlags) serveHTTP(cmd *cobra.Command) (err error) {
 	defer func() { err = errors.Join(err, g.Close()) }()
 	return f.listenAndServe(cmd, g, func(url string) {
 		if cfg.Demo != "" {
-			keys.print(cmd.OutOrStdout(), cfg, url)
+			keys.print(cmd.OutOrStdout(), cfg, url, g.SQLTool())
 		}
 	})
 }

@@ -88,7 +88,12 @@ func (r *reader) file(path string) (cases []Case) {
 		if len(r.Mistakes) == mistakes {
 			r.checkKeys(item.At, f)
 		}
-		c := Case{At: config.Position(item.At), Name: r.word(f["name"], "name"), Role: r.word(f["role"], "role"), Key: r.word(f["key"], "key")}
+		c := Case{
+			At:   config.Position(item.At),
+			Name: r.nonBlank(f["name"], "name"),
+			Role: r.nonBlank(f["role"], "role"),
+			Key:  r.nonBlank(f["key"], "key"),
+		}
 		r.call(&c, f)
 		r.expectations(&c, f)
 		cases = append(cases, c)
@@ -128,11 +133,11 @@ func (r *reader) checkKeys(at yamldoc.Position, f yamldoc.Fields) {
 }
 
 func (r *reader) call(c *Case, f yamldoc.Fields) {
-	c.Tool = r.word(f["tool"], "tool")
+	c.Tool = r.nonBlank(f["tool"], "tool")
 	arguments := map[string]value{}
 	for _, name := range []string{"sql", "connection"} {
 		if f[name] != nil {
-			arguments[name] = r.exact(f[name], name, isLayout)
+			arguments[name] = r.cleanlyPasted(f[name], name, isLayout)
 		}
 	}
 	// Numbers and booleans go as strings, which the tools read with every digit.
@@ -153,16 +158,16 @@ func (r *reader) expectations(c *Case, f yamldoc.Fields) {
 		}
 		c.rows = append(c.rows, r.value(row, r.Text))
 	}
-	for _, name := range r.someItems(f["columns"], "columns") {
-		c.columns = append(c.columns, r.word(name, "a column's name"))
+	for _, name := range r.nonEmptyItems(f["columns"], "columns") {
+		c.columns = append(c.columns, r.nonBlank(name, "a column's name"))
 	}
-	for _, item := range r.someItems(f["never"], "never") {
-		text := r.exact(item, "a value of never", yamldoc.IsInvisible)
+	for _, item := range r.nonEmptyItems(f["never"], "never") {
+		text := r.cleanlyPasted(item, "a value of never", yamldoc.IsInvisible)
 		c.never = append(c.never, forbidden{strings.TrimFunc(text, yamldoc.IsInvisible), item.Text})
 	}
 	c.ordered = r.Bool(f["ordered"], "ordered", false)
 	c.truncated = r.Bool(f["truncated"], "truncated", false)
-	c.refused, c.message = r.code(f["refused"]), r.word(f["message"], "message")
+	c.refused, c.message = r.code(f["refused"]), r.nonBlank(f["message"], "message")
 }
 
 func (r *reader) code(n *yamldoc.Node) fault.Code {
@@ -170,15 +175,15 @@ func (r *reader) code(n *yamldoc.Node) fault.Code {
 	for _, meaning := range fault.Codes {
 		codes = append(codes, string(meaning.Code))
 	}
-	code := r.word(n, "refused")
+	code := r.nonBlank(n, "refused")
 	if code != "" && !slices.Contains(codes, code) {
 		r.Fail(n.At, "refused must be one of %s%s", strings.Join(codes, ", "), suggest.Hint(code, codes))
 	}
 	return fault.Code(code)
 }
 
-// word is a text that may be absent, but not blank.
-func (r *reader) word(n *yamldoc.Node, what string) string {
+// nonBlank reads a text that may be absent, but not blank.
+func (r *reader) nonBlank(n *yamldoc.Node, what string) string {
 	text, ok := r.Text(n, what)
 	if ok && strings.TrimSpace(text) == "" {
 		r.Fail(n.At, "%s is empty", what)
@@ -186,18 +191,18 @@ func (r *reader) word(n *yamldoc.Node, what string) string {
 	return text
 }
 
-// exact is a word with which a slip in pasting would make the case pass.
-func (r *reader) exact(n *yamldoc.Node, what string, harmless func(rune) bool) string {
+// cleanlyPasted is nonBlank for a text in which a curly quote or an invisible character would make the case pass wrongly.
+func (r *reader) cleanlyPasted(n *yamldoc.Node, what string, harmless func(rune) bool) string {
 	if _, ok := r.Padded(n, what, harmless); !ok {
 		return ""
 	}
-	return r.word(n, what)
+	return r.nonBlank(n, what)
 }
 
-// isLayout knows the space that a block of several lines has around it.
+// isLayout matches the space that a block of several lines has around it.
 func isLayout(r rune) bool { return strings.ContainsRune(" \t\r\n", r) }
 
-func (r *reader) someItems(n *yamldoc.Node, what string) []*yamldoc.Node {
+func (r *reader) nonEmptyItems(n *yamldoc.Node, what string) []*yamldoc.Node {
 	if n.Is(yamldoc.List) && len(n.Items) == 0 {
 		r.Fail(n.At, "%s is empty, so it asserts nothing", what)
 	}

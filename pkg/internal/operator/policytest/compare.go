@@ -53,15 +53,15 @@ func sameNumber(text string, number json.Number) bool {
 	return okA && okB && a.Cmp(b) == 0
 }
 
-// holds looks for text inside strings, whatever the case, and as a whole number.
-// Keys count only in rows, where they are data.
-func holds(v value, text string, inKeys bool) bool {
+// contains looks for text inside strings, whatever the case, and as a whole number.
+// Keys and booleans count only in a row, where they are data.
+func contains(v value, text string, inRow bool) bool {
 	switch v := v.(type) {
 	case []value:
-		return slices.ContainsFunc(v, func(item value) bool { return holds(item, text, inKeys) })
+		return slices.ContainsFunc(v, func(item value) bool { return contains(item, text, inRow) })
 	case map[string]value:
 		for key, item := range v {
-			if inKeys && holds(key, text, false) || holds(item, text, inKeys) {
+			if inRow && contains(key, text, false) || contains(item, text, inRow) {
 				return true
 			}
 		}
@@ -69,13 +69,14 @@ func holds(v value, text string, inKeys bool) bool {
 	case string:
 		return strings.Contains(fold(v), fold(text))
 	case bool:
-		return inKeys && matches(text, v)
+		return inRow && matches(text, v)
 	default:
 		return matches(text, v)
 	}
 }
 
-// fold also evens out what a word processor does to a value, with which it would never be found.
+// fold removes differences of case, and the curly quotes, dashes and invisible characters that a
+// word processor puts in. A pasted value would otherwise never be found, and its case would pass.
 func fold(text string) string {
 	return strings.Map(func(r rune) rune {
 		switch {

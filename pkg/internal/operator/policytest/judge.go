@@ -1,33 +1,24 @@
 package policytest
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"warehouse-mcp/pkg/internal/fault"
+	"warehouse-mcp/pkg/internal/query"
 )
-
-// reply is a tool's result, by field.
-type reply map[string]value
-
-// notData holds the fields that repeat the request or measure the call.
-var notData = []string{"sql", "column_types", "row_count", "elapsed_ms", "bytes_processed", "redacted_values"}
 
 // Judge takes what the case's call returned, and says in lines of text how that
 // departs from the case. No lines is a pass.
-func (c Case) Judge(result []byte, err error) []string {
+func (c Case) Judge(reply query.Reply, err error) []string {
 	if refusal, ok := errors.AsType[*fault.Error](err); ok {
 		return c.judgeRefusal(refusal)
 	}
-	var r reply
+	var r contents
 	if err == nil {
-		decoder := json.NewDecoder(bytes.NewReader(result))
-		decoder.UseNumber()
-		err = decoder.Decode(&r)
+		r, err = contentsOf(reply)
 	}
 	if err != nil {
 		return []string{err.Error()}
@@ -40,7 +31,7 @@ func (c Case) Judge(result []byte, err error) []string {
 
 func (c Case) judgeRefusal(refusal *fault.Error) []string {
 	lines := c.leaks(func(text string) string {
-		if holds(refusal.Message, text, false) {
+		if contains(refusal.Message, text, false) {
 			return "the refusal"
 		}
 		return ""
@@ -56,38 +47,30 @@ func (c Case) judgeRefusal(refusal *fault.Error) []string {
 	return lines
 }
 
-func (c Case) judgeTable(r reply) (lines []string) {
+func (c Case) judgeTable(r contents) (lines []string) {
 	if c.rows == nil && c.columns == nil {
 		return nil
 	}
-	rows, isTable := r["rows"].([]value)
-	if !isTable {
+	if !r.isTable {
 		return []string{"this tool returns no table, so rows and columns do not apply"}
 	}
-	if c.columns != nil && !matches(c.columns, r["columns"]) {
-		lines = append(lines, "the columns differ:", "- "+show(c.columns), "+ "+show(r["columns"]))
+	if c.columns != nil && !matches(c.columns, r.columns) {
+		lines = append(lines, "the columns differ:", "- "+show(c.columns), "+ "+show(r.columns))
 	}
 	if c.rows != nil {
-		lines = append(lines, diff(c.rows, rows, c.ordered)...)
+		lines = append(lines, diff(c.rows, r.rows, c.ordered)...)
 	}
 	return lines
 }
 
 // judgeCompleteness fails a case that would pass only for lack of something to look at.
-func (c Case) judgeCompleteness(r reply) []string {
-	notice, _ := r["notice"].(string)
-	rows, isTable := r["rows"].([]value)
-	cut := notice != "" || r["next_cursor"] != nil
-	// A table's notice may be about masks or odd values instead.
-	if lostRows, stated := r["truncated"].(bool); stated {
-		cut = lostRows || strings.Contains(notice, "cells were cut")
-	}
+func (c Case) judgeCompleteness(r contents) []string {
 	switch {
-	case c.truncated && !cut:
+	case c.truncated && !r.cut:
 		return []string{"the result is whole; want truncated: true"}
-	case cut && !c.truncated && (c.rows != nil || c.never != nil):
-		return []string{strings.TrimSpace("only a part of the result could be checked; ask for less, or write truncated: true. " + notice)}
-	case c.never != nil && c.rows == nil && isTable && len(rows) == 0:
+	case r.cut && !c.truncated && (c.rows != nil || c.never != nil):
+		return []string{strings.TrimSpace("only a part of the result could be checked; ask for less, or write truncated: true. " + r.notice)}
+	case c.never != nil && c.rows == nil && r.isTable && len(r.rows) == 0:
 		return []string{"there are no rows, so never proves nothing; if that is the point, write rows: []"}
 	}
 	return nil
@@ -101,19 +84,4 @@ func (c Case) leaks(find func(text string) (place string)) (lines []string) {
 		}
 	}
 	return lines
-}
-
-func (r reply) search(text string) (place string) {
-	for _, field := range []string{"rows", "sample_rows"} {
-		rows, _ := r[field].([]value)
-		if at := slices.IndexFunc(rows, func(row value) bool { return holds(row, text, true) }); at >= 0 {
-			return fmt.Sprintf("row %d of %s", at+1, field)
-		}
-	}
-	for field, v := range r {
-		if !slices.Contains(notData, field) && holds(v, text, false) && (place == "" || field < place) {
-			place = field
-		}
-	}
-	return place
 }

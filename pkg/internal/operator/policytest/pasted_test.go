@@ -38,7 +38,7 @@ func TestNeverFindsATypesetValue(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := cases[0].Judge([]byte(`{"rows":[["`+data+`"]]}`), nil); len(got) != 1 || !strings.Contains(got[0], "must never appear") {
+		if got := cases[0].Judge(table(`[["`+data+`"]]`), nil); len(got) != 1 || !strings.Contains(got[0], "must never appear") {
 			t.Errorf("%q in %q: got %q", never, data, got)
 		}
 	}

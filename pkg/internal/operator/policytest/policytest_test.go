@@ -6,8 +6,11 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
+	"warehouse-mcp/pkg/internal/engine/result"
 	"warehouse-mcp/pkg/internal/fault"
+	"warehouse-mcp/pkg/internal/query"
 )
 
 func load(t *testing.T, text string) ([]Case, error) {
@@ -49,61 +52,82 @@ func TestMistakesHaveLines(t *testing.T) {
 }
 
 func TestArgumentsKeepEveryDigit(t *testing.T) {
-	cases, err := load(t, "- {name: a, key: k, tool: t, rows: [], arguments: {filters: [{value: 9007199254740993.10}], since: 2025-01-01, limit: null}}")
-	if want := `{"filters":[{"value":"9007199254740993.10"}],"limit":null,"since":"2025-01-01"}`; err != nil || string(cases[0].Arguments) != want {
+	cases, err := load(t, "- {name: a, key: k, tool: t, rows: [], "+
+		"arguments: {filters: [{value: 9007199254740993.10}], since: 2025-01-01, limit: null}}")
+	want := `{"filters":[{"value":"9007199254740993.10"}],"limit":null,"since":"2025-01-01"}`
+	if err != nil || string(cases[0].Arguments) != want {
 		t.Errorf("got %+v, %v", cases, err)
 	}
 }
 
+func table(rows string) *query.Table { return &query.Table{Result: &result.Table{Rows: []byte(rows)}} }
+
+// noticed is the table [[1]], with the given cuts and notice.
+func noticed(cuts result.Table, notice string) *query.Table {
+	cuts.Rows = []byte("[[1]]")
+	return &query.Table{Result: &cuts, Extras: result.Extras{Notices: []string{notice}}}
+}
+
 func TestJudge(t *testing.T) {
+	measured := table("[[123]]")
+	measured.Extras = result.Extras{Elapsed: 12 * time.Millisecond, SQL: "x"}
+	described := &query.DatasetDescription{Columns: []query.ColumnDescription{{Name: "pay"}}}
 	denied := fault.New(fault.NotAllowed, "no Secret here")
 	for _, test := range []struct {
-		expects, result string
-		err             error
+		expects string
+		reply   query.Reply
+		err     error
 		// want is empty for a pass.
 		want string
 	}{
-		{"rows: [[2328.6, 1e3, TRUE, null, [1, {a: b}]]]", `{"rows":[[2328.60,1000,true,null,[1,{"a":"b"}]]]}`, nil, ""},
-		{"rows: [[9007199254740993]]", `{"rows":[["9007199254740993"]]}`, nil, ""},
-		{"rows: [[9007199254740992]]", `{"rows":[["9007199254740993"]]}`, nil, "- [9007199254740992]\n+ [9007199254740993]"},
-		{"rows: [[0.1000000000000000001]]", `{"rows":[[0.1]]}`, nil, "rows differ"},
-		{"rows: [[7]]", `{"rows":[["007"]]}`, nil, "rows differ"},
-		{"rows: [['null']]", `{"rows":[[null]]}`, nil, "- [\"null\"]\n+ [null]"},
-		{"rows: [[null]]", `{"rows":[[""]]}`, nil, "rows differ"},
-		{"rows: [[b], [a]]", `{"rows":[["a"],["b"]]}`, nil, ""},
-		{"rows: [[b], [a]], ordered: true", `{"rows":[["a"],["b"]]}`, nil, "first at row 1"},
-		{"rows: [[a]]", `{"rows":[["a"],["a"]]}`, nil, `+ ["a"]`},
-		{"rows: []", `{"datasets":[]}`, nil, "returns no table"},
-		{"columns: [a]", `{"columns":["b"],"rows":[]}`, nil, "columns differ"},
-		{"rows: [[1]]", `{"rows":[[1]],"notice":"Cut."}`, nil, "only a part"},
-		{"rows: [[1]], truncated: true", `{"rows":[[1]],"notice":"Cut."}`, nil, ""},
-		{"rows: [[1]], truncated: true", `{"rows":[[1]]}`, nil, "is whole"},
+		{"rows: [[2328.6, 1e3, TRUE, null, [1, {a: b}]]]", table(`[[2328.60,1000,true,null,[1,{"a":"b"}]]]`), nil, ""},
+		{"rows: [[9007199254740993]]", table(`[["9007199254740993"]]`), nil, ""},
+		{"rows: [[9007199254740992]]", table(`[["9007199254740993"]]`), nil, "- [9007199254740992]\n+ [9007199254740993]"},
+		{"rows: [[0.1000000000000000001]]", table(`[[0.1]]`), nil, "rows differ"},
+		{"rows: [[7]]", table(`[["007"]]`), nil, "rows differ"},
+		{"rows: [['null']]", table(`[[null]]`), nil, "- [\"null\"]\n+ [null]"},
+		{"rows: [[null]]", table(`[[""]]`), nil, "rows differ"},
+		{"rows: [[b], [a]]", table(`[["a"],["b"]]`), nil, ""},
+		{"rows: [[b], [a]], ordered: true", table(`[["a"],["b"]]`), nil, "first at row 1"},
+		{"rows: [[a]]", table(`[["a"],["a"]]`), nil, `+ ["a"]`},
+		{"rows: []", &query.DatasetPage{}, nil, "returns no table"},
+		{"columns: [a]", &query.Table{Result: &result.Table{Columns: []string{"b"}, Rows: []byte("[]")}}, nil, "columns differ"},
+		{"rows: [[1]]", noticed(result.Table{CutByRows: true}, "Cut."), nil, "only a part"},
+		{"rows: [[1]], truncated: true", noticed(result.Table{CutByRows: true}, "Cut."), nil, ""},
+		{"rows: [[1]], truncated: true", table(`[[1]]`), nil, "is whole"},
+		{"rows: [[1]]", noticed(result.Table{CutBySize: true}, "Any words."), nil, "write truncated: true. Any words."},
+		{"rows: [[1]]", noticed(result.Table{CutCells: 1}, "Any words."), nil, "only a part"},
+		{"rows: [[1]]", noticed(result.Table{}, "No cells were cut."), nil, ""},
+		{"never: [words]", noticed(result.Table{}, "Any words."), nil, "is in notice"},
+		{"never: [x]", &query.TablePage{NextCursor: "b"}, nil, "only a part"},
+		{"never: [x]", &query.DatasetDescription{Notice: "Cut."}, nil, "only a part"},
 
-		{"never: [12, x]", `{"rows":[[123]],"elapsed_ms":12,"sql":"x"}`, nil, ""},
-		{"never: [12]", `{"rows":[[1],[12.0]]}`, nil, "row 2 of rows"},
-		{"never: ['${SECRET}']", `{"sample_rows":[["hi ZOE\u0308"]]}`, nil, `"${SECRET}" must never appear`},
-		{`never: ['a"b']`, `{"rows":[[{"a\"b":1}]]}`, nil, "must never appear"},
-		{"never: [Ada\u00a0Byron]", `{"rows":[["Ada Byron"]]}`, nil, "must never appear"},
-		{"never: [pay]", `{"columns":[{"name":"pay"}]}`, nil, "is in columns"},
-		{"never: [name]", `{"columns":[{"name":"pay"}]}`, nil, ""},
-		{"never: [x]", `{"rows":[]}`, nil, "proves nothing"},
-		{"never: [x], rows: []", `{"rows":[]}`, nil, ""},
-		{"never: [x]", `{"datasets":[],"next_cursor":"b"}`, nil, "only a part"},
-		{"never: [x]", "", denied, "does not expect that"},
+		{"never: [12, x]", measured, nil, ""},
+		{"never: [12]", table(`[[1],[12.0]]`), nil, "row 2 of rows"},
+		{"never: ['${SECRET}']", &query.DatasetDescription{SampleRows: []byte(`[["hi ZOE\u0308"]]`)}, nil, `"${SECRET}" must never appear`},
+		{`never: ['a"b']`, table(`[[{"a\"b":1}]]`), nil, "must never appear"},
+		{"never: [Ada\u00a0Byron]", table(`[["Ada Byron"]]`), nil, "must never appear"},
+		{"never: [pay]", described, nil, "is in columns"},
+		{"never: [name]", described, nil, ""},
+		{"never: [x]", table(`[]`), nil, "proves nothing"},
+		{"never: [x], rows: []", table(`[]`), nil, ""},
+		{"never: [x]", &query.DatasetPage{NextCursor: "b"}, nil, "only a part"},
+		{"never: [x]", nil, denied, "does not expect that"},
 
-		{"refused: not_allowed, never: [x], message: here", "", denied, ""},
-		{"refused: not_allowed, never: [secret]", "", denied, "is in the refusal"},
-		{"refused: not_allowed, message: there", "", denied, "another message"},
-		{"refused: timeout", "", denied, "another code"},
-		{"refused: timeout", `{"rows":[]}`, nil, "was answered"},
-		{"refused: internal", "", errors.New("there is no role"), "there is no role"},
+		{"refused: not_allowed, never: [x], message: here", nil, denied, ""},
+		{"refused: not_allowed, never: [secret]", nil, denied, "is in the refusal"},
+		{"refused: not_allowed, message: there", nil, denied, "another message"},
+		{"refused: timeout", nil, denied, "another code"},
+		{"refused: timeout", table(`[]`), nil, "was answered"},
+		{"refused: internal", nil, errors.New("there is no role"), "there is no role"},
 	} {
 		cases, err := load(t, "- {name: a, role: r, sql: q, "+test.expects+"}")
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := strings.Join(cases[0].Judge([]byte(test.result), test.err), "\n"); !strings.Contains(got, test.want) || (got == "") != (test.want == "") {
-			t.Errorf("%s on %s%v gives %q, want %q", test.expects, test.result, test.err, got, test.want)
+		got := strings.Join(cases[0].Judge(test.reply, test.err), "\n")
+		if !strings.Contains(got, test.want) || (got == "") != (test.want == "") {
+			t.Errorf("%s on %+v, %v gives %q, want %q", test.expects, test.reply, test.err, got, test.want)
 		}
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"encoding/csv"
 	"io"
 	"regexp"
+
+	"warehouse-mcp/pkg/internal/engine/result"
 )
 
 // formulaStart matches what a spreadsheet may run. Some skip leading space, and
@@ -11,21 +13,24 @@ import (
 var formulaStart = regexp.MustCompile(`^([\t\r\n]|[\pZ\pC]*[-=+@－＝＋＠])`)
 
 // WriteCSV writes a header and the rows. NULL is an empty field.
-func (t Table) WriteCSV(out io.Writer) error {
+func WriteCSV(out io.Writer, t *result.Table) error {
+	rows, err := splitRows(t)
+	if err != nil {
+		return err
+	}
 	records := [][]string{make([]string, len(t.Columns))}
 	for i, name := range t.Columns {
-		records[0][i] = inert(name)
+		records[0][i] = escapeFormula(name)
 	}
-	for _, row := range t.Rows {
+	for _, row := range rows {
 		record := make([]string, len(row))
 		for i, value := range row {
-			record[i] = inert(valueText(value, ""))
+			record[i] = escapeFormula(valueText(value, ""))
 		}
 		records = append(records, record)
 	}
 	writer := csv.NewWriter(out)
 	for _, record := range records {
-		var err error
 		if len(record) == 1 && record[0] == "" {
 			// The library would write a blank line, which readers skip.
 			writer.Flush()
@@ -41,8 +46,8 @@ func (t Table) WriteCSV(out io.Writer) error {
 	return writer.Error()
 }
 
-// inert puts an apostrophe before text that a spreadsheet would run.
-func inert(text string) string {
+// escapeFormula puts an apostrophe before text that a spreadsheet would run.
+func escapeFormula(text string) string {
 	if formulaStart.MatchString(text) && !numberForm.MatchString(text) {
 		return "'" + text
 	}

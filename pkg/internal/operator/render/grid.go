@@ -15,8 +15,8 @@ const widestPadding = 60
 type Grid struct {
 	Header []string
 	Rows   [][]string
-	// right, if set, marks the columns that are aligned to the right.
-	right []bool
+	// alignRight, if set, marks the columns that are aligned to the right.
+	alignRight []bool
 }
 
 func (g Grid) String() string {
@@ -38,8 +38,10 @@ func (g Grid) String() string {
 	for _, cells := range append([][]string{lines[0], rule}, lines[1:]...) {
 		for i, cell := range cells {
 			padding := strings.Repeat(" ", max(0, widths[i]-displayWidth(cell)))
-			if cells[i] = cell + padding; g.right != nil && g.right[i] {
+			if g.alignRight != nil && g.alignRight[i] {
 				cells[i] = padding + cell
+			} else {
+				cells[i] = cell + padding
 			}
 		}
 		out.WriteString(strings.TrimRight(strings.Join(cells, "  "), " ") + "\n")
@@ -61,7 +63,7 @@ func Printable(text string) string {
 	return out.String()
 }
 
-// isJoiner knows the invisible characters that Persian and emoji are spelled with.
+// isJoiner matches the invisible characters that Persian and emoji are spelled with.
 func isJoiner(r rune) bool { return unicode.Is(unicode.Join_Control, r) }
 
 func displayWidth(text string) (cells int) {

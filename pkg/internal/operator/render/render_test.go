@@ -1,28 +1,26 @@
 package render
 
 import (
-	"encoding/json"
 	"io"
 	"strings"
 	"testing"
+
+	"warehouse-mcp/pkg/internal/engine/result"
 )
 
-func written(t *testing.T, result string, write func(Table, io.Writer) error) string {
+func written(t *testing.T, columns []string, rows string, write func(io.Writer, *result.Table) error) string {
 	t.Helper()
-	var table Table
 	var out strings.Builder
-	if err := json.Unmarshal([]byte(result), &table); err != nil {
-		t.Fatal(err)
-	}
-	if err := write(table, &out); err != nil {
+	if err := write(&out, &result.Table{Columns: columns, Rows: []byte(rows)}); err != nil {
 		t.Fatal(err)
 	}
 	return out.String()
 }
 
 func TestTextIsAlignedAndInert(t *testing.T) {
-	got := written(t, `{"columns": ["a\tb", "n"], "rows": [
-		["東京都", -1.50], ["e\u0301", null], ["\u001b[2J", "9007199254740993"], ["a\r\n", 1], ["\u202e", 2], ["\u009b", 3], [{"k":[1]}, 4]]}`, Table.WriteText)
+	got := written(t, []string{"a\tb", "n"}, `[
+		["東京都", -1.50], ["e\u0301", null], ["\u001b[2J", "9007199254740993"], ["a\r\n", 1],
+		["\u202e", 2], ["\u009b", 3], [{"k":[1]}, 4]]`, WriteText)
 	want := `a\tb                      n
 ---------  ----------------
 東京都                -1.50
@@ -57,7 +55,7 @@ func TestCSVRunsNothingAndKeepsNumbers(t *testing.T) {
 		`true`:                      `true`,
 		`null`:                      `""`,
 	} {
-		if got := written(t, `{"columns": ["=name"], "rows": [[`+value+`]]}`, Table.WriteCSV); got != "'=name\n"+want+"\n" {
+		if got := written(t, []string{"=name"}, "[["+value+"]]", WriteCSV); got != "'=name\n"+want+"\n" {
 			t.Errorf("%s gives %q, want %q", value, got, want)
 		}
 	}

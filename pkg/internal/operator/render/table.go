@@ -7,15 +7,14 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+
+	"warehouse-mcp/pkg/internal/engine/result"
 )
 
-// Table is the table in a tool's result.
-type Table struct {
-	Columns []string
-	// Rows keeps each value as JSON, so that no digit is lost.
-	Rows [][]json.RawMessage
-	// Notice says what was cut, if anything was.
-	Notice string
+// splitRows keeps each value as JSON, so that no digit is lost.
+func splitRows(t *result.Table) (rows [][]json.RawMessage, err error) {
+	err = json.Unmarshal(t.Rows, &rows)
+	return rows, err
 }
 
 var numberForm = regexp.MustCompile(`^-?[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?$`)
@@ -29,22 +28,26 @@ func valueText(value json.RawMessage, null string) string {
 	return text
 }
 
-// WriteText writes the table in columns, with numbers to the right.
-func (t Table) WriteText(out io.Writer) error {
-	grid := Grid{Header: t.Columns, right: make([]bool, len(t.Columns))}
+// WriteText writes a table in columns, with numbers to the right.
+func WriteText(out io.Writer, t *result.Table) error {
+	rows, err := splitRows(t)
+	if err != nil {
+		return err
+	}
+	grid := Grid{Header: t.Columns, alignRight: make([]bool, len(t.Columns))}
 	hasText := make([]bool, len(t.Columns))
-	for _, row := range t.Rows {
+	for _, row := range rows {
 		cells := make([]string, len(row))
 		for i, value := range row {
 			cells[i] = valueText(value, "NULL")
 			if string(value) != "null" {
 				hasText[i] = hasText[i] || !numberForm.MatchString(cells[i])
-				grid.right[i] = !hasText[i]
+				grid.alignRight[i] = !hasText[i]
 			}
 		}
 		grid.Rows = append(grid.Rows, cells)
 	}
-	_, err := fmt.Fprintf(out, "%s(%s)\n", grid, Count(len(t.Rows), "row"))
+	_, err = fmt.Fprintf(out, "%s(%s)\n", grid, Count(len(rows), "row"))
 	return err
 }
 
