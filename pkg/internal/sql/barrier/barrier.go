@@ -1,20 +1,48 @@
-// Package barrier owns the decision where a dataset needs no barrier, and which
-// of the caller's tests may be repeated inside one. A barrier keeps the caller's
-// expressions, whose errors would tell of them, away from hidden rows. It also
-// hides the indexes.
+// Package barrier decides, for each reference to a dataset, whether its view needs an optimizer barrier.
 //
-// A planner mixes a row filter with the tests of the query level that reads the
-// dataset, and with those of the EXISTS and IN subqueries among them. If none of
-// these can fail, the barrier is left out. Tests reach a level from outside
-// too, so this holds only for a level that is closed: the outermost one, a
-// scalar subquery, or the lone source of a closed level that has no tests.
+// # Why there is a barrier
 //
-// On an engine that has no barrier, such an expression is refused instead.
+// A query planner may evaluate the caller's predicates before the role's row filter. In
+//
+//	SELECT 1 FROM t WHERE CAST(title AS int) > 5
+//
+// the cast could then fail on a hidden row, and the error would reveal that row. A barrier, such as OFFSET 0
+// at the end of the view, stops predicate pushdown and so prevents this. It also keeps the query from using
+// the table's indexes, so [Plan] avoids its cost in two ways.
+//
+// # When it is left out
+//
+// The barrier is left out when nothing that the planner can move ahead of the row filter is able to fail, as in
+//
+//	SELECT 1 / n FROM t WHERE id = 5
+//
+// Each SELECT of a query is a level. A level's datasets lose their barriers when all of these hold:
+//
+//  1. No predicate from outside can be pushed into the level (noOuterPredicates, in plan.go). That is true of the
+//     outermost query, of a scalar subquery, and of the only FROM item of such a level that has no predicates itself.
+//  2. Its FROM items are all datasets over plain tables: no view, CTE or subquery (predicatesCannotFail, in proof.go).
+//  3. None of its predicates can fail (the same function). They only compare stored, unmasked columns with each other
+//     or with literals of their type. Any subquery among them must meet 2 and 3 too, and then loses its barriers as well.
+//  4. If a row filter has a subquery, the level's outputs cannot fail either (outputsCannotFail, in plan.go). Such a
+//     filter becomes a join, and the planner may compute outputs before a join.
+//
+// In every other case, and wherever the dialect's outline of the query is incomplete, the barrier stays.
+//
+// # When it stays
+//
+// Predicates that cannot fail and compare a column with literals are copied inside the barrier, which restores
+// the use of indexes (pushdown.go). Here id = 5 is copied, and the cast stays outside:
+//
+//	SELECT 1 FROM t WHERE id = 5 AND CAST(title AS int) > 5
+//
+// # Engines without one
+//
+// Where an engine has no barrier, an expression that could fail on a hidden row is refused instead (hazards.go).
+//
+// testdata/cases.txt has an example of each rule.
 package barrier
 
 import (
-	"slices"
-
 	"warehouse-mcp/pkg/internal/sql/dialect"
 	"warehouse-mcp/pkg/internal/sql/schema"
 )
@@ -23,122 +51,45 @@ import (
 type Dataset struct {
 	// Columns holds the visible columns, by dialect.Parser.ColumnKey.
 	Columns map[string]Column
-	// Stored is set when the source is a plain table.
+	// Stored is set when the source is a plain table, and not a view or a query whose own expressions may fail.
 	Stored bool
-	// JoinsToFilter is set when the row filter has a subquery. The planner may
-	// then apply it after other work, and not as it reads the table.
+	// JoinsToFilter is set when the row filter has a subquery, such as wiki IN (SELECT wiki FROM grants).
+	// The planner may then apply it as a join, after other work, and not while it scans the table.
 	JoinsToFilter bool
 	// Computes is set when a visible column is computed, and so may fail.
 	Computes bool
-	// Windows is set when a column's value may depend on the other rows.
+	// Windows is set when a column's value may depend on other rows, as rank() OVER (…) does.
 	Windows bool
-	// Input is for an engine that has no barrier.
+	// Input describes the dataset for an engine that has no barrier.
 	Input dialect.Input
 }
 
 // Column is a visible column.
 type Column struct {
 	schema.Column
-	// Raw is the SQL of the stored value, if that is just what callers see.
-	Raw      string
+	// Raw is the SQL of the stored column. It is empty if callers see anything else, such as a pseudonym.
+	Raw string
+	// Computed is set when the value comes from an expression, which may fail.
 	Computed bool
 }
 
-// Decision is for one reference to a dataset. The zero value is always safe.
+// Decision is for one reference to a dataset. The zero value keeps the barrier, which is always safe.
 type Decision struct {
+	// Omit leaves the barrier out.
 	Omit bool
-	// Tests holds conditions on raw columns that every row which matters to the
-	// query meets, and that cannot fail.
+	// Tests holds the predicates to copy inside the barrier, as SQL over stored columns.
+	// They cannot fail, and drop only rows that the query itself would drop.
 	Tests []string
 }
 
-// planner decides for one statement.
-type planner struct {
-	engine    *dialect.Optimizer
-	tables    []dialect.TableRef
-	datasets  func(name string) *Dataset
-	decisions map[dialect.Span]Decision
-	steps     int
-}
-
-// maxSteps bounds the work on nested subqueries, each of which proves all those
-// inside it again. Past it, what is not yet decided keeps its barrier.
-const maxSteps = 200_000
-
 // Plan decides for the references of a statement that passed the guard, by their spans.
+// A reference that is missing from the result keeps its barrier.
 func Plan(d dialect.Dialect, statement dialect.Statement, datasets func(name string) *Dataset) map[dialect.Span]Decision {
-	engine, outline := d.Traits().Optimizer, statement.Outline()
-	if engine == nil || outline == nil {
+	optimizer, outline := d.Traits().Optimizer, statement.Outline()
+	if optimizer == nil || outline == nil {
 		return nil
 	}
-	p := planner{engine: engine, tables: statement.Facts().Tables, datasets: datasets, decisions: map[dialect.Span]Decision{}}
-	p.visit(outline, nil, exposure{closed: true, calm: true})
+	p := planner{optimizer: optimizer, tables: statement.Facts().Tables, datasets: datasets, decisions: map[dialect.Span]Decision{}}
+	p.visit(outline, nil, guarantees{noOuterPredicates: true, outputsCannotFail: true})
 	return p.decisions
-}
-
-// exposure says what surrounds a level.
-type exposure struct {
-	// closed is set when no test from outside can be moved into the level.
-	closed bool
-	// calm is set when no output from outside can fail if it is moved there.
-	calm bool
-}
-
-func (p *planner) visit(s *dialect.Select, outer *level, around exposure) {
-	l := p.enter(s, outer)
-	p.copyTests(l)
-	around.calm = around.calm && !slices.ContainsFunc(s.Outputs, func(e dialect.Expr) bool { return !l.calm(e) })
-	around.closed = around.closed && !p.mayCarryTestsOut(s.Outputs) && !p.mayCarryTestsOut(s.Having)
-	safe := around.closed && p.omitBarriers(l, around.calm)
-	l.carriesTests = !safe && !p.engine.SubqueriesStayApart
-	lone := !s.Odd && len(s.Sources) == 1 && len(s.Where)+len(s.Having)+len(s.On) == 0
-	for _, source := range s.Sources {
-		switch {
-		case source.Query == nil:
-		case lone:
-			p.visit(source.Query, outer, around)
-		default:
-			p.visit(source.Query, unknownLevel, exposure{})
-		}
-	}
-	for _, inner := range s.Inner {
-		p.visit(inner, unknownLevel, exposure{})
-	}
-	for _, tests := range [][]dialect.Expr{s.Where, s.Having, s.On} {
-		p.visitSubqueries(tests, l, false)
-	}
-	p.visitSubqueries(s.Outputs, l, around.closed)
-}
-
-// mayCarryTestsOut reports whether exprs may hold a subquery that becomes a join.
-// Its tests of the level's columns then reach the level's tables.
-func (p *planner) mayCarryTestsOut(exprs []dialect.Expr) bool {
-	return !p.engine.SubqueriesStayApart && slices.ContainsFunc(exprs, func(e dialect.Expr) bool {
-		return e.Query != nil || e.Op == dialect.Unknown || p.mayCarryTestsOut(e.Args)
-	})
-}
-
-// visitSubqueries takes an EXISTS for closed if it is the output of a closed
-// level, since it becomes a join only as a test.
-func (p *planner) visitSubqueries(exprs []dialect.Expr, l *level, closedOutputs bool) {
-	for _, e := range exprs {
-		p.visitSubqueries(e.Args, l, closedOutputs)
-		if e.Query != nil {
-			p.visit(e.Query, l, exposure{closed: !l.carriesTests && (e.Op == dialect.Scalar || e.Op == dialect.Exists && closedOutputs), calm: true})
-		}
-	}
-}
-
-// omitBarriers reports whether the level's tests cannot fail.
-func (p *planner) omitBarriers(l *level, calm bool) bool {
-	proof := proof{planner: p}
-	if !proof.tests(l) {
-		return false
-	}
-	if calm || !slices.ContainsFunc(proof.sources, func(s source) bool { return s.JoinsToFilter }) {
-		for _, s := range proof.sources {
-			p.decisions[s.span] = Decision{Omit: true}
-		}
-	}
-	return true
 }

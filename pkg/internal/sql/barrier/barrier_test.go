@@ -49,11 +49,12 @@ func decide(t *testing.T, d dialect.Dialect, datasets map[string]*barrier.Datase
 	}
 	decisions := barrier.Plan(d, statement, func(name string) *barrier.Dataset { return datasets[name] })
 	var outcomes []string
-	for _, table := range slices.SortedFunc(slices.Values(statement.Facts().Tables), func(a, b dialect.TableRef) int { return a.Span.Start - b.Span.Start }) {
+	byPosition := func(a, b dialect.TableRef) int { return a.Span.Start - b.Span.Start }
+	for _, table := range slices.SortedFunc(slices.Values(statement.Facts().Tables), byPosition) {
 		switch decision := decisions[table.Span]; {
 		case table.CTE:
 		case decision.Omit:
-			outcomes = append(outcomes, "open")
+			outcomes = append(outcomes, "omitted")
 		default:
 			outcomes = append(outcomes, strings.Join(append([]string{"barrier"}, decision.Tests...), " + "))
 		}
@@ -92,8 +93,9 @@ func TestCases(t *testing.T) {
 
 func TestTheWorkOnNestedSubqueriesIsBounded(t *testing.T) {
 	const depth = 60
-	sql := strings.Repeat("SELECT count(*) FROM t WHERE 1 = (", depth) + "SELECT count(*) FROM t WHERE id = 1" + strings.Repeat(" OR id = 1", 2000) + strings.Repeat(")", depth)
-	if got := decide(t, postgresdialect.Dialect{}, datasetsOf("integer", "text", "date", "money"), sql); strings.Contains(got, "open") {
+	sql := strings.Repeat("SELECT count(*) FROM t WHERE 1 = (", depth) +
+		"SELECT count(*) FROM t WHERE id = 1" + strings.Repeat(" OR id = 1", 2000) + strings.Repeat(")", depth)
+	if got := decide(t, postgresdialect.Dialect{}, datasetsOf("integer", "text", "date", "money"), sql); strings.Contains(got, "omitted") {
 		t.Errorf("the proof went on: %s", got)
 	}
 }

@@ -11,21 +11,21 @@ import (
 // Hazards lists, on an engine that has no barrier, the expressions of a
 // statement that can fail and may meet a hidden row.
 func Hazards(d dialect.Dialect, statement dialect.Statement, datasets func(name string) *Dataset) []dialect.Hazard {
-	engine := d.Traits().HazardFinder
-	if engine == nil {
+	finder := d.Traits().HazardFinder
+	if finder == nil {
 		return nil
 	}
-	return engine.Hazards(statement, func(name string) dialect.Input { return datasets(name).Input })
+	return finder.Hazards(statement, func(name string) dialect.Input { return datasets(name).Input })
 }
 
-// Refusal names the safe form of each hazard. It is never swapped in, since that
-// would turn an error on a visible row into a NULL.
+// Refusal tells the caller the safe form of each hazard. The gateway does not substitute
+// that form itself, since it would turn an error on a visible row into a NULL.
 func Refusal(hazards []dialect.Hazard) *fault.Error {
-	const mostNamed = 6
+	const maxNamed = 6
 	var advice []string
 	for _, hazard := range hazards {
 		sentence := "for " + hazard.SQL + ", " + hazard.Instead
-		if len(advice) == mostNamed {
+		if len(advice) == maxNamed {
 			advice = append(advice, "and so on")
 			break
 		}

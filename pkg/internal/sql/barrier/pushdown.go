@@ -7,47 +7,61 @@ import (
 	"warehouse-mcp/pkg/internal/sql/dialect"
 )
 
-// copyTests repeats inside a barrier each conjunct of WHERE that compares a raw
-// column with literals. Outer joins do no harm: such a test is never true of
-// NULL, so the caller's own drops each row that loses its partner by it.
-func (p *planner) copyTests(l *level) {
-	for _, test := range l.Where {
-		if test.Op != dialect.Compare && test.Op != dialect.Like || test.SQL == "" {
+// pushDownPredicates copies inside the barrier each conjunct of WHERE that compares a stored column
+// with literals and cannot fail. The caller's own predicate stays where it is.
+//
+// That is right under an outer join too. A row of a that loses its partner gets NULL for b.id. Such a predicate
+// is never true of NULL, so the caller's own drops the row:
+//
+//	SELECT 1 FROM t a LEFT JOIN t b ON a.id = 1 / b.n WHERE b.id = 5
+func (p *planner) pushDownPredicates(l *level) {
+	for _, predicate := range l.Where {
+		at, ok := comparedColumn(predicate)
+		if !ok {
 			continue
 		}
-		at := slices.IndexFunc(test.Args, func(arg dialect.Expr) bool { return arg.Op != dialect.Literal })
-		if at < 0 || test.Args[at].Op != dialect.Column || at > 0 && (test.SQL == "IN" || test.SQL == "BETWEEN") {
+		matches, _ := l.lookUp(predicate.Args[at])
+		// Dropping rows inside the view would change what its window functions give.
+		if len(matches) != 1 || matches[0].reference.Windows {
 			continue
 		}
-		matches, _ := l.own(test.Args[at])
-		if len(matches) != 1 || matches[0].source.Windows {
-			continue
-		}
-		sql, span := testSQL(test, at, matches[0].Raw), matches[0].source.span
-		if decision := p.decisions[span]; sql != "" && !decision.Omit && (&proof{planner: p}).test(l, test) {
-			decision.Tests = append(decision.Tests, sql)
+		span := matches[0].reference.span
+		decision, proof := p.decisions[span], proof{planner: p}
+		if !decision.Omit && proof.predicateCannotFail(l, predicate) {
+			decision.Tests = append(decision.Tests, predicateSQL(predicate, at, matches[0].Raw))
 			p.decisions[span] = decision
 		}
 	}
 }
 
-// testSQL writes a test with column in the place of one operand. It gives ""
-// unless all the others are literals.
-func testSQL(test dialect.Expr, at int, column string) string {
-	operands := make([]string, len(test.Args))
-	for i, arg := range test.Args {
-		if i != at && arg.Op != dialect.Literal {
-			return ""
-		}
+// comparedColumn finds the column among the operands of a predicate that compares
+// one column with literals and is never true of NULL, such as 5 < id or id IN (1, 2).
+func comparedColumn(predicate dialect.Expr) (at int, ok bool) {
+	if predicate.Op != dialect.Compare && predicate.Op != dialect.Like || predicate.SQL == "" {
+		return 0, false
+	}
+	notLiteral := func(arg dialect.Expr) bool { return arg.Op != dialect.Literal }
+	at = slices.IndexFunc(predicate.Args, notLiteral)
+	if at < 0 || predicate.Args[at].Op != dialect.Column || slices.ContainsFunc(predicate.Args[at+1:], notLiteral) {
+		return 0, false
+	}
+	// 5 IN (id, 5) is true of NULL.
+	return at, at == 0 || predicate.SQL != "IN" && predicate.SQL != "BETWEEN"
+}
+
+// predicateSQL writes a predicate with column in the place of the operand at.
+func predicateSQL(predicate dialect.Expr, at int, column string) string {
+	operands := make([]string, len(predicate.Args))
+	for i, arg := range predicate.Args {
 		operands[i] = arg.SQL
 	}
 	operands[at] = column
-	switch test.SQL {
+	switch predicate.SQL {
 	case "IN":
 		return column + " IN (" + strings.Join(operands[1:], ", ") + ")"
 	case "BETWEEN":
 		return column + " BETWEEN " + operands[1] + " AND " + operands[2]
 	default:
-		return operands[0] + " " + test.SQL + " " + operands[1]
+		return operands[0] + " " + predicate.SQL + " " + operands[1]
 	}
 }

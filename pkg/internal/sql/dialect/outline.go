@@ -2,18 +2,23 @@ package dialect
 
 import (
 	"regexp"
+	"strconv"
 	"strings"
 
 	"warehouse-mcp/pkg/internal/sql/schema"
 )
 
-// Select sketches one query level. Names are as ColumnKey gives them.
+// An outline is a simplified, engine-neutral syntax tree of a query. It holds only what package barrier
+// needs to tell whether an expression can fail. Names in it are as ColumnKey gives them.
+
+// Select outlines one level of a query.
 type Select struct {
-	// Odd marks a level that is not a plain SELECT over plain joins.
-	Odd     bool
-	Sources []Source
+	// Incomplete marks a level with syntax that the other fields cannot describe, such as a
+	// NATURAL JOIN, a sample or a set operation. Its datasets keep their barriers.
+	Incomplete bool
+	Sources    []Source
 	// Where and Having hold conjuncts. On holds the join conditions, and any
-	// other test that the engine may move.
+	// other predicate that the engine may push down, such as QUALIFY.
 	Where, Having, On []Expr
 	// Using names the columns that joins merge.
 	Using []string
@@ -22,95 +27,10 @@ type Select struct {
 	Outputs []Expr
 	// Aliases names the outputs that are not just the column of that name.
 	Aliases []string
+	// Grouped is set when there is a GROUP BY.
 	Grouped bool
-	// Inner holds the bodies of CTEs and the branches of a set operation.
-	Inner []*Select
-}
-
-// Source is a FROM item.
-type Source struct {
-	Alias string
-	// At is an offset within a table's name, or -1.
-	At int
-	// Query is set for a subquery.
-	Query *Select
-}
-
-// Op is the kind of an Expr.
-type Op uint8
-
-// The kinds of expression.
-const (
-	// Unknown may do anything. Its Args need not be complete.
-	Unknown Op = iota
-	// Call is any other function or operator, of just its Args.
-	Call
-	Column
-	Star
-	Literal
-	// Compare tests Args[0] against the others.
-	Compare
-	Like
-	IsNull
-	// Logic is AND, OR or NOT.
-	Logic
-	// OfText makes text of the text Args[0], and cannot fail.
-	OfText
-	Product
-	Count
-	// Extreme is min or max.
-	Extreme
-	// Total is sum or avg.
-	Total
-	Scalar
-	Exists
-	// In looks for Args[0] among the rows of Query.
-	In
-)
-
-// Expr sketches an expression.
-type Expr struct {
-	Op    Op
-	Args  []Expr
-	Query *Select
-	// Qualifier and Name are a Column's.
-	Qualifier, Name string
-	// SQL is a Literal's text, or the operator of a Compare or Like that is
-	// never true of NULL: one of = <> < <= > >= IN BETWEEN LIKE.
-	SQL string
-	// Value is a Literal's. A string that takes its type from its place is Text.
-	Value schema.Value
-	// Vouched marks a Literal whose text is not its value, and that is known to
-	// be in range: a placeholder, or a constant that is computed.
-	Vouched bool
-}
-
-// Aggregates gives the kind of each aggregate that sketches tell apart.
-var Aggregates = map[string]Op{"count": Count, "min": Extreme, "max": Extreme, "sum": Total, "avg": Total}
-
-// Number sketches a numeric literal.
-func Number(text string) Expr {
-	value := schema.Value{Type: schema.Type{Kind: schema.Integer}, Text: text}
-	if strings.Contains(text, ".") {
-		value.Type.Kind = schema.Decimal
-	}
-	return Expr{Op: Literal, SQL: text, Value: value}
-}
-
-// smallNumber is small enough for the sum of two to fit 32 bits.
-var smallNumber = regexp.MustCompile(`^[0-9]{1,8}(\.[0-9]{1,8})?$`)
-
-// Sum sketches a + b or a - b.
-func Sum(a Expr, operator string, b Expr) Expr {
-	if a.Op != Literal || b.Op != Literal || !smallNumber.MatchString(a.SQL) || !smallNumber.MatchString(b.SQL) {
-		return Expr{Op: Call, Args: []Expr{a, b}}
-	}
-	return Constant("("+a.SQL+" "+operator+" "+b.SQL+")", schema.Decimal)
-}
-
-// Constant sketches a vouched Literal.
-func Constant(sql string, kind schema.Kind) Expr {
-	return Expr{Op: Literal, SQL: sql, Value: schema.Value{Type: schema.Type{Kind: kind}}, Vouched: true}
+	// CTEsAndBranches holds the bodies of CTEs and the branches of a set operation.
+	CTEsAndBranches []*Select
 }
 
 // AddOutput adds an item of the select list. alias may be empty.
@@ -121,7 +41,126 @@ func (s *Select) AddOutput(e Expr, alias string) {
 	}
 }
 
-// Conjuncts splits e at each AND, which is a Logic whose SQL is "AND".
+// Source is a FROM item.
+type Source struct {
+	Alias string
+	// NameOffset is any offset within a table's name in the text. It is -1 for an item that names no table.
+	NameOffset int
+	// Query is set for a subquery.
+	Query *Select
+}
+
+// Op is the kind of an Expr.
+type Op uint8
+
+// The kinds of expression.
+const (
+	// Unknown may do anything, and may hide a subquery. Its Args need not be complete.
+	Unknown Op = iota
+	// Call is any other function or operator. It may fail, but reads only its Args.
+	Call
+	Column
+	Star
+	Literal
+	// Compare compares Args[0] with the others: a = b, a IN (b, c), a BETWEEN b AND c.
+	Compare
+	Like
+	IsNull
+	// Logic is AND, OR or NOT.
+	Logic
+	// TextFunction makes text of the text Args[0], and cannot fail: lower(title).
+	TextFunction
+	// Product is a * b.
+	Product
+	Count
+	MinOrMax
+	SumOrAvg
+	ScalarSubquery
+	Exists
+	// InSubquery looks for Args[0] among the rows of Query.
+	InSubquery
+)
+
+// Aggregates gives the kind of each aggregate function that outlines tell apart.
+var Aggregates = map[string]Op{"count": Count, "min": MinOrMax, "max": MinOrMax, "sum": SumOrAvg, "avg": SumOrAvg}
+
+// Expr outlines an expression. The zero value is Unknown, which is always safe to give.
+type Expr struct {
+	Op    Op
+	Args  []Expr
+	Query *Select
+	// Qualifier and Name are a Column's.
+	Qualifier, Name string
+	// SQL is a Literal's text, or "AND" for that Logic. For a Compare or Like it is the operator, if
+	// the predicate is never true of NULL and so may be pushed down: one of = <> < <= > >= IN BETWEEN LIKE.
+	SQL string
+	// Value is a Literal's. A string that takes its type from its place is Text.
+	Value schema.Value
+	// KnownValid marks a Literal that has no Value.Text to check, but that the dialect knows to be
+	// in range: a placeholder, or a computed constant such as now() - interval '7 days'.
+	KnownValid bool
+}
+
+// Operation outlines op over nodes of a parser's tree, each of which it hands to outline. It skips those that are nil.
+func Operation[Node comparable](op Op, sql string, operands []Node, outline func(Node) Expr) Expr {
+	var absent Node
+	e := Expr{Op: op, SQL: sql, Args: make([]Expr, 0, len(operands))}
+	for _, operand := range operands {
+		if operand != absent {
+			e.Args = append(e.Args, outline(operand))
+		}
+	}
+	return e
+}
+
+// NumberLiteral outlines a number.
+func NumberLiteral(text string) Expr {
+	value := schema.Value{Type: schema.Type{Kind: schema.Integer}, Text: text}
+	if strings.Contains(text, ".") {
+		value.Type.Kind = schema.Decimal
+	}
+	return Expr{Op: Literal, SQL: text, Value: value}
+}
+
+// StringLiteral outlines a string that is written as sql and holds text.
+func StringLiteral(sql, text string) Expr {
+	return Expr{Op: Literal, SQL: sql, Value: schema.Value{Type: schema.Type{Kind: schema.Text}, Text: text}}
+}
+
+// BoolLiteral outlines true or false.
+func BoolLiteral(truth bool) Expr {
+	text := strconv.FormatBool(truth)
+	return Expr{Op: Literal, SQL: text, Value: schema.Value{Type: schema.Type{Kind: schema.Bool}, Text: text}}
+}
+
+// ValidConstant outlines a Literal that is KnownValid.
+func ValidConstant(sql string, kind schema.Kind) Expr {
+	return Expr{Op: Literal, SQL: sql, Value: schema.Value{Type: schema.Type{Kind: kind}}, KnownValid: true}
+}
+
+// smallNumber is small enough for the sum of two to fit 32 bits.
+var smallNumber = regexp.MustCompile(`^[0-9]{1,8}(\.[0-9]{1,8})?$`)
+
+// AddOrSubtract outlines a + b or a - b. Of two small literals, as in 1 + 10, it is a constant that cannot overflow.
+func AddOrSubtract(a Expr, operator string, b Expr) Expr {
+	if a.Op != Literal || b.Op != Literal || !smallNumber.MatchString(a.SQL) || !smallNumber.MatchString(b.SQL) {
+		return Expr{Op: Call, Args: []Expr{a, b}}
+	}
+	return ValidConstant("("+a.SQL+" "+operator+" "+b.SQL+")", schema.Decimal)
+}
+
+// LimitOrOffset outlines the value of one of those clauses. Anything but a plain count may fail, as LIMIT -1 does.
+func LimitOrOffset(e Expr) Expr {
+	if e.Op == Literal && e.Value.Type.Kind == schema.Integer && '0' <= e.SQL[0] && e.SQL[0] <= '9' {
+		return e
+	}
+	return Expr{}
+}
+
+// IsString reports whether e is a Literal that has no type of its own yet, and that a cast may give one.
+func (e Expr) IsString() bool { return e.Op == Literal && e.Value.Type.Kind == schema.Text }
+
+// Conjuncts splits e at each AND.
 func (e Expr) Conjuncts() []Expr { return e.appendConjuncts(nil) }
 
 func (e Expr) appendConjuncts(all []Expr) []Expr {
@@ -132,12 +171,4 @@ func (e Expr) appendConjuncts(all []Expr) []Expr {
 		all = operand.appendConjuncts(all)
 	}
 	return all
-}
-
-// RowCount sketches the value of LIMIT or OFFSET, which may not be negative.
-func RowCount(e Expr) Expr {
-	if e.Op == Literal && e.Value.Type.Kind == schema.Integer && '0' <= e.SQL[0] && e.SQL[0] <= '9' {
-		return e
-	}
-	return Expr{}
 }

@@ -6,9 +6,9 @@ type Statement interface {
 	// Assemble joins the rewritten text and its policy views into what the
 	// backend runs. Only a statement that passed the guard is assembled.
 	Assemble(Rewritten) Assembled
-	// Outline sketches the statement for package barrier, or gives nil. A sketch may
-	// leave out anything, as long as it marks the place as Odd or Unknown: a dataset
-	// that it does not reach keeps its barrier.
+	// Outline describes the statement for package barrier, or gives nil. An outline may
+	// leave out anything, as long as it marks the place as Incomplete or Unknown: a
+	// dataset that it does not reach keeps its barrier.
 	Outline() *Select
 }
 

@@ -27,9 +27,9 @@ type Optimizer struct {
 	// UnboundedDecimals is set when sums and averages of such exact numbers, and
 	// their products with a decimal literal, cannot overflow.
 	UnboundedDecimals bool
-	// SubqueriesStayApart is set when the planner leaves a correlated scalar subquery as
+	// NeverDecorrelates is set when the planner leaves a correlated scalar subquery as
 	// it is. Otherwise it may become a join, across which predicates move either way.
-	SubqueriesStayApart bool
+	NeverDecorrelates bool
 }
 
 // AlignZone writes expr, of type t, to be compared with a value of type other. A

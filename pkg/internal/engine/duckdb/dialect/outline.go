@@ -22,20 +22,20 @@ func bytewise(expr string) string { return "(" + expr + ` COLLATE "binary")` }
 // references to a dataset share one view, so nothing may be decided for just one.
 func (s *statement) Outline() *dialect.Select {
 	if s.innerNames {
-		return &dialect.Select{Odd: true}
+		return &dialect.Select{Incomplete: true}
 	}
 	return outlineQuery(s.root)
 }
 
 func outlineQuery(query ast.QueryNode) *dialect.Select {
-	s := &dialect.Select{Odd: true}
+	s := &dialect.Select{Incomplete: true}
 	for _, entry := range query.CTEMapRef().Entries {
-		s.Inner = append(s.Inner, outlineQuery(entry.CTE.Query))
+		s.CTEsAndBranches = append(s.CTEsAndBranches, outlineQuery(entry.CTE.Query))
 	}
 	switch q := query.(type) {
 	case *ast.SetOperationNode:
 		for _, branch := range q.Inputs {
-			s.Inner = append(s.Inner, outlineQuery(branch))
+			s.CTEsAndBranches = append(s.CTEsAndBranches, outlineQuery(branch))
 		}
 	case *ast.SelectNode:
 		outlineSelect(s, q)
@@ -44,41 +44,41 @@ func outlineQuery(query ast.QueryNode) *dialect.Select {
 }
 
 func outlineSelect(s *dialect.Select, q *ast.SelectNode) {
-	s.Odd = q.Sample != nil
+	s.Incomplete = q.Sample != nil
 	s.Grouped = len(q.GroupExpressions)+len(q.GroupSets) > 0 || q.AggregateHandling == ast.ForceAggregates
 	outlineSource(s, q.FromTable)
 	if q.Where != nil {
-		s.Where = sketch(q.Where).Conjuncts()
+		s.Where = outlineExpr(q.Where).Conjuncts()
 	}
 	if q.Having != nil {
-		s.Having = sketch(q.Having).Conjuncts()
+		s.Having = outlineExpr(q.Having).Conjuncts()
 	}
 	if q.Qualify != nil {
-		s.On = append(s.On, over(dialect.Unknown, "", q.Qualify))
+		s.On = append(s.On, operation(dialect.Unknown, "", q.Qualify))
 	}
 	for _, output := range q.SelectList {
 		if star, ok := output.(*ast.StarExpression); ok && (len(star.RenameList)+len(star.ReplaceList) > 0 || star.Columns) {
-			// It gives aliases that are not in sight.
-			s.Odd = true
+			// It declares aliases that the outline does not list: SELECT * REPLACE (1 / n AS id)
+			s.Incomplete = true
 		}
-		s.AddOutput(sketch(output), fold(output.GetAlias()))
+		s.AddOutput(outlineExpr(output), fold(output.GetAlias()))
 	}
-	s.Outputs = append(s.Outputs, over(dialect.Unknown, "", q.GroupExpressions...).Args...)
+	s.Outputs = append(s.Outputs, operation(dialect.Unknown, "", q.GroupExpressions...).Args...)
 	for _, modifier := range q.Modifiers {
 		switch m := modifier.(type) {
 		case *ast.DistinctModifier:
-			s.Outputs = append(s.Outputs, over(dialect.Unknown, "", m.DistinctOnTargets...).Args...)
+			s.Outputs = append(s.Outputs, operation(dialect.Unknown, "", m.DistinctOnTargets...).Args...)
 		case *ast.OrderModifier:
 			for _, order := range m.Orders {
-				s.Outputs = append(s.Outputs, sketch(order.Expression))
+				s.Outputs = append(s.Outputs, outlineExpr(order.Expression))
 			}
 		case *ast.LimitModifier:
-			s.Odd = s.Odd || m.LimitType == ast.LimitPercentage
-			for _, count := range over(dialect.Unknown, "", m.Limit, m.Offset).Args {
-				s.Outputs = append(s.Outputs, dialect.RowCount(count))
+			s.Incomplete = s.Incomplete || m.LimitType == ast.LimitPercentage
+			for _, count := range operation(dialect.Unknown, "", m.Limit, m.Offset).Args {
+				s.Outputs = append(s.Outputs, dialect.LimitOrOffset(count))
 			}
 		default:
-			s.Odd = true
+			s.Incomplete = true
 		}
 	}
 }
@@ -91,23 +91,24 @@ func outlineSource(s *dialect.Select, item ast.TableRef) {
 		if alias == "" {
 			alias = ref.TableName
 		}
-		s.Odd = s.Odd || ref.Sample != nil || ref.At != nil || len(ref.ColumnNameAlias) > 0
-		s.Sources = append(s.Sources, dialect.Source{Alias: fold(alias), At: ref.Pos()})
+		s.Incomplete = s.Incomplete || ref.Sample != nil || ref.At != nil || len(ref.ColumnNameAlias) > 0
+		s.Sources = append(s.Sources, dialect.Source{Alias: fold(alias), NameOffset: ref.Pos()})
 	case *ast.SubqueryRef:
-		s.Odd = s.Odd || ref.Sample != nil || ref.Alias == ""
-		s.Sources = append(s.Sources, dialect.Source{Alias: fold(ref.Alias), At: -1, Query: outlineQuery(ref.Subquery.Node)})
+		s.Incomplete = s.Incomplete || ref.Sample != nil || ref.Alias == ""
+		s.Sources = append(s.Sources, dialect.Source{Alias: fold(ref.Alias), NameOffset: -1, Query: outlineQuery(ref.Subquery.Node)})
 	case *ast.JoinRef:
-		plain := (ref.RefType == ast.JoinRefRegular || ref.RefType == ast.JoinRefCross) && ref.JoinType != ast.JoinSemi && ref.JoinType != ast.JoinAnti
-		s.Odd = s.Odd || !plain || ref.Sample != nil || ref.Alias != "" || len(ref.ColumnNameAlias) > 0
+		plain := (ref.RefType == ast.JoinRefRegular || ref.RefType == ast.JoinRefCross) &&
+			ref.JoinType != ast.JoinSemi && ref.JoinType != ast.JoinAnti
+		s.Incomplete = s.Incomplete || !plain || ref.Sample != nil || ref.Alias != "" || len(ref.ColumnNameAlias) > 0
 		outlineSource(s, ref.Left)
 		outlineSource(s, ref.Right)
 		if ref.Condition != nil {
-			s.On = append(s.On, sketch(ref.Condition))
+			s.On = append(s.On, outlineExpr(ref.Condition))
 		}
 		for _, name := range ref.UsingColumns {
 			s.Using = append(s.Using, fold(name))
 		}
 	default:
-		s.Odd = true
+		s.Incomplete = true
 	}
 }

@@ -14,20 +14,17 @@ var (
 		ast.CompareEqual: "=", ast.CompareNotEqual: "<>", ast.CompareLessThan: "<", ast.CompareLessThanOrEqual: "<=",
 		ast.CompareGreaterThan: ">", ast.CompareGreaterThanOrEqual: ">=",
 	}
-	literalKinds = map[string]schema.Kind{"date": schema.Date, "timestamp": schema.Timestamp, "timestamptz": schema.Instant, "uuid": schema.UUID}
+	literalKinds = map[string]schema.Kind{
+		"date": schema.Date, "timestamp": schema.Timestamp, "timestamptz": schema.Instant, "uuid": schema.UUID,
+	}
 )
 
-func over(op dialect.Op, sql string, operands ...ast.Expr) dialect.Expr {
-	e := dialect.Expr{Op: op, SQL: sql}
-	for _, operand := range operands {
-		if operand != nil {
-			e.Args = append(e.Args, sketch(operand))
-		}
-	}
-	return e
+func operation(op dialect.Op, sql string, operands ...ast.Expr) dialect.Expr {
+	return dialect.Operation(op, sql, operands, outlineExpr)
 }
 
-func sketch(expr ast.Expr) dialect.Expr {
+// outlineExpr gives an Unknown for any node that it does not list.
+func outlineExpr(expr ast.Expr) dialect.Expr {
 	switch e := expr.(type) {
 	case *ast.ColumnRefExpression:
 		if names := e.ColumnNames; len(names) == 2 {
@@ -40,56 +37,56 @@ func sketch(expr ast.Expr) dialect.Expr {
 			return dialect.Expr{Op: dialect.Star}
 		}
 	case *ast.ConstantExpression:
-		return sketchConstant(e.Literal)
+		return outlineConstant(e.Literal)
 	case *ast.CastExpression:
-		return sketchCast(e)
+		return outlineCast(e)
 	case *ast.CollateExpression:
-		return over(dialect.Call, "", e.Child)
+		return operation(dialect.Call, "", e.Child)
 	case *ast.ComparisonExpression:
-		return over(dialect.Compare, comparisons[e.Type], e.Left, e.Right)
+		return operation(dialect.Compare, comparisons[e.Type], e.Left, e.Right)
 	case *ast.BetweenExpression:
-		return over(dialect.Compare, "BETWEEN", e.Input, e.Lower, e.Upper)
+		return operation(dialect.Compare, "BETWEEN", e.Input, e.Lower, e.Upper)
 	case *ast.ConjunctionExpression:
 		if e.Type == ast.ConjunctionAnd {
-			return over(dialect.Logic, "AND", e.Operands...)
+			return operation(dialect.Logic, "AND", e.Operands...)
 		}
-		return over(dialect.Logic, "", e.Operands...)
+		return operation(dialect.Logic, "", e.Operands...)
 	case *ast.OperatorExpression:
-		return sketchOperator(e)
+		return outlineOperator(e)
 	case *ast.FunctionExpression:
-		return sketchCall(e)
+		return outlineCall(e)
 	case *ast.SubqueryExpression:
-		return sketchSubquery(e)
+		return outlineSubquery(e)
 	case *ast.CaseExpression:
 		operands := []ast.Expr{e.ElseExpr}
 		for _, check := range e.CaseChecks {
 			operands = append(operands, check.When, check.Then)
 		}
-		return over(dialect.Call, "", operands...)
+		return operation(dialect.Call, "", operands...)
 	}
 	return dialect.Expr{}
 }
 
-func sketchConstant(literal ast.Literal) dialect.Expr {
+func outlineConstant(literal ast.Literal) dialect.Expr {
 	switch literal.Kind {
 	case ast.LiteralNull:
 		return dialect.Expr{Op: dialect.Call}
 	case ast.LiteralInteger, ast.LiteralNumeric:
-		return dialect.Number(literal.Text)
+		return dialect.NumberLiteral(literal.Text)
 	case ast.LiteralString:
-		return dialect.Expr{Op: dialect.Literal, SQL: quoteText(literal.Text), Value: schema.Value{Type: schema.Type{Kind: schema.Text}, Text: literal.Text}}
+		return dialect.StringLiteral(quoteText(literal.Text), literal.Text)
 	case ast.LiteralBoolean:
 		if truth, err := strconv.ParseBool(literal.Text); err == nil {
-			text := strconv.FormatBool(truth)
-			return dialect.Expr{Op: dialect.Literal, SQL: text, Value: schema.Value{Type: schema.Type{Kind: schema.Bool}, Text: text}}
+			return dialect.BoolLiteral(truth)
 		}
 	}
 	return dialect.Expr{}
 }
 
-func sketchCast(e *ast.CastExpression) dialect.Expr {
-	operand := sketch(e.Child)
-	if t := e.CastType; t != nil && t.Schema == "" && len(t.Args) == 0 && operand.Op == dialect.Literal && operand.Value.Type.Kind == schema.Text {
+// outlineCast takes a string with a type, such as DATE '2026-01-01', for a literal.
+func outlineCast(e *ast.CastExpression) dialect.Expr {
+	operand := outlineExpr(e.Child)
+	if t := e.CastType; t != nil && t.Schema == "" && len(t.Args) == 0 && operand.IsString() {
 		if kind, ok := literalKinds[fold(t.TypeName)]; ok {
 			operand.SQL, operand.Value.Type.Kind = cast(operand.SQL, fold(t.TypeName)), kind
 			return operand
@@ -98,22 +95,22 @@ func sketchCast(e *ast.CastExpression) dialect.Expr {
 	return dialect.Expr{Op: dialect.Call, Args: []dialect.Expr{operand}}
 }
 
-func sketchOperator(e *ast.OperatorExpression) dialect.Expr {
+func outlineOperator(e *ast.OperatorExpression) dialect.Expr {
 	switch e.Type {
 	case ast.CompareIn:
-		return over(dialect.Compare, "IN", e.Operands...)
+		return operation(dialect.Compare, "IN", e.Operands...)
 	case ast.CompareNotIn:
-		return over(dialect.Compare, "", e.Operands...)
+		return operation(dialect.Compare, "", e.Operands...)
 	case ast.OperatorNot:
-		return over(dialect.Logic, "", e.Operands...)
+		return operation(dialect.Logic, "", e.Operands...)
 	case ast.OperatorIsNull, ast.OperatorIsNotNull:
-		return over(dialect.IsNull, "", e.Operands...)
+		return operation(dialect.IsNull, "", e.Operands...)
 	default:
-		return over(dialect.Call, "", e.Operands...)
+		return operation(dialect.Call, "", e.Operands...)
 	}
 }
 
-func sketchCall(call *ast.FunctionExpression) dialect.Expr {
+func outlineCall(call *ast.FunctionExpression) dialect.Expr {
 	operands := make([]ast.Expr, len(call.Arguments))
 	for i, argument := range call.Arguments {
 		operands[i] = argument.Expr
@@ -121,33 +118,33 @@ func sketchCall(call *ast.FunctionExpression) dialect.Expr {
 	name := fold(call.FunctionName)
 	op, aggregates := dialect.Aggregates[name]
 	switch {
-	// A qualifier may be a column, which is then the first argument.
+	// A qualifier may be a column, which is then the first argument: title.lower()
 	case call.Schema != "" || len(call.Qualification) > 0 || call.Filter != nil || len(call.OrderBys) > 0 || call.ExportState:
 		op = dialect.Unknown
 	case (name == "+" || name == "-") && len(operands) == 2:
-		return dialect.Sum(sketch(operands[0]), name, sketch(operands[1]))
+		return dialect.AddOrSubtract(outlineExpr(operands[0]), name, outlineExpr(operands[1]))
 	case name == "count_star":
 		op = dialect.Count
 	case name == "~~" && len(operands) == 2:
-		return over(dialect.Like, "LIKE", operands...)
+		return operation(dialect.Like, "LIKE", operands...)
 	case name == "!~~" && len(operands) == 2:
 		op = dialect.Like
 	case !aggregates || len(operands) != 1:
 		op = dialect.Call
 	}
-	return over(op, "", operands...)
+	return operation(op, "", operands...)
 }
 
-func sketchSubquery(subquery *ast.SubqueryExpression) dialect.Expr {
-	e := over(dialect.Unknown, "", subquery.Child)
+func outlineSubquery(subquery *ast.SubqueryExpression) dialect.Expr {
+	e := operation(dialect.Unknown, "", subquery.Child)
 	e.Query = outlineQuery(subquery.Subquery.Node)
 	switch subquery.SubqueryType {
 	case ast.SubqueryScalar:
-		e.Op = dialect.Scalar
+		e.Op = dialect.ScalarSubquery
 	case ast.SubqueryExists:
 		e.Op = dialect.Exists
 	case ast.SubqueryAny:
-		e.Op = dialect.In
+		e.Op = dialect.InSubquery
 	}
 	return e
 }

@@ -10,16 +10,16 @@ import (
 )
 
 // A domain or an extension's type may bring operators of its own.
-var ordinaryTypes = []string{
+var safelyComparedTypes = []string{
 	"smallint", "integer", "bigint", "numeric", "real", "double precision", "boolean", "text", "character varying", "character",
 	"date", "timestamp without time zone", "timestamp with time zone", "uuid",
 }
 
 var optimizer = dialect.Optimizer{
-	ComparesSafely: func(t schema.Type) bool { return slices.Contains(ordinaryTypes, t.Name) },
+	ComparesSafely: func(t schema.Type) bool { return slices.Contains(safelyComparedTypes, t.Name) },
 	// numeric holds 131,072 digits.
-	UnboundedDecimals:   true,
-	SubqueriesStayApart: true,
+	UnboundedDecimals: true,
+	NeverDecorrelates: true,
 }
 
 func bytewise(expr string) string { return "(" + expr + ` COLLATE pg_catalog."C")` }
@@ -28,26 +28,26 @@ func bytewise(expr string) string { return "(" + expr + ` COLLATE pg_catalog."C"
 func (s *statement) Outline() *dialect.Select { return outlineQuery(s.query) }
 
 func outlineQuery(q *ast.SelectStmt) *dialect.Select {
-	s := &dialect.Select{Odd: q.Larg != nil || len(q.ValuesLists) > 0 || len(q.WindowClause) > 0, Grouped: len(q.GroupClause) > 0}
+	s := &dialect.Select{Incomplete: q.Larg != nil || len(q.ValuesLists) > 0 || len(q.WindowClause) > 0, Grouped: len(q.GroupClause) > 0}
 	for _, cte := range q.WithClause.GetCtes() {
 		if body := cte.GetCommonTableExpr().Ctequery.GetSelectStmt(); body != nil {
-			s.Inner = append(s.Inner, outlineQuery(body))
+			s.CTEsAndBranches = append(s.CTEsAndBranches, outlineQuery(body))
 		}
 	}
 	if q.Larg != nil {
-		s.Inner = append(s.Inner, outlineQuery(q.Larg), outlineQuery(q.Rarg))
+		s.CTEsAndBranches = append(s.CTEsAndBranches, outlineQuery(q.Larg), outlineQuery(q.Rarg))
 	}
 	for _, item := range q.FromClause {
 		outlineSource(s, item)
 	}
 	if q.WhereClause != nil {
-		s.Where = sketch(q.WhereClause).Conjuncts()
+		s.Where = outlineExpr(q.WhereClause).Conjuncts()
 	}
 	if q.HavingClause != nil {
-		s.Having = sketch(q.HavingClause).Conjuncts()
+		s.Having = outlineExpr(q.HavingClause).Conjuncts()
 	}
 	for _, target := range q.TargetList {
-		s.AddOutput(sketch(target.GetResTarget().Val), target.GetResTarget().Name)
+		s.AddOutput(outlineExpr(target.GetResTarget().Val), target.GetResTarget().Name)
 	}
 	for _, key := range slices.Concat(q.GroupClause, q.SortClause, q.DistinctClause) {
 		if order := key.GetSortBy(); order != nil && len(order.UseOp) == 0 {
@@ -55,12 +55,12 @@ func outlineQuery(q *ast.SelectStmt) *dialect.Select {
 		}
 		// A plain DISTINCT is one empty node.
 		if key.GetNode() != nil {
-			s.Outputs = append(s.Outputs, sketch(key))
+			s.Outputs = append(s.Outputs, outlineExpr(key))
 		}
 	}
 	for _, count := range []*ast.Node{q.LimitCount, q.LimitOffset} {
 		if count != nil {
-			s.Outputs = append(s.Outputs, dialect.RowCount(sketch(count)))
+			s.Outputs = append(s.Outputs, dialect.LimitOrOffset(outlineExpr(count)))
 		}
 	}
 	return s
@@ -69,30 +69,30 @@ func outlineQuery(q *ast.SelectStmt) *dialect.Select {
 func outlineSource(s *dialect.Select, item *ast.Node) {
 	switch n := item.GetNode().(type) {
 	case *ast.Node_RangeVar:
-		source := dialect.Source{Alias: n.RangeVar.Relname, At: int(n.RangeVar.Location)}
+		source := dialect.Source{Alias: n.RangeVar.Relname, NameOffset: int(n.RangeVar.Location)}
 		if alias := n.RangeVar.Alias; alias != nil {
-			source.Alias, s.Odd = alias.Aliasname, s.Odd || len(alias.Colnames) > 0
+			source.Alias, s.Incomplete = alias.Aliasname, s.Incomplete || len(alias.Colnames) > 0
 		}
 		s.Sources = append(s.Sources, source)
 	case *ast.Node_RangeSubselect:
 		query := outlineQuery(n.RangeSubselect.Subquery.GetSelectStmt())
-		s.Sources = append(s.Sources, dialect.Source{Alias: n.RangeSubselect.Alias.GetAliasname(), At: -1, Query: query})
+		s.Sources = append(s.Sources, dialect.Source{Alias: n.RangeSubselect.Alias.GetAliasname(), NameOffset: -1, Query: query})
 	case *ast.Node_JoinExpr:
 		join := n.JoinExpr
-		s.Odd = s.Odd || join.IsNatural || join.Alias != nil || join.JoinUsingAlias != nil
+		s.Incomplete = s.Incomplete || join.IsNatural || join.Alias != nil || join.JoinUsingAlias != nil
 		outlineSource(s, join.Larg)
 		outlineSource(s, join.Rarg)
 		if join.Quals != nil {
-			s.On = append(s.On, sketch(join.Quals))
+			s.On = append(s.On, outlineExpr(join.Quals))
 		}
 		for _, name := range join.UsingClause {
 			s.Using = append(s.Using, stringOf(name))
 		}
 	case *ast.Node_RangeFunction:
 		// Its arguments are computed for the rows of the sources before it.
-		s.Sources = append(s.Sources, dialect.Source{Alias: n.RangeFunction.Alias.GetAliasname(), At: -1})
-		s.Odd = s.Odd || n.RangeFunction.Alias == nil
+		s.Sources = append(s.Sources, dialect.Source{Alias: n.RangeFunction.Alias.GetAliasname(), NameOffset: -1})
+		s.Incomplete = s.Incomplete || n.RangeFunction.Alias == nil
 	default:
-		s.Odd = true
+		s.Incomplete = true
 	}
 }

@@ -181,8 +181,7 @@ func (w *walker) window(window *ast.WindowDef, s *scope) {
 // place where a cast to regconfig is allowed.
 func (w *walker) searchConfig(arg *ast.Node) bool {
 	literal := arg
-	if cast := arg.GetTypeCast(); cast != nil && qualified(cast.TypeName.Names) == "regconfig" &&
-		len(cast.TypeName.Typmods)+len(cast.TypeName.ArrayBounds) == 0 {
+	if cast := arg.GetTypeCast(); cast != nil && qualified(cast.TypeName.Names) == "regconfig" && hasNoModifiers(cast.TypeName) {
 		literal = cast.Arg
 	}
 	plain := literal.GetAConst().GetSval() != nil

@@ -9,8 +9,8 @@ import (
 
 var optimizer = dialect.Optimizer{
 	// The engine compares any two values, but a sum of integers can overflow.
-	ComparesSafely:      func(schema.Type) bool { return true },
-	SubqueriesStayApart: true,
+	ComparesSafely:    func(schema.Type) bool { return true },
+	NeverDecorrelates: true,
 }
 
 func bytewise(expr string) string { return "(" + expr + " COLLATE BINARY)" }
@@ -26,65 +26,65 @@ func nameKey(name *ast.Ident) string {
 }
 
 func outlineQuery(q *ast.SelectStmt) *dialect.Select {
-	s := &dialect.Select{Odd: true}
+	s := &dialect.Select{Incomplete: true}
 	for _, core := range q.Cores {
 		if query, ok := core.(*ast.SelectQuery); ok && len(q.Cores) == 1 {
 			s = outlineSelect(query)
 		} else if ok {
-			s.Inner = append(s.Inner, outlineSelect(query))
+			s.CTEsAndBranches = append(s.CTEsAndBranches, outlineSelect(query))
 		}
 	}
 	if q.With != nil {
 		for _, cte := range q.With.CTEs {
-			s.Inner = append(s.Inner, outlineQuery(cte.Select))
+			s.CTEsAndBranches = append(s.CTEsAndBranches, outlineQuery(cte.Select))
 		}
 	}
 	return s
 }
 
 func outlineSelect(q *ast.SelectQuery) *dialect.Select {
-	s := &dialect.Select{Odd: len(q.Windows) > 0, Grouped: len(q.GroupBy) > 0}
+	s := &dialect.Select{Incomplete: len(q.Windows) > 0, Grouped: len(q.GroupBy) > 0}
 	for _, item := range q.From {
 		outlineSource(s, item)
 	}
 	if q.Where != nil {
-		s.Where = sketch(q.Where).Conjuncts()
+		s.Where = outlineExpr(q.Where).Conjuncts()
 	}
 	if q.Having != nil {
-		s.Having = sketch(q.Having).Conjuncts()
+		s.Having = outlineExpr(q.Having).Conjuncts()
 	}
 	for _, output := range q.Columns {
-		s.AddOutput(sketch(output.Expr), nameKey(output.Alias))
+		s.AddOutput(outlineExpr(output.Expr), nameKey(output.Alias))
 	}
-	s.Outputs = append(s.Outputs, over(dialect.Unknown, "", q.GroupBy...).Args...)
+	s.Outputs = append(s.Outputs, operation(dialect.Unknown, "", q.GroupBy...).Args...)
 	for _, order := range q.OrderBy {
-		s.Outputs = append(s.Outputs, sketch(order.Expr))
+		s.Outputs = append(s.Outputs, outlineExpr(order.Expr))
 	}
 	if q.Limit != nil {
-		for _, count := range over(dialect.Unknown, "", q.Limit.Count, q.Limit.Offset).Args {
-			s.Outputs = append(s.Outputs, dialect.RowCount(count))
+		for _, count := range operation(dialect.Unknown, "", q.Limit.Count, q.Limit.Offset).Args {
+			s.Outputs = append(s.Outputs, dialect.LimitOrOffset(count))
 		}
 	}
 	return s
 }
 
 func outlineSource(s *dialect.Select, item *ast.TableRef) {
-	source := dialect.Source{Alias: nameKey(item.Alias), At: -1}
+	source := dialect.Source{Alias: nameKey(item.Alias), NameOffset: -1}
 	switch {
 	case item.Select != nil:
 		source.Query = outlineQuery(item.Select)
 	case item.Name == nil || item.HasArgs:
-		s.Odd = true
+		s.Incomplete = true
 	case item.Alias == nil:
 		source.Alias = nameKey(item.Name.Name)
 		fallthrough
 	default:
-		source.At = item.Name.Name.Pos()
+		source.NameOffset = item.Name.Name.Pos()
 	}
 	s.Sources = append(s.Sources, source)
-	s.Odd = s.Odd || item.Join != nil && item.Join.Type&ast.JoinNatural != 0
+	s.Incomplete = s.Incomplete || item.Join != nil && item.Join.Type&ast.JoinNatural != 0
 	if item.On != nil {
-		s.On = append(s.On, sketch(item.On))
+		s.On = append(s.On, outlineExpr(item.On))
 	}
 	for _, name := range item.Using {
 		s.Using = append(s.Using, nameKey(name))

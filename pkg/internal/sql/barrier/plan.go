@@ -1,0 +1,148 @@
+package barrier
+
+import (
+	"slices"
+
+	"warehouse-mcp/pkg/internal/sql/dialect"
+)
+
+// planner makes the decisions for one statement.
+type planner struct {
+	optimizer *dialect.Optimizer
+	tables    []dialect.TableRef
+	datasets  func(name string) *Dataset
+	decisions map[dialect.Span]Decision
+	steps     int
+}
+
+// maxSteps bounds the work on nested subqueries, each of which checks all those
+// inside it again. Past it, what is not yet decided keeps its barrier.
+const maxSteps = 200_000
+
+// guarantees is what is known of the query around a level. The zero value guarantees nothing.
+type guarantees struct {
+	// noOuterPredicates is set when the planner cannot push a predicate from outside into the level.
+	// It is false for the subquery in:
+	//
+	//	SELECT 1 FROM (SELECT n FROM t) d WHERE 1 / n > 0
+	noOuterPredicates bool
+	// outputsCannotFail is set when no output that the planner might compute in the level can fail.
+	// It is false for both levels of:
+	//
+	//	SELECT 1 / n FROM (SELECT n FROM t) d
+	outputsCannotFail bool
+}
+
+// visit decides for the datasets of one level, and then for the levels inside it.
+func (p *planner) visit(s *dialect.Select, outer *level, known guarantees) {
+	l := p.newLevel(s, outer)
+	p.pushDownPredicates(l)
+
+	known.outputsCannotFail = known.outputsCannotFail && all(s.Outputs, l.outputCannotFail)
+	known.noOuterPredicates = known.noOuterPredicates && !p.mayDecorrelate(s.Outputs) && !p.mayDecorrelate(s.Having)
+
+	proof := proof{planner: p}
+	predicatesCannotFail := known.noOuterPredicates && proof.predicatesCannotFail(l)
+	if predicatesCannotFail && (known.outputsCannotFail || !proof.hasFilterWithSubquery()) {
+		for _, reference := range proof.covered {
+			p.decisions[reference.span] = Decision{Omit: true}
+		}
+	}
+
+	p.visitInnerQueries(l, known)
+
+	// An engine that turns a subquery into a join can push this level's predicates into it:
+	//
+	//	SELECT 1 FROM t a WHERE 1 / a.n > (SELECT count(*) FROM t b WHERE b.n = a.n)
+	isolated := predicatesCannotFail || p.optimizer.NeverDecorrelates
+	for _, predicates := range [][]dialect.Expr{s.Where, s.Having, s.On} {
+		p.visitSubqueries(predicates, l, isolation{scalar: isolated})
+	}
+	p.visitSubqueries(s.Outputs, l, isolation{scalar: isolated, exists: isolated && known.noOuterPredicates})
+}
+
+// mayDecorrelate reports whether exprs may hold a subquery that the engine turns into a join.
+// The subquery's predicates on the level's columns then reach the level's tables:
+//
+//	SELECT (SELECT 1 WHERE 1 / a.n > 0) FROM t a
+func (p *planner) mayDecorrelate(exprs []dialect.Expr) bool {
+	return !p.optimizer.NeverDecorrelates && slices.ContainsFunc(exprs, func(e dialect.Expr) bool {
+		return e.Query != nil || e.Op == dialect.Unknown || p.mayDecorrelate(e.Args)
+	})
+}
+
+// visitInnerQueries visits the subqueries in a level's FROM, its CTEs and its branches. Predicates can be pushed
+// into all of them, except the only FROM item of a level that has no predicates:
+//
+//	SELECT sum(n) FROM (SELECT n FROM t WHERE id = 5) d
+func (p *planner) visitInnerQueries(l *level, known guarantees) {
+	addsNoPredicates := !l.Incomplete && len(l.Sources) == 1 && len(l.Where)+len(l.Having)+len(l.On) == 0
+	for _, source := range l.Sources {
+		switch {
+		case source.Query == nil:
+		case addsNoPredicates:
+			p.visit(source.Query, l.outer, known)
+		default:
+			p.visit(source.Query, unknownLevel, guarantees{})
+		}
+	}
+	for _, inner := range l.CTEsAndBranches {
+		p.visit(inner, unknownLevel, guarantees{})
+	}
+}
+
+// isolation says which kinds of subquery in a clause get no predicate that may fail from outside.
+// An IN never counts, nor does an EXISTS outside the outputs, because planners turn those into joins.
+type isolation struct{ scalar, exists bool }
+
+// visitSubqueries visits the subqueries in expressions of the level l.
+func (p *planner) visitSubqueries(exprs []dialect.Expr, l *level, isolated isolation) {
+	for _, e := range exprs {
+		p.visitSubqueries(e.Args, l, isolated)
+		if e.Query != nil {
+			noOuterPredicates := e.Op == dialect.ScalarSubquery && isolated.scalar || e.Op == dialect.Exists && isolated.exists
+			p.visit(e.Query, l, guarantees{noOuterPredicates: noOuterPredicates, outputsCannotFail: true})
+		}
+	}
+}
+
+// outputCannotFail reports whether an output is safe to compute for hidden rows. That matters
+// under a filter that becomes a join, since a planner may sort or group a table's rows before it joins them.
+func (l *level) outputCannotFail(e dialect.Expr) bool {
+	switch e.Op {
+	case dialect.Literal:
+		return true
+	case dialect.Star:
+		return l.hasNoComputedColumn()
+	case dialect.Column:
+		matches, certain := l.lookUp(e)
+		if !certain || len(matches) == 0 {
+			// The name may stand for a whole row: SELECT j FROM t j
+			return l.hasNoComputedColumn()
+		}
+		return all(matches, func(m match) bool { return !m.Computed })
+	case dialect.Count, dialect.MinOrMax, dialect.SumOrAvg:
+		// sum(n) is safe, and sum(1 / n) is not.
+		return all(e.Args, func(arg dialect.Expr) bool { return arg.Op == dialect.Column && l.outputCannotFail(arg) })
+	case dialect.Call, dialect.TextFunction, dialect.Product:
+		// With no column as a direct operand, it is computed after the grouping: round(avg(n), 2)
+		return all(e.Args, func(arg dialect.Expr) bool {
+			return arg.Op != dialect.Column && arg.Op != dialect.Star && l.outputCannotFail(arg)
+		})
+	default:
+		return false
+	}
+}
+
+func (l *level) hasNoComputedColumn() bool {
+	return all(l.references, func(r reference) bool { return !r.Computes })
+}
+
+func all[T any](items []T, holds func(T) bool) bool {
+	for _, item := range items {
+		if !holds(item) {
+			return false
+		}
+	}
+	return true
+}
