@@ -10,14 +10,14 @@ import (
 	"warehouse-mcp/pkg/internal/yamldoc"
 )
 
-// uses is what a condition, or a pseudonym scope, depends on.
-type uses struct {
+// dependencies holds what a condition, or a pseudonym scope, depends on.
+type dependencies struct {
 	at                       yamldoc.Position
 	scalars, lists, datasets []string
 }
 
-// need is an attribute that each key of a role must have.
-type need struct {
+// requiredAttribute is an attribute that each key of a role must have.
+type requiredAttribute struct {
 	list bool
 	at   yamldoc.Position
 }
@@ -38,8 +38,8 @@ func (c *Config) Attributes(role *Role) []string {
 }
 
 // checkCondition checks a condition on the dataset d. Its columns need the warehouse.
-func (l *loader) checkCondition(source Source, what string, d *declaredDataset) uses {
-	u := uses{at: yamldoc.Position(source.At)}
+func (l *loader) checkCondition(source Source, what string, d *declaredDataset) dependencies {
+	u := dependencies{at: yamldoc.Position(source.At)}
 	if source.Text == "" {
 		return u
 	}
@@ -51,7 +51,7 @@ func (l *loader) checkCondition(source Source, what string, d *declaredDataset) 
 	u.scalars, u.lists = condition.Attributes(expr)
 	u.datasets = condition.Datasets(expr)
 	for _, name := range u.datasets {
-		if other, ok := lookup(l, l.datasets, u.at, "dataset", name); ok && d.apart(other) {
+		if other, ok := lookup(l, l.datasets, u.at, "dataset", name); ok && d.onOtherConnection(other) {
 			l.Fail(u.at, "%s: a subquery cannot read %q, which is on another connection", what, name)
 		}
 	}
@@ -59,7 +59,7 @@ func (l *loader) checkCondition(source Source, what string, d *declaredDataset) 
 }
 
 // checkCycles refuses row filters that read each other, by a depth-first search.
-func (l *loader) checkCycles(role string, filters map[string]uses) {
+func (l *loader) checkCycles(role string, filters map[string]dependencies) {
 	var path []string
 	open := map[string]bool{}
 	var visit func(name string)
@@ -82,11 +82,11 @@ func (l *loader) checkCycles(role string, filters map[string]uses) {
 	}
 }
 
-func (l *loader) addNeeds(role *declaredRole, u uses) {
+func (l *loader) requireAttributes(role *declaredRole, u dependencies) {
 	add := func(names []string, list bool) {
 		for _, name := range names {
-			if first, ok := role.needs[name]; !ok {
-				role.needs[name] = need{list, u.at}
+			if first, ok := role.required[name]; !ok {
+				role.required[name] = requiredAttribute{list, u.at}
 			} else if first.list != list {
 				l.Fail(u.at, "role %q uses the attribute %q both as a single value and as a list (see %s)", role.Name, name, Position(first.at))
 			}
@@ -96,7 +96,7 @@ func (l *loader) addNeeds(role *declaredRole, u uses) {
 	add(u.lists, true)
 }
 
-func (n need) describe(name string) string {
+func (n requiredAttribute) describe(name string) string {
 	if n.list {
 		return fmt.Sprintf("the list ::%s at %s", name, Position(n.at))
 	}

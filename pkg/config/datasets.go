@@ -13,18 +13,18 @@ type declaredDataset struct {
 	Dataset
 	fields  yamldoc.Fields
 	columns map[string]Column
-	// piiWhen holds what each pii_when uses.
-	piiWhen []uses
+	// piiWhen holds what each pii_when depends on.
+	piiWhen []dependencies
 }
 
 func (l *loader) readDatasets(n *yamldoc.Node) {
 	var all []*declaredDataset
 	taken := map[string]yamldoc.Position{}
-	for _, item := range l.someItems(n, "datasets") {
+	for _, item := range l.nonEmptyItems(n, "datasets") {
 		if f := l.Fields(item, datasetShape); f != nil {
 			d := l.dataset(item.At, f)
 			all = append(all, d)
-			if l.claim(taken, f["name"], "the dataset", d.Name) {
+			if l.declare(taken, f["name"], "the dataset", d.Name) {
 				l.datasets[d.Name] = d
 			}
 		}
@@ -51,9 +51,9 @@ func (l *loader) dataset(at yamldoc.Position, f yamldoc.Fields) *declaredDataset
 		Connection:  l.datasetConnection(at, f["connection"]),
 		Table:       l.tableName(f["table"]),
 		SQL:         l.source(f["sql"], "sql"),
-		Description: l.prose(f["description"], "description"),
-		Grain:       l.prose(f["grain"], "grain"),
-		TimeColumn:  l.prose(f["time_column"], "time_column"),
+		Description: l.optionalText(f["description"], "description"),
+		Grain:       l.optionalText(f["grain"], "grain"),
+		TimeColumn:  l.optionalText(f["time_column"], "time_column"),
 		Metrics:     l.metrics(f["metrics"]),
 	}}
 	if (f["table"] == nil) == (f["sql"] == nil) {
@@ -79,8 +79,8 @@ func (l *loader) datasetConnection(at yamldoc.Position, n *yamldoc.Node) string 
 	return ""
 }
 
-// apart reports whether two datasets are known to be on different connections.
-func (d *declaredDataset) apart(other *declaredDataset) bool {
+// onOtherConnection reports whether two datasets are known to be on different connections.
+func (d *declaredDataset) onOtherConnection(other *declaredDataset) bool {
 	return d.Connection != "" && other.Connection != "" && d.Connection != other.Connection
 }
 
@@ -110,11 +110,11 @@ func (l *loader) tableName(n *yamldoc.Node) []string {
 }
 
 func (l *loader) readColumns(d *declaredDataset) {
-	items := l.someItems(d.fields["columns"], "columns")
+	items := l.nonEmptyItems(d.fields["columns"], "columns")
 	d.columns = make(map[string]Column, len(items))
 	taken := make(map[string]yamldoc.Position, len(items))
 	for _, item := range items {
-		if column := l.column(item); l.claim(taken, item, "the column", column.Name) {
+		if column := l.column(item); l.declare(taken, item, "the column", column.Name) {
 			d.columns[column.Name] = column
 			d.Columns = append(d.Columns, column)
 		}
@@ -132,7 +132,7 @@ func (l *loader) column(n *yamldoc.Node) Column {
 	c := Column{
 		At:             Position(n.At),
 		Name:           l.name(f["name"], "a column's name", freeNames),
-		Description:    l.prose(f["description"], "description"),
+		Description:    l.optionalText(f["description"], "description"),
 		SQL:            l.source(f["sql"], "sql"),
 		PII:            l.Bool(f["pii"], "pii", false),
 		PIIStated:      f["pii"] != nil,
@@ -186,9 +186,9 @@ func (l *loader) metrics(n *yamldoc.Node) []Metric {
 		metric := Metric{
 			Name:        l.name(f["name"], "a metric's name", freeNames),
 			SQL:         l.source(f["sql"], "sql"),
-			Description: l.prose(f["description"], "description"),
+			Description: l.optionalText(f["description"], "description"),
 		}
-		if l.claim(taken, f["name"], "the metric", metric.Name) {
+		if l.declare(taken, f["name"], "the metric", metric.Name) {
 			metrics = append(metrics, metric)
 		}
 	}

@@ -6,74 +6,17 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"warehouse-mcp/pkg/demo"
 	"warehouse-mcp/pkg/internal/yamldoc"
 )
 
-// maxChain also ends a cycle through symbolic links, whose paths all differ.
-const maxChain = 16
-
 func demoName(path string) (string, bool) {
 	if name, ok := strings.CutPrefix(path, "demo:"); ok {
 		return name, true
 	}
 	return "", false
-}
-
-// readChain returns the file's top-level mapping over those that it extends.
-func (l *loader) readChain(path string, namedAt yamldoc.Position) *yamldoc.Node {
-	switch {
-	case slices.Contains(l.sources, path):
-		l.Fail(namedAt, "extends forms a cycle: %s -> %s", strings.Join(l.sources, " -> "), path)
-		return nil
-	case len(l.sources) == maxChain:
-		l.Fail(namedAt, "extends chains more than %d files; is there a cycle?", maxChain)
-		return nil
-	}
-	root := l.parseFile(path, namedAt)
-	if root == nil {
-		return nil
-	}
-	if root.Kind != yamldoc.Map {
-		l.Fail(root.At, "the configuration must be a mapping with connection, datasets and roles, not %s", root.Kind)
-		return nil
-	}
-	extends := root.Value("extends")
-	if extends == nil {
-		return root
-	}
-	basePath := l.text(extends, "extends")
-	if basePath == "" {
-		return nil
-	}
-	if _, builtIn := demoName(basePath); !builtIn {
-		basePath = beside(extends, basePath)
-	}
-	base := l.readChain(basePath, extends.At)
-	if base == nil {
-		return nil
-	}
-	return overlay(root, base)
-}
-
-func overlay(top, base *yamldoc.Node) *yamldoc.Node {
-	replaced := map[string]bool{}
-	for _, pair := range top.Pairs {
-		replaced[pair.Key] = true
-	}
-	if replaced["connection"] || replaced["connections"] {
-		replaced["connection"], replaced["connections"] = true, true
-	}
-	merged := &yamldoc.Node{At: top.At, Kind: yamldoc.Map, Pairs: slices.Clone(top.Pairs)}
-	for _, pair := range base.Pairs {
-		if !replaced[pair.Key] {
-			merged.Pairs = append(merged.Pairs, pair)
-		}
-	}
-	return merged
 }
 
 func (l *loader) parseFile(path string, namedAt yamldoc.Position) *yamldoc.Node {
@@ -130,23 +73,8 @@ func readFile(path string) (absolute string, data []byte, err error) {
 	return absolute, data, err
 }
 
-var errStream = errors.New("only a regular file can be read again")
-
-func readAgain(path string) ([]byte, error) {
-	if isStream(path) {
-		return nil, errStream
-	}
-	_, data, err := readFile(path)
-	return data, err
-}
-
-func isStream(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && !info.Mode().IsRegular()
-}
-
-// beside starts a relative path at the folder of the file that holds n.
-func beside(n *yamldoc.Node, path string) string {
+// relativeTo starts a relative path at the folder of the file that holds n.
+func relativeTo(n *yamldoc.Node, path string) string {
 	if filepath.IsAbs(path) {
 		return filepath.Clean(path)
 	}
@@ -154,7 +82,7 @@ func beside(n *yamldoc.Node, path string) string {
 }
 
 func (l *loader) absolute(n *yamldoc.Node, path string) string {
-	absolute, err := filepath.Abs(beside(n, path))
+	absolute, err := filepath.Abs(relativeTo(n, path))
 	if err != nil {
 		l.Fail(n.At, "cannot resolve the path: %v", err)
 	}

@@ -23,8 +23,8 @@ func digestOf(key string) string {
 }
 
 func (l *loader) readKeysFile(n *yamldoc.Node) {
-	if path := l.prose(n, "keys_file"); path != "" {
-		l.config.keysFile = beside(n, path)
+	if path := l.optionalText(n, "keys_file"); path != "" {
+		l.config.keysFile = relativeTo(n, path)
 		l.readKeys(l.parseFile(l.config.keysFile, n.At), "a keys file")
 	}
 }
@@ -45,7 +45,7 @@ func (l *loader) key(at yamldoc.Position, f yamldoc.Fields) Key {
 		Expires:    l.expiry(f["expires"]),
 		Attributes: l.attributes(f["attributes"]),
 	}
-	l.claim(l.keyNames, f["name"], "the key", key.Name)
+	l.declare(l.keyNames, f["name"], "the key", key.Name)
 	if strings.HasPrefix(key.Name, environmentPrefix) {
 		l.Fail(f["name"].At, "a key's name may not start with %q, which is reserved for api_key_env", environmentPrefix)
 	}
@@ -66,7 +66,7 @@ func (l *loader) key(at yamldoc.Position, f yamldoc.Fields) Key {
 func (l *loader) digests(n *yamldoc.Node, keyName string) []string {
 	items := []*yamldoc.Node{n}
 	if n.Is(yamldoc.List) {
-		items = l.someItems(n, "sha256")
+		items = l.nonEmptyItems(n, "sha256")
 	}
 	var digests []string
 	for _, item := range items {
@@ -131,8 +131,8 @@ func (l *loader) attributes(n *yamldoc.Node) map[string]Attribute {
 
 func (l *loader) checkAttributes(key Key, role *declaredRole) {
 	at := yamldoc.Position(key.At)
-	for _, name := range slices.Sorted(maps.Keys(role.needs)) {
-		need := role.needs[name]
+	for _, name := range slices.Sorted(maps.Keys(role.required)) {
+		need := role.required[name]
 		switch attribute, ok := key.Attributes[name]; {
 		case !ok:
 			l.Fail(at, "the key %q lacks the attribute %q: role %q uses %s", key.Name, name, role.Name, need.describe(name))
@@ -146,7 +146,7 @@ func (l *loader) addEnvironmentKeys() {
 	taken := map[string]yamldoc.Position{}
 	for _, role := range l.config.Roles {
 		n := l.roles[role.Name].fields["api_key_env"]
-		if !variableNames.pattern.MatchString(role.APIKeyEnv) || !l.claim(taken, n, "the api_key_env", role.APIKeyEnv) {
+		if !variableNames.pattern.MatchString(role.APIKeyEnv) || !l.declare(taken, n, "the api_key_env", role.APIKeyEnv) {
 			continue
 		}
 		secret := strings.TrimSpace(l.Getenv(role.APIKeyEnv))

@@ -52,12 +52,13 @@ type Finding struct {
 // wrong with them. It can only take away from a configuration that is served.
 type Listing struct {
 	read snapshot
-	// entries goes by a name alone, and by a digest alone.
+	// entries has each key under its name alone, and under each digest alone.
 	entries map[Credential][]*Key
 	roles   map[string]bool
 	// mentioned holds the digests, and the names of api_key_env keys, in files whose entries cannot all be read.
 	mentioned map[string]bool
-	// Each of these says that a key which is missing from there was taken out.
+	// These are set where `keys`, the keys file and `roles` could be read well enough
+	// to conclude that a key which is missing there was removed.
 	inlineRead, fileRead, rolesRead bool
 }
 
@@ -76,18 +77,18 @@ func (l *Listing) Compare(served *Config) map[Credential]Finding {
 }
 
 func (l *Listing) compare(served *Config, key *Key, credential Credential) (w Withdrawal, known bool) {
-	marks, read := key.SHA256, l.inlineRead
+	identifiers, read := key.SHA256, l.inlineRead
 	if credential.Digest != "" {
-		marks = []string{credential.Digest}
+		identifiers = []string{credential.Digest}
 	}
 	if strings.HasPrefix(key.Name, environmentPrefix) {
-		marks, read, credential.Digest = []string{key.Name}, l.rolesRead, ""
+		identifiers, read, credential.Digest = []string{key.Name}, l.rolesRead, ""
 	} else if key.At.File == served.keysFile {
 		read = l.fileRead
 	}
 	entries := l.entriesOf(credential)
 	if len(entries) == 0 {
-		w.Removed = read && !slices.ContainsFunc(marks, func(mark string) bool { return l.mentioned[mark] })
+		w.Removed = read && !slices.ContainsFunc(identifiers, func(mark string) bool { return l.mentioned[mark] })
 		return w, w.Removed
 	}
 	for _, entry := range entries {
@@ -113,13 +114,13 @@ func (l *Listing) entriesOf(credential Credential) []*Key {
 	return entries
 }
 
-// changesRole leaves out a role that exists nowhere, which is a slip of the pen,
+// changesRole ignores a role that exists nowhere, which is a typo,
 // and a new one that takes the old one's place, which is that role renamed.
 func (l *Listing) changesRole(served *Config, before, after string) bool {
 	return after != before && (served.Role(after) != nil || l.roles[after] && l.roles[before])
 }
 
-// changesAttributes leaves out a new attribute, which the role in force cannot use.
+// changesAttributes ignores a new attribute, which the role in force cannot use.
 func changesAttributes(before, after map[string]Attribute) bool {
 	for name, attribute := range before {
 		if other, kept := after[name]; !kept || !sameAttribute(attribute, other) {

@@ -69,12 +69,12 @@ func (l *loader) load(path string) (*Config, error) {
 
 func (l *loader) readConfig(root *yamldoc.Node) {
 	f, c := l.Fields(root, configShape), &l.config
-	c.Name = cmp.Or(l.prose(f["name"], "name"), "warehouse")
-	c.Description = l.prose(f["description"], "description")
+	c.Name = cmp.Or(l.optionalText(f["name"], "name"), "warehouse")
+	c.Description = l.optionalText(f["description"], "description")
 	c.Toolset = l.toolset(f["toolset"])
 	c.AllowedFunctions = l.allowedFunctions(f["allowed_functions"])
 	c.Server = l.server(f["server"])
-	if path := l.prose(f["audit_log"], "audit_log"); path != "" {
+	if path := l.optionalText(f["audit_log"], "audit_log"); path != "" {
 		c.AuditLog = l.absolute(f["audit_log"], path)
 	}
 	l.readConnections(root, f)

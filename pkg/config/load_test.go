@@ -140,11 +140,15 @@ func TestDocumentForms(t *testing.T) {
 }
 
 func TestUnreadableFiles(t *testing.T) {
+	depth := 100_000
+	if testing.Short() {
+		depth = 100
+	}
 	for want, text := range map[string]string{
 		"save it as UTF-8": "name: M\xfcller\n",
 		"not UTF-8":        "n\x00a\x00",
-		"nested more":      strings.Repeat("[", 100_000),
-		"64 deep":          strings.Repeat("- ", 100_000),
+		"nested more":      strings.Repeat("[", depth),
+		"64 deep":          strings.Repeat("- ", depth),
 		"larger than":      strings.Repeat("#", 17<<20),
 	} {
 		if _, err := Load(write(t, filepath.Join(t.TempDir(), "c"), text), getenv); err == nil || !strings.Contains(err.Error(), want) {
@@ -160,7 +164,9 @@ func TestExtends(t *testing.T) {
 	top := write(t, filepath.Join(folder, "top", "top.yaml"), "extends: ../middle.yaml\nlimits: {max_rows: 2}\n")
 	c := load(t, top)
 	got := []any{c.Name, c.Connections[0].Path, c.AuditLog, c.Limits.MaxRows, c.Limits.MaxCellChars, c.Files}
-	want := []any{"middle", filepath.Join(folder, "base", "data.duckdb"), filepath.Join(folder, "audit.jsonl"), 2, 2000, []string{top, middle, base}}
+	want := []any{
+		"middle", filepath.Join(folder, "base", "data.duckdb"), filepath.Join(folder, "audit.jsonl"), 2, 2000, []string{top, middle, base},
+	}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}

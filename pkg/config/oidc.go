@@ -87,10 +87,10 @@ func (l *loader) oidc(n *yamldoc.Node) *OIDC {
 		claims[pair.Key] = l.text(pair.Value, "a claim's name")
 	}
 	taken := map[string]yamldoc.Position{}
-	for _, item := range l.someItems(f["roles"], "oidc.roles") {
+	for _, item := range l.nonEmptyItems(f["roles"], "oidc.roles") {
 		if entry := l.Fields(item, oidcRoleShape); entry != nil {
 			role := l.oidcRole(entry, claims)
-			l.claim(taken, entry["value"], "the value", role.Value)
+			l.declare(taken, entry["value"], "the value", role.Value)
 			oidc.Roles = append(oidc.Roles, role)
 		}
 	}
@@ -123,12 +123,12 @@ func (l *loader) oidcRole(f yamldoc.Fields, claims map[string]string) OIDCRole {
 	if !ok {
 		return entry
 	}
-	for _, name := range slices.Sorted(maps.Keys(role.needs)) {
+	for _, name := range slices.Sorted(maps.Keys(role.required)) {
 		claim, mapped := claims[name]
 		if !mapped {
-			l.Fail(f["role"].At, "oidc.attributes names no claim for %q: role %q uses %s", name, role.Name, role.needs[name].describe(name))
+			l.Fail(f["role"].At, "oidc.attributes names no claim for %q: role %q uses %s", name, role.Name, role.required[name].describe(name))
 		}
-		entry.Attributes = append(entry.Attributes, ClaimedAttribute{name, claim, role.needs[name].list})
+		entry.Attributes = append(entry.Attributes, ClaimedAttribute{name, claim, role.required[name].list})
 	}
 	return entry
 }

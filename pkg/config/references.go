@@ -25,7 +25,7 @@ func (l *loader) readReferences(d *declaredDataset) {
 		if reference.Dataset != "" {
 			l.checkTarget(d, reference, f)
 		}
-		if l.claim(taken, f["name"], "the reference", reference.Name) {
+		if l.declare(taken, f["name"], "the reference", reference.Name) {
 			d.References = append(d.References, reference)
 		}
 	}
@@ -37,7 +37,7 @@ func (l *loader) checkTarget(d *declaredDataset, reference Reference, f yamldoc.
 	target, ok := lookup(l, l.datasets, at, "dataset", reference.Dataset)
 	switch {
 	case !ok || !f["columns"].Is(yamldoc.Map):
-	case d.apart(target):
+	case d.onOtherConnection(target):
 		l.Fail(at, "a reference cannot lead to %q, which is on another connection", target.Name)
 	case len(target.PrimaryKey) == 0:
 		l.Fail(at, "a reference leads to a primary key, and %q declares no primary_key", target.Name)

@@ -12,23 +12,23 @@ import (
 // declaredRole is a role with what the checks of its keys need.
 type declaredRole struct {
 	Role
-	fields yamldoc.Fields
-	needs  map[string]need
+	fields   yamldoc.Fields
+	required map[string]requiredAttribute
 }
 
 func (l *loader) readRoles(n, defaultRole *yamldoc.Node) {
 	taken := map[string]yamldoc.Position{}
-	for _, item := range l.someItems(n, "roles") {
+	for _, item := range l.nonEmptyItems(n, "roles") {
 		f := l.Fields(item, roleShape)
 		if f == nil {
 			continue
 		}
-		if role := l.role(item.At, f); l.claim(taken, f["name"], "the role", role.Name) {
+		if role := l.role(item.At, f); l.declare(taken, f["name"], "the role", role.Name) {
 			l.roles[role.Name] = role
 			l.config.Roles = append(l.config.Roles, role.Role)
 		}
 	}
-	if name := l.prose(defaultRole, "default_role"); name != "" {
+	if name := l.optionalText(defaultRole, "default_role"); name != "" {
 		lookup(l, l.roles, defaultRole.At, "role", name)
 		l.config.DefaultRole = name
 	} else if len(l.config.Roles) == 1 {
@@ -38,8 +38,8 @@ func (l *loader) readRoles(n, defaultRole *yamldoc.Node) {
 
 func (l *loader) role(at yamldoc.Position, f yamldoc.Fields) *declaredRole {
 	// A role's description is a note for operators, checked and not kept.
-	l.prose(f["description"], "description")
-	role := &declaredRole{fields: f, needs: map[string]need{}, Role: Role{
+	l.optionalText(f["description"], "description")
+	role := &declaredRole{fields: f, required: map[string]requiredAttribute{}, Role: Role{
 		At:             Position(at),
 		Name:           l.name(f["name"], "a role's name", labelNames),
 		Datasets:       l.grantedDatasets(f["datasets"]),
@@ -54,20 +54,20 @@ func (l *loader) role(at yamldoc.Position, f yamldoc.Fields) *declaredRole {
 	l.readRowFilters(role)
 	for _, name := range role.Datasets {
 		for _, u := range l.datasets[name].piiWhen {
-			l.addNeeds(role, u)
+			l.requireAttributes(role, u)
 		}
 	}
 	if name, isAttribute := strings.CutPrefix(role.PseudonymScope, ":"); isAttribute {
 		if at := f["pseudonym_scope"].At; condition.IsAttributeName(name) {
-			l.addNeeds(role, uses{at: at, scalars: []string{name}})
+			l.requireAttributes(role, dependencies{at: at, scalars: []string{name}})
 		} else {
 			l.Fail(at, "pseudonym_scope must be text, or one single-valued attribute such as \":tenant\"")
 		}
 	}
-	if role.APIKeyEnv != "" && len(role.needs) > 0 {
-		name := slices.Min(slices.Collect(maps.Keys(role.needs)))
+	if role.APIKeyEnv != "" && len(role.required) > 0 {
+		name := slices.Min(slices.Collect(maps.Keys(role.required)))
 		l.Fail(f["api_key_env"].At, "an api_key_env key has no attributes, and role %q uses %s; declare its keys under keys",
-			role.Name, role.needs[name].describe(name))
+			role.Name, role.required[name].describe(name))
 	}
 	return role
 }
@@ -119,7 +119,7 @@ func (l *loader) readRowFilters(role *declaredRole) {
 		return
 	}
 	role.RowFilters = make(map[string]Source, len(pairs))
-	filters := make(map[string]uses, len(pairs))
+	filters := make(map[string]dependencies, len(pairs))
 	for _, pair := range pairs {
 		d, ok := lookup(l, l.datasets, pair.At, "dataset", pair.Key)
 		if !ok {
@@ -131,7 +131,7 @@ func (l *loader) readRowFilters(role *declaredRole) {
 		}
 		role.RowFilters[pair.Key] = source
 		filters[pair.Key] = l.checkCondition(source, "row filter", d)
-		l.addNeeds(role, filters[pair.Key])
+		l.requireAttributes(role, filters[pair.Key])
 	}
 	l.checkCycles(role.Name, filters)
 	for _, name := range role.Datasets {

@@ -20,7 +20,7 @@ type scopeOwner struct {
 // SharesPseudonyms reports whether these attributes would give a caller of the
 // role the pseudonyms of another scope. Such a caller must be refused.
 func (c *Config) SharesPseudonyms(role *Role, attributes map[string]Attribute) bool {
-	_, shared := c.scopes.other(role, attributes)
+	_, shared := c.scopes.otherOwner(role, attributes)
 	return shared
 }
 
@@ -30,7 +30,8 @@ func scopeAttribute(role *Role, attributes map[string]Attribute) (name, value st
 	return name, strings.Join(attributes[name].Values, ""), ok && len(attributes[name].Values) == 1
 }
 
-func (s scopeOwners) other(role *Role, attributes map[string]Attribute) (scopeOwner, bool) {
+// otherOwner reports whether the caller's attribute spells a scope that someone else has, and who.
+func (s scopeOwners) otherOwner(role *Role, attributes map[string]Attribute) (scopeOwner, bool) {
 	name, value, ok := scopeAttribute(role, attributes)
 	if !ok {
 		return scopeOwner{}, false
@@ -54,7 +55,7 @@ func (l *loader) checkScopes() {
 			continue
 		}
 		name, value, ok := scopeAttribute(&role.Role, key.Attributes)
-		if owner, shared := c.scopes.other(&role.Role, key.Attributes); shared {
+		if owner, shared := c.scopes.otherOwner(&role.Role, key.Attributes); shared {
 			l.Fail(yamldoc.Position(key.At), "the key %q would share pseudonyms with %s: "+
 				"its attribute %q, the pseudonym_scope of role %q, spells the same scope; change the value or a pseudonym_scope",
 				key.Name, owner.description, name, role.Name)

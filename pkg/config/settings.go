@@ -78,7 +78,7 @@ func (l *loader) allowedFunctions(n *yamldoc.Node) []string {
 
 func (l *loader) server(n *yamldoc.Node) Server {
 	f := l.Fields(unlessNull(n), serverShape)
-	server := Server{PublicURL: strings.TrimRight(l.prose(f["public_url"], "public_url"), "/")}
+	server := Server{PublicURL: strings.TrimRight(l.optionalText(f["public_url"], "public_url"), "/")}
 	server.RedisURLEnv = l.name(unlessNull(f["redis_url_env"]), "redis_url_env", variableNames)
 	if server.PublicURL != "" && webURL(server.PublicURL) == nil {
 		l.Fail(f["public_url"].At, "public_url must be an http or https URL with no login, query or fragment")

@@ -8,25 +8,25 @@ import (
 	"warehouse-mcp/pkg/internal/yamldoc"
 )
 
-// The first part of a YAML file is often valid, and may lack a row filter or an
-// expiry. These name the losses that let nobody see more; any other is taken to.
+// A truncated YAML file is often valid, and may lack a row filter or an expiry.
+// These lists name the losses that cannot widen access. Any other loss is assumed to.
 var (
-	// grants are lists whose later items can be lost.
-	grants = []string{"keys", "sha256", "roles", "datasets", "columns", "metrics", "references", "allowed_functions", "allowed_origins"}
-	// harmless are keys that can be lost, or without which a file is invalid anyway.
-	harmless = slices.Concat(grants, limitsShape.Optional, serverShape.Optional, []string{
+	// grantLists are lists whose later items can be lost.
+	grantLists = []string{"keys", "sha256", "roles", "datasets", "columns", "metrics", "references", "allowed_functions", "allowed_origins"}
+	// safeToLose are keys that can be lost, or without which a file is invalid anyway.
+	safeToLose = slices.Concat(grantLists, limitsShape.Optional, serverShape.Optional, []string{
 		"name", "description", "grain", "time_column", "primary_key", "keys_file", "api_key_env", "monitoring", "pii_clearance",
 		"role", "default_role", "toolset", "oidc", "server", "limits", "max_connections",
 	})
-	// references hold names, whose first part may be the name of something wider.
-	references = []string{"role", "default_role", "datasets"}
-	// freeKeyed are mappings whose keys are the operator's own names.
-	freeKeyed = []string{"row_filters", "hidden_columns", "attributes"}
+	// nameKeys hold names, which a cut can turn into the name of something wider: staff_eu into staff.
+	nameKeys = []string{"role", "default_role", "datasets"}
+	// operatorKeyed are mappings whose keys are the operator's own names.
+	operatorKeyed = []string{"row_filters", "hidden_columns", "attributes"}
 )
 
-// lostEnd reports whether text looks like a version of before that was cut short
-// at the cost of a protection, and names the key that lost something.
-func lostEnd(before, text []byte) (key string, lost bool) {
+// lostProtection reports whether text looks like a truncated version of before
+// that lacks a protection, and names the key that lost something.
+func lostProtection(before, text []byte) (key string, lost bool) {
 	// A long keys file need not be parsed twice more if it grew, or ends in the same entry.
 	lastEntry := text[max(bytes.LastIndex(text, []byte("\n- ")), 0):]
 	if bytes.HasPrefix(text, before) || bytes.Contains(lastEntry, []byte("sha256")) && bytes.HasSuffix(before, lastEntry) {
@@ -42,11 +42,11 @@ func lostEnd(before, text []byte) (key string, lost bool) {
 	midLine := !bytes.HasSuffix(text, []byte("\n"))
 	mayEndInValue := midLine || bytes.Contains(before, lastLine)
 	// Under extends, what is lost at the top level comes from the base instead.
-	strict := old.Value("extends") != nil
+	inheritsFromBase := old.Value("extends") != nil
 
 	// A cut can only shorten the last value, the last value in that, and so on.
 	for key = "keys"; old != nil && old.Kind == now.Kind && !now.Delimited(); {
-		expendable := !slices.Contains(freeKeyed, key) && !strict
+		keysMayBeLost := !slices.Contains(operatorKeyed, key) && !inheritsFromBase
 		switch now.Kind {
 		case yamldoc.Map:
 			pairs := ownPairs(now)
@@ -55,29 +55,29 @@ func lostEnd(before, text []byte) (key string, lost bool) {
 			}
 			for _, pair := range pairsAfter(ownPairs(old), pairs) {
 				// A file that lacks attributes which a role uses is invalid, unless `<<` brings others.
-				if pair.Key == "attributes" && expendable && now.Value(pair.Key) == nil {
+				if pair.Key == "attributes" && keysMayBeLost && now.Value(pair.Key) == nil {
 					continue
 				}
-				if !expendable || !slices.Contains(harmless, pair.Key) {
+				if !keysMayBeLost || !slices.Contains(safeToLose, pair.Key) {
 					return pair.Key, true
 				}
 			}
 			last := pairs[len(pairs)-1]
-			if !slices.Contains(freeKeyed, key) {
+			if !slices.Contains(operatorKeyed, key) {
 				key = last.Key
 			}
-			old, now, strict = old.Value(last.Key), last.Value, false
+			old, now, inheritsFromBase = old.Value(last.Key), last.Value, false
 			if now.Is(yamldoc.Null) && old != nil && !old.Is(yamldoc.Null) {
-				return key, !slices.Contains(harmless, key)
+				return key, !slices.Contains(safeToLose, key)
 			}
 		case yamldoc.List:
-			if len(now.Items) < len(old.Items) && !slices.Contains(grants, key) {
+			if len(now.Items) < len(old.Items) && !slices.Contains(grantLists, key) {
 				return key, true
 			}
-			old, now = counterpart(old.Items, now.Items), now.Items[len(now.Items)-1]
+			old, now = earlierItem(old.Items, now.Items), now.Items[len(now.Items)-1]
 		default:
 			shortened := old.Text != now.Text && strings.HasPrefix(old.Text, strings.TrimSpace(now.Text))
-			return key, shortened && (mayEndInValue && !slices.Contains(harmless, key) || midLine && slices.Contains(references, key))
+			return key, shortened && (mayEndInValue && !slices.Contains(safeToLose, key) || midLine && slices.Contains(nameKeys, key))
 		}
 	}
 	return "", false
@@ -102,8 +102,8 @@ func pairsAfter(old, kept []yamldoc.Pair) []yamldoc.Pair {
 	return old
 }
 
-// counterpart finds what the last item was before: by its name, or else by its place.
-func counterpart(old, items []*yamldoc.Node) *yamldoc.Node {
+// earlierItem finds what the last item was before: by its name, or else by its place.
+func earlierItem(old, items []*yamldoc.Node) *yamldoc.Node {
 	last := len(items) - 1
 	name := nameOf(items[last])
 	if i := slices.IndexFunc(old, func(item *yamldoc.Node) bool { return nameOf(item) == name }); i >= 0 && name != "" {

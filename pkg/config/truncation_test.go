@@ -95,6 +95,13 @@ func widens(whole, cut *Config) bool {
 	return len(cut.Keys) > 0 && !reflect.DeepEqual(cut.Keys, whole.Keys[:len(cut.Keys)]) || cut.AuditLog != whole.AuditLog
 }
 
+// loadUnsaved loads text as if it were the file at path, which is much faster than writing it.
+func loadUnsaved(path, text string) (*Config, error) {
+	l := newLoader(getenv)
+	l.texts[path] = []byte(text)
+	return l.load(path)
+}
+
 func TestNoCutWidensAccess(t *testing.T) {
 	for _, sections := range [][]string{
 		{sectionConnection, sectionDatasets, sectionRoles, sectionKeys},
@@ -106,12 +113,17 @@ func TestNoCutWidensAccess(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			text, path, dangerous := strings.Join(sections, ""), filepath.Join(t.TempDir(), "c.yaml"), 0
+			whole := load(t, write(t, path, text))
 			for size := range len(text) {
-				w, whole := watch(t, write(t, path, text))
-				if cut, err := Load(write(t, path, text[:size]), getenv); err != nil || !widens(whole, cut) {
+				if testing.Short() && size%5 != 0 && text[size] != '\n' {
+					continue
+				}
+				if cut, err := loadUnsaved(path, text[:size]); err != nil || !widens(whole, cut) {
 					continue
 				}
 				dangerous++
+				w, _ := watch(t, write(t, path, text))
+				write(t, path, text[:size])
 				if _, err := poll(w, 6*time.Second); err == nil || !strings.Contains(err.Error(), "half written") {
 					t.Errorf("a file that ends in %q got %v", text[size-30:size], err)
 				}

@@ -6,22 +6,21 @@ import (
 	"slices"
 	"strings"
 
+	"warehouse-mcp/pkg/internal/sql/dialect"
 	"warehouse-mcp/pkg/internal/suggest"
 	"warehouse-mcp/pkg/internal/yamldoc"
 )
 
 const (
-	// reservedPrefix starts the names that the gateway adds to a query.
-	reservedPrefix = "_gw"
-	maxNameBytes   = 300
+	maxNameBytes = 300
 	// maxHints keeps a file full of wrong names quick to refuse.
 	maxHints = 100
 )
 
 // nameRule says what a kind of name may look like.
 type nameRule struct {
-	pattern *regexp.Regexp
-	says    string
+	pattern     *regexp.Regexp
+	description string
 }
 
 var (
@@ -46,7 +45,7 @@ func (l *loader) text(n *yamldoc.Node, what string) string {
 	return text
 }
 
-// exact is text for a value that nothing else checks, so that a slip in pasting it would pass in silence.
+// exact is text for a value that nothing else checks, where a stray pasted character would go unnoticed.
 func (l *loader) exact(n *yamldoc.Node, what string) string {
 	if _, ok := l.Exact(n, what); !ok {
 		return ""
@@ -54,8 +53,8 @@ func (l *loader) exact(n *yamldoc.Node, what string) string {
 	return l.text(n, what)
 }
 
-// prose returns a value for which empty means absent.
-func (l *loader) prose(n *yamldoc.Node, what string) string {
+// optionalText returns a trimmed value, for which empty means absent.
+func (l *loader) optionalText(n *yamldoc.Node, what string) string {
 	if text, ok := l.Text(unlessNull(n), what); ok {
 		return strings.TrimSpace(text)
 	}
@@ -63,7 +62,7 @@ func (l *loader) prose(n *yamldoc.Node, what string) string {
 }
 
 // unlessNull lets a key with nothing after it count as absent. It is not for
-// keys that protect data, where a lost value must not pass in silence.
+// keys that protect data, where a lost value must not go unnoticed.
 func unlessNull(n *yamldoc.Node) *yamldoc.Node {
 	if n.Is(yamldoc.Null) {
 		return nil
@@ -83,16 +82,16 @@ func (l *loader) name(n *yamldoc.Node, what string, rule nameRule) string {
 func (l *loader) checkName(at yamldoc.Position, name, what string, rule nameRule) {
 	switch {
 	case !rule.pattern.MatchString(name):
-		l.Fail(at, "%s must be %s", what, rule.says)
+		l.Fail(at, "%s must be %s", what, rule.description)
 	case len(name) > maxNameBytes:
 		l.Fail(at, "%s is longer than %d bytes", what, maxNameBytes)
-	case strings.HasPrefix(strings.ToLower(name), reservedPrefix):
-		l.Fail(at, "%s may not start with %s, which is reserved", what, reservedPrefix)
+	case strings.HasPrefix(strings.ToLower(name), dialect.ReservedPrefix):
+		l.Fail(at, "%s may not start with %s, which is reserved", what, dialect.ReservedPrefix)
 	}
 }
 
-// claim records a name, and reports whether it is the first of its kind.
-func (l *loader) claim(taken map[string]yamldoc.Position, n *yamldoc.Node, what, name string) bool {
+// declare records a name, and reports whether it is the first of its kind.
+func (l *loader) declare(taken map[string]yamldoc.Position, n *yamldoc.Node, what, name string) bool {
 	if name == "" {
 		return false
 	}
@@ -111,16 +110,16 @@ func (l *loader) source(n *yamldoc.Node, what string) Source {
 	return Source{Position(n.At), strings.TrimSpace(l.text(n, what))}
 }
 
-// someItems returns the items of a list that must not be empty.
-func (l *loader) someItems(n *yamldoc.Node, what string) []*yamldoc.Node {
+// nonEmptyItems returns the items of a list that must not be empty.
+func (l *loader) nonEmptyItems(n *yamldoc.Node, what string) []*yamldoc.Node {
 	if n.Is(yamldoc.List) && len(n.Items) == 0 {
 		l.Fail(n.At, "%s is an empty list", what)
 	}
 	return l.Items(n, what)
 }
 
-// lookup finds what a name refers to. The name "" was reported already, and so
-// is the lack of any declaration.
+// lookup finds what a name refers to, and reports an unknown one. It skips an
+// empty name and an empty set of declarations, which have been reported already.
 func lookup[T any](l *loader, declared map[string]T, at yamldoc.Position, what, name string) (T, bool) {
 	value, ok := declared[name]
 	if !ok && name != "" && len(declared) > 0 {

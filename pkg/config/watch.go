@@ -10,20 +10,20 @@ import (
 )
 
 // Half a file can be valid, and lack a role's row filters. So a change counts
-// only once its file has rested, and longer if it stops short of a line's end.
+// only once its file has stayed the same for a while, and for longer if it ends in mid-line.
 const (
-	restTime           = 2 * time.Second
-	unfinishedRestTime = 5 * time.Second
-	// patience is how long a keys file that is rewritten again and again can hold up a reload.
-	patience = restTime
+	settleTime           = 2 * time.Second
+	unfinishedSettleTime = 5 * time.Second
+	// maxKeysFileDelay is how long a keys file that is rewritten again and again can hold up a reload.
+	maxKeysFileDelay = settleTime
 )
 
 // RestTime says how long a file must keep a change for that to count.
 func RestTime(unfinished bool) time.Duration {
 	if unfinished {
-		return unfinishedRestTime
+		return unfinishedSettleTime
 	}
-	return restTime
+	return settleTime
 }
 
 // Watcher loads a configuration again when its files change. It goes by their
@@ -36,10 +36,10 @@ type Watcher struct {
 	files map[string]*watchedFile
 	// loaded is what the latest result was made from.
 	loaded snapshot
-	// waiting is when the files began to differ from loaded, or zero.
-	waiting time.Time
-	// inForce is what a cut is judged against. offered holds the last two valid
-	// results, since one may come into force while the next is read.
+	// changedSince is when the files began to differ from loaded, or zero.
+	changedSince time.Time
+	// inForce is what a file is compared with to detect truncation. offered holds the last
+	// two valid results, since one may come into force while the next is read.
 	inForce version
 	offered [2]version
 	// piped is a configuration that came from a pipe, and cannot be read again.
@@ -62,30 +62,6 @@ type watchedFile struct {
 	growing bool
 }
 
-// snapshot goes by path. A file that cannot be read has the zero state.
-type snapshot map[string]fileState
-
-type fileState struct {
-	digest     [sha256.Size]byte
-	unfinished bool
-}
-
-func stateOf(data []byte, err error) fileState {
-	if err != nil {
-		return fileState{}
-	}
-	return fileState{sha256.Sum256(data), !bytes.HasSuffix(data, []byte("\n")) && !bytes.HasSuffix(data, []byte("}"))}
-}
-
-// again returns the present state of the same files.
-func (s snapshot) again() snapshot {
-	now := snapshot{}
-	for path := range s {
-		now[path] = stateOf(readAgain(path))
-	}
-	return now
-}
-
 // NewWatcher takes the arguments of Load. Call its Load first.
 func NewWatcher(path string, getenv func(string) string) *Watcher {
 	return &Watcher{path: path, getenv: getenv, files: map[string]*watchedFile{}}
@@ -104,13 +80,13 @@ func (w *Watcher) Load() (*Config, error) {
 			return cfg, nil
 		}
 	}
-	w.look(l.read)
-	return w.conclude(l, cfg, err, false)
+	w.rescan(l.read)
+	return w.finishLoad(l, cfg, err, false)
 }
 
 // Poll returns what Load would, once for each change. Until then both results are nil.
 func (w *Watcher) Poll() (*Config, error) {
-	if w.piped != nil || !w.rested(w.look(nil)) {
+	if w.piped != nil || !w.hasSettledChange(w.rescan(nil)) {
 		return nil, nil
 	}
 	l := newLoader(w.getenv)
@@ -118,11 +94,11 @@ func (w *Watcher) Poll() (*Config, error) {
 	for path, state := range l.read {
 		// The file is newly named, or has changed just now.
 		if file := w.files[path]; file == nil || file.state != state {
-			w.look(l.read)
+			w.rescan(l.read)
 			return nil, nil
 		}
 	}
-	return w.conclude(l, cfg, err, true)
+	return w.finishLoad(l, cfg, err, true)
 }
 
 // SetInForce says which of the watcher's results is being served. At first that is the first.
@@ -138,8 +114,8 @@ func (w *Watcher) isKeysFile(path string) bool {
 	return w.inForce.config != nil && w.inForce.config.keysFile == path
 }
 
-// look reads the files again, with any that are newly named.
-func (w *Watcher) look(named snapshot) snapshot {
+// rescan reads the files again, with any that are newly named.
+func (w *Watcher) rescan(named snapshot) snapshot {
 	for path := range named {
 		if w.files[path] == nil {
 			w.files[path] = &watchedFile{since: time.Now()}
@@ -149,12 +125,13 @@ func (w *Watcher) look(named snapshot) snapshot {
 	for path, file := range w.files {
 		data, err := readAgain(path)
 		info, _ := os.Stat(path) // without it, the file counts as replaced
-		if now[path] = stateOf(data, err); now[path] != file.state {
+		now[path] = stateOf(data, err)
+		if now[path] != file.state {
 			file.inPlace = os.SameFile(info, file.info)
 			file.growing = len(data) > file.size && sha256.Sum256(data[:file.size]) == file.state.digest
 			file.state, file.since, file.size = now[path], time.Now(), len(data)
 		} else if file.inPlace && !os.SameFile(info, file.info) {
-			// A copy that is renamed over a refused file vouches for it.
+			// Renaming a copy over a refused file confirms that it is complete.
 			file.inPlace = false
 			if !bytes.Equal(data, w.inForce.texts[path]) {
 				delete(w.loaded, path)
@@ -165,17 +142,17 @@ func (w *Watcher) look(named snapshot) snapshot {
 	return now
 }
 
-// rested reports whether there is a change, and it is time to load it.
-func (w *Watcher) rested(now snapshot) bool {
+// hasSettledChange reports whether there is a change, and it is time to load it.
+func (w *Watcher) hasSettledChange(now snapshot) bool {
 	if maps.Equal(now, w.loaded) {
-		w.waiting = time.Time{}
+		w.changedSince = time.Time{}
 		return false
 	}
-	if w.waiting.IsZero() {
-		w.waiting = time.Now()
+	if w.changedSince.IsZero() {
+		w.changedSince = time.Now()
 	}
 	for path, file := range w.files {
-		churning := w.isKeysFile(path) && time.Since(w.waiting) >= patience && !file.growing && !file.state.unfinished
+		churning := w.isKeysFile(path) && time.Since(w.changedSince) >= maxKeysFileDelay && !file.growing && !file.state.unfinished
 		if !churning && time.Since(file.since) < RestTime(file.state.unfinished && file.state != w.loaded[path]) {
 			return false
 		}
@@ -183,10 +160,10 @@ func (w *Watcher) rested(now snapshot) bool {
 	return true
 }
 
-// conclude refuses a configuration that seems cut short, and remembers what was read.
-func (w *Watcher) conclude(l *loader, cfg *Config, err error, unasked bool) (*Config, error) {
+// finishLoad refuses a configuration that seems truncated, and remembers what was read.
+func (w *Watcher) finishLoad(l *loader, cfg *Config, err error, polled bool) (*Config, error) {
 	if err == nil {
-		err = w.checkWhole(l, unasked)
+		err = w.checkNotTruncated(l, polled)
 	}
 	// After an error the files that the load may not have reached are kept.
 	if err == nil {
@@ -196,7 +173,7 @@ func (w *Watcher) conclude(l *loader, cfg *Config, err error, unasked bool) (*Co
 			w.inForce = w.offered[0]
 		}
 	}
-	w.loaded, w.waiting = snapshot{}, time.Time{}
+	w.loaded, w.changedSince = snapshot{}, time.Time{}
 	for path, file := range w.files {
 		w.loaded[path] = file.state
 	}
@@ -207,16 +184,16 @@ func (w *Watcher) conclude(l *loader, cfg *Config, err error, unasked bool) (*Co
 	return cfg, nil
 }
 
-// checkWhole keeps out a file whose writer stalled or died. An edit can look the
-// same, so a file that ends its last line is believed on SIGHUP, or if it was renamed into place.
-func (w *Watcher) checkWhole(l *loader, unasked bool) error {
+// checkNotTruncated refuses a file whose writer stalled or died. An edit can look the
+// same, so a file that ends its last line is accepted on SIGHUP, or if it was renamed into place.
+func (w *Watcher) checkNotTruncated(l *loader, polled bool) error {
 	for path, state := range l.read {
 		before, known := w.inForce.texts[path]
 		midLine := state.unfinished && !stateOf(before, nil).unfinished
-		if !known || !midLine && (!unasked || !w.files[path].inPlace) {
+		if !known || !midLine && (!polled || !w.files[path].inPlace) {
 			continue
 		}
-		if key, lost := lostEnd(before, l.texts[path]); lost {
+		if key, lost := lostProtection(before, l.texts[path]); lost {
 			advice := "send SIGHUP, or write it elsewhere and rename it"
 			if midLine {
 				advice = "end its last line, and " + advice
