@@ -3,13 +3,8 @@ package draft
 import (
 	"context"
 	"errors"
-	"fmt"
-	"hash/fnv"
-	"slices"
-	"strings"
 	"sync"
 	"time"
-	"unicode"
 
 	"golang.org/x/sync/errgroup"
 
@@ -29,7 +24,7 @@ const (
 	initName = "init"
 )
 
-func (d *Draft) judgeAll(ctx context.Context, progress func(done, all int)) error {
+func (d *Draft) classifyAll(ctx context.Context, progress func(done, all int)) error {
 	rows := min(max(totalRows/max(len(d.datasets), 1), minRows), maxRows)
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.SetLimit(max(1, d.Backend.Pool().Max))
@@ -37,7 +32,7 @@ func (d *Draft) judgeAll(ctx context.Context, progress func(done, all int)) erro
 	done := 0
 	for _, ds := range d.datasets {
 		group.Go(func() error {
-			err := d.judge(groupCtx, ds, rows)
+			err := d.classify(groupCtx, ds, rows)
 			mu.Lock()
 			defer mu.Unlock()
 			done++
@@ -48,8 +43,8 @@ func (d *Draft) judgeAll(ctx context.Context, progress func(done, all int)) erro
 	return group.Wait()
 }
 
-// judge gives each column its verdict. No value outlives the call.
-func (d *Draft) judge(ctx context.Context, ds *dataset, rows int) error {
+// classify samples a table and gives each column its verdict. It keeps no sampled value.
+func (d *Draft) classify(ctx context.Context, ds *dataset, rows int) error {
 	source := sample.Source{Dialect: d.Dialect, Path: ds.table.Path}
 	for _, c := range ds.columns {
 		if c.mayHoldText() {
@@ -58,11 +53,17 @@ func (d *Draft) judge(ctx context.Context, ds *dataset, rows int) error {
 	}
 	values, err := d.sample(ctx, ds, source, rows)
 	if err != nil {
-		if err := d.explainFailure(ctx, ds, source, err); err != nil {
+		if err := d.noteFailure(ctx, ds, source, err); err != nil {
 			return err
 		}
 	}
 	d.findUnreadable(ctx, ds)
+	ds.classifyColumns(values)
+	return nil
+}
+
+// classifyColumns takes the sampled values of each column that may hold text, or nil if there is no sample.
+func (ds *dataset) classifyColumns(values []sample.Column) {
 	table := personal.NewTable(ds.bareName(), ds.table.Columns)
 	for _, c := range ds.columns {
 		var own []string
@@ -78,7 +79,6 @@ func (d *Draft) judge(ctx context.Context, ds *dataset, rows int) error {
 			c.digests = digests(own)
 		}
 	}
-	return nil
 }
 
 func (c *column) mayHoldText() bool { return c.Type.Kind == schema.Text || c.Type.Kind == schema.Other }
@@ -101,7 +101,7 @@ func (d *Draft) sample(ctx context.Context, ds *dataset, source sample.Source, r
 	if table.BytesProcessed != nil {
 		ds.bytesProcessed = *table.BytesProcessed
 	}
-	if table.RowCount == 0 && ds.secured {
+	if table.RowCount == 0 && ds.hasRowSecurity {
 		ds.unsampled = true
 		ds.notef("The login sees none of its rows, so its text is marked as a precaution.")
 	} else if table.RowCount == 0 {
@@ -110,9 +110,9 @@ func (d *Draft) sample(ctx context.Context, ds *dataset, source sample.Source, r
 	return sample.Columns(table.Rows, len(source.Columns))
 }
 
-// explainFailure notes why a sample failed, in words that hold no value. It
+// noteFailure notes why a sample failed, in words that hold no value. It
 // returns an error if the trouble is not with this one table.
-func (d *Draft) explainFailure(ctx context.Context, ds *dataset, source sample.Source, cause error) error {
+func (d *Draft) noteFailure(ctx context.Context, ds *dataset, source sample.Source, cause error) error {
 	failure, ok := errors.AsType[*engine.Failure](cause)
 	if !ok || ctx.Err() != nil {
 		return cause
@@ -129,61 +129,10 @@ func (d *Draft) explainFailure(ctx context.Context, ds *dataset, source sample.S
 		why = "they are over a limit of cost or size"
 	default:
 		_, err := d.Backend.Describe(ctx, source.First(1))
-		ds.broken = err != nil
+		ds.unqueryable = err != nil
 	}
 	ds.unsampled = true
 	ds.notef("Its rows could not be sampled (%s), so it is not known what its text holds.", why)
 	ds.notef("Each text column is pseudonymized as a precaution: take pii off those that are not personal.")
 	return nil
-}
-
-// digests stands for the first distinct values that could be someone's name.
-func digests(values []string) []uint64 {
-	const most, minBytes = 200, 4
-	var found []uint64
-	for _, value := range values {
-		if len(value) < minBytes || !strings.ContainsFunc(value, unicode.IsLetter) {
-			continue
-		}
-		hash := fnv.New64a()
-		hash.Write([]byte(value))
-		if digest := hash.Sum64(); !slices.Contains(found, digest) {
-			if found = append(found, digest); len(found) == most {
-				break
-			}
-		}
-	}
-	return found
-}
-
-// protectCopies finds a personal column under another name, as a view or a
-// join without a foreign key has it.
-func (d *Draft) protectCopies() {
-	const minShared = 3
-	origins := map[uint64]string{}
-	for _, ds := range d.datasets {
-		for _, c := range ds.columns {
-			if c.verdict.Rule != personal.PII || c.verdict.Precaution {
-				continue
-			}
-			origin := ds.name + "." + c.declared
-			for _, digest := range c.digests {
-				if origins[digest] == "" {
-					origins[digest] = origin
-				}
-			}
-		}
-	}
-	for _, ds := range d.datasets {
-		for _, c := range ds.columns {
-			shared := map[string]int{}
-			for _, digest := range c.digests {
-				origin := origins[digest]
-				shared[origin]++
-				if origin != "" && c.verdict.Rule != personal.PII && shared[origin] >= minShared && 2*shared[origin] >= len(c.digests) {
-					c.verdict = personal.Verdict{Rule: personal.PII, Reason: fmt.Sprintf("it repeats the values of %q", origin)}
-				}
-			}
-		}
-	}
 }

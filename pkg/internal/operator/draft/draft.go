@@ -39,11 +39,13 @@ type dataset struct {
 	columns []*column
 	// notes tell the operator of what could not be done.
 	notes []string
-	// unsampled and broken say that its rows could not be read, and that no query on it can work.
-	unsampled, broken bool
-	bytesProcessed    int64
-	// secured is set when the engine's row security applies to the login.
-	secured bool
+	// unsampled is set when its rows could not be read.
+	unsampled bool
+	// unqueryable is set when no query on it can work.
+	unqueryable    bool
+	bytesProcessed int64
+	// hasRowSecurity is set when the engine's row security applies to the login.
+	hasRowSecurity bool
 
 	primaryKey []string
 	references []reference
@@ -52,14 +54,14 @@ type dataset struct {
 
 type column struct {
 	schema.Column
-	// declared is the name that callers know, which is Name wherever it can be.
+	// declared is its name in the configuration. That is Name, unless a configuration would refuse it.
 	declared string
 	verdict  personal.Verdict
-	// joins is set for a column of a primary or foreign key.
-	joins bool
+	// isKey is set for a column of a primary or foreign key.
+	isKey bool
 	// unreadable is set when some of its values do not fit its type.
 	unreadable bool
-	// digests stand for some of its sampled values.
+	// digests holds hashes of some of its sampled values.
 	digests []uint64
 }
 
@@ -77,30 +79,35 @@ func New(ctx context.Context, w Warehouse, progress func(done, all int)) (*Draft
 	if err := d.noteRowSecurity(ctx); err != nil {
 		return nil, err
 	}
-	if err := d.judgeAll(ctx, progress); err != nil {
+	if err := d.classifyAll(ctx, progress); err != nil {
 		return nil, err
 	}
 	d.datasets = slices.DeleteFunc(d.datasets, func(ds *dataset) bool {
-		if ds.broken {
+		if ds.unqueryable {
 			d.leaveOut(ds.table, "it cannot be read")
 		}
-		return ds.broken
+		return ds.unqueryable
 	})
 	if len(d.datasets) == 0 {
 		return nil, errors.New(strings.Join(append([]string{"there is no table or view that this connection can read"}, d.leftOut...), "\n"))
 	}
+	d.relateDatasets()
+	return d, nil
+}
+
+// relateDatasets takes the steps that look across tables. They need no warehouse.
+func (d *Draft) relateDatasets() {
 	nameDatasets(d.datasets)
 	d.protectCopies()
-	d.link()
+	d.addKeys()
 	d.chooseTimeColumns()
-	return d, nil
 }
 
 func (d *Draft) add(table schema.Surveyed) {
 	ds := &dataset{table: table}
 	ds.declareColumns(d.Dialect)
 	switch {
-	case slices.ContainsFunc(table.Path, func(part string) bool { return !isVisible(part) }):
+	case slices.ContainsFunc(table.Path, func(part string) bool { return !isPrintable(part) }):
 		d.leaveOut(table, "its name has a control character")
 	case table.Parent != nil:
 		d.leaveOut(table, fmt.Sprintf("its rows are read through %q, which lacks its own columns %q",
@@ -120,7 +127,7 @@ func (d *Draft) noteRowSecurity(ctx context.Context) error {
 	found, err := d.Backend.Caveats(ctx, paths)
 	for i, caveats := range found {
 		for _, sentence := range caveats.RowSecurity {
-			d.datasets[i].secured = true
+			d.datasets[i].hasRowSecurity = true
 			d.datasets[i].notef("The database's own %s.", sentence)
 		}
 	}
@@ -133,37 +140,4 @@ func (d *Draft) leaveOut(table schema.Surveyed, why string) {
 
 func (ds *dataset) notef(format string, args ...any) {
 	ds.notes = append(ds.notes, fmt.Sprintf(format, args...))
-}
-
-// Summary counts what a draft holds.
-type Summary struct {
-	Datasets, Pseudonymized, FreeText int
-	// Unsampled counts the datasets whose rows could not be read.
-	Unsampled, LeftOut int
-	// Secured counts those to which the engine's row security applies.
-	Secured        int
-	BytesProcessed int64
-}
-
-// Summary counts what the draft holds.
-func (d *Draft) Summary() Summary {
-	s := Summary{Datasets: len(d.datasets), LeftOut: len(d.leftOut)}
-	for _, ds := range d.datasets {
-		s.BytesProcessed += ds.bytesProcessed
-		if ds.unsampled {
-			s.Unsampled++
-		}
-		if ds.secured {
-			s.Secured++
-		}
-		for _, c := range ds.columns {
-			switch c.verdict.Rule {
-			case personal.PII:
-				s.Pseudonymized++
-			case personal.FreeText:
-				s.FreeText++
-			}
-		}
-	}
-	return s
 }

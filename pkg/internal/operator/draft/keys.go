@@ -18,8 +18,8 @@ type reference struct {
 	from, to []*column
 }
 
-// find returns the named columns, or nil if one is missing.
-func (d *Draft) find(ds *dataset, wanted []string) []*column {
+// findColumns returns the named columns, or nil if one is missing.
+func (d *Draft) findColumns(ds *dataset, wanted []string) []*column {
 	var found []*column
 	for _, name := range wanted {
 		at := slices.IndexFunc(ds.columns, func(c *column) bool { return d.Dialect.ColumnKey(c.Name) == d.Dialect.ColumnKey(name) })
@@ -39,30 +39,30 @@ func declaredNames(columns []*column) []string {
 	return list
 }
 
-// link turns keys into primary keys and references.
-func (d *Draft) link() {
+// addKeys turns keys into primary keys and references.
+func (d *Draft) addKeys() {
 	byTable := map[string]*dataset{}
 	for _, ds := range d.datasets {
 		byTable[tableName(ds.table.Path)] = ds
-		key := d.find(ds, ds.table.PrimaryKey)
+		key := d.findColumns(ds, ds.table.PrimaryKey)
 		ds.primaryKey = declaredNames(key)
-		markJoined(key)
+		markAsKey(key)
 	}
 	var all []reference
 	for _, ds := range d.datasets {
-		taken := names{}
+		taken := nameSet{}
 		for _, key := range ds.table.ForeignKeys {
-			r := reference{source: ds, target: byTable[tableName(key.Table)], from: d.find(ds, key.Columns)}
+			r := reference{source: ds, target: byTable[tableName(key.Table)], from: d.findColumns(ds, key.Columns)}
 			if r.target != nil {
-				r.to = d.find(r.target, key.References)
+				r.to = d.findColumns(r.target, key.References)
 			}
-			markJoined(r.from)
+			markAsKey(r.from)
 			if len(r.from) == 0 || len(r.from) != len(r.to) {
 				continue // the login cannot read one of its ends
 			}
-			markJoined(r.to)
+			markAsKey(r.to)
 			all = append(all, r)
-			if why := r.obstacle(); why != "" {
+			if why := r.whyNotReference(); why != "" {
 				ds.notef("The foreign key from %q to %s is no reference: %s.", strings.Join(key.Columns, ", "), r.target.name, why)
 			} else if !slices.ContainsFunc(ds.references, r.equal) {
 				r.name = taken.claim(r.wantedName())
@@ -70,13 +70,13 @@ func (d *Draft) link() {
 			}
 		}
 	}
-	protectAlike(all)
+	propagatePII(all)
 }
 
-// markJoined keeps free_text off a key, since redaction would make keys equal.
-func markJoined(columns []*column) {
+// markAsKey also turns free_text into pii, since redaction would make different keys equal.
+func markAsKey(columns []*column) {
 	for _, c := range columns {
-		c.joins = true
+		c.isKey = true
 		if c.verdict.Rule == personal.FreeText {
 			c.verdict.Rule = personal.PII
 			c.verdict.Reason += ", and it is a key"
@@ -88,7 +88,8 @@ func (r reference) equal(other reference) bool {
 	return r.target == other.target && slices.Equal(r.from, other.from) && slices.Equal(r.to, other.to)
 }
 
-func (r reference) obstacle() string {
+// whyNotReference is empty if a configuration can declare the foreign key as a reference.
+func (r reference) whyNotReference() string {
 	from := slices.Compact(slices.Sorted(slices.Values(declaredNames(r.from))))
 	to := slices.Sorted(slices.Values(declaredNames(r.to)))
 	if len(from) != len(to) || !slices.Equal(to, slices.Sorted(slices.Values(r.target.primaryKey))) {
@@ -114,9 +115,9 @@ func (r reference) wantedName() string {
 	return slug(keySuffix.ReplaceAllString(name, ""), r.target.name)
 }
 
-// protectAlike spreads pii along foreign keys, both ways: a pseudonym joins
+// propagatePII spreads pii along foreign keys, both ways: a pseudonym joins
 // only to a pseudonym, and a readable end would give the other away.
-func protectAlike(references []reference) {
+func propagatePII(references []reference) {
 	for changed := true; changed; {
 		changed = false
 		follow := func(c *column, other *dataset, end *column) {

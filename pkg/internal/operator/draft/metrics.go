@@ -10,12 +10,10 @@ import (
 
 // These match a name in lower case.
 var (
-	eventTime = regexp.MustCompile(`creat|insert|event|occur|placed|start|order|sale|sold|issued|posted|hire|join|regist|sign|^(date|time|timestamp|ts|day)$`)
-	laterTime = regexp.MustCompile(`updat|modif|chang|delet|expir|cancel|clos|last|next|due|until|(^|_)(end|to)(_|$)|enddate|load|sync|etl`)
-
 	averaged = regexp.MustCompile(`price|preis|prix|precio|(^|_)rate|rating|score|percent|pct|ratio|balance|avg|average|latency|(^|_)age$`)
-	summed   = regexp.MustCompile(`amount|amt|total|revenue|sales|cost|(^|_)fees?|(^|_)tax|profit|spend|quantity|qty|units|volume|(^|_)count|bytes|` +
-		`seconds|minutes|hours|duration|clicks|views|betrag|summe|umsatz|menge|anzahl|montant|quantit|importe|cantidad|valor`)
+	summed   = regexp.MustCompile(`amount|amt|total|revenue|sales|cost|(^|_)fees?|(^|_)tax|profit|spend|quantity|qty|units|volume|` +
+		`(^|_)count|bytes|seconds|minutes|hours|duration|clicks|views|` +
+		`betrag|summe|umsatz|menge|anzahl|montant|quantit|importe|cantidad|valor`)
 	notMeasured = regexp.MustCompile(`(id|key|code|type|status|year|month|_no|flag)$|country`)
 	unitPrice   = regexp.MustCompile(`^(unit_?)?price$`)
 	quantity    = regexp.MustCompile(`^(quantity|qty)$`)
@@ -24,53 +22,13 @@ var (
 // maxMeasures keeps a wide table's metrics a list that someone will read.
 const maxMeasures = 8
 
-func (d *Draft) chooseTimeColumns() {
-	own := map[*dataset]string{}
-	for _, ds := range d.datasets {
-		own[ds] = ds.ownTimeColumn()
-	}
-	for _, ds := range d.datasets {
-		ds.timeColumn = own[ds]
-		for _, r := range ds.references {
-			// An invoice_line takes its invoice's time, but a customer not its agent's.
-			isPart := r.target != ds && strings.HasPrefix(ds.name, strings.TrimSuffix(r.target.name, "s"))
-			if ds.timeColumn == "" && isPart && own[r.target] != "" {
-				ds.timeColumn = r.name + "." + own[r.target]
-			}
-		}
-	}
-}
-
-// ownTimeColumn prefers the time at which a row's event took place.
-func (ds *dataset) ownTimeColumn() string {
-	best, bestScore := "", 0
-	for _, c := range ds.columns {
-		if !c.Type.Kind.IsCalendar() || c.unreadable || c.verdict.Rule != personal.Readable || c.declared != strings.TrimSpace(c.declared) {
-			continue
-		}
-		score, name := 2, strings.ToLower(c.declared)
-		switch {
-		case laterTime.MatchString(name):
-			score = 1
-		case strings.HasPrefix(name, strings.TrimSuffix(ds.name, "s")):
-			score = 4
-		case eventTime.MatchString(name):
-			score = 3
-		}
-		if score > bestScore {
-			best, bestScore = c.declared, score
-		}
-	}
-	return best
-}
-
 type metric struct{ name, sql, description string }
 
-// metrics reads a protected column only to count its values, which is exact
-// for pseudonyms too.
+// metrics proposes metrics by the columns' names. They read a protected column
+// only to count its values, which is exact for pseudonyms too.
 func (d *Draft) metrics(ds *dataset) []metric {
 	// A filter names a column or a metric, so none may be both.
-	taken := names{}
+	taken := nameSet{}
 	for _, c := range ds.columns {
 		taken[strings.ToLower(c.declared)] = true
 	}
@@ -79,7 +37,7 @@ func (d *Draft) metrics(ds *dataset) []metric {
 		all = append(all, metric{taken.claim(slug(name, "metric")), sql, description})
 	}
 	read := func(c *column) string {
-		if strings.EqualFold(c.declared, ds.name) { // alone, BigQuery would take it for the row
+		if strings.EqualFold(c.declared, ds.name) { // unqualified, some engines take it for the whole row
 			return d.Dialect.Quote(ds.name) + "." + d.Dialect.Quote(c.declared)
 		}
 		return d.Dialect.Quote(c.declared)
@@ -87,7 +45,7 @@ func (d *Draft) metrics(ds *dataset) []metric {
 	add("row_count", "count(*)", "Number of rows")
 
 	measures := slices.DeleteFunc(slices.Clone(ds.columns), func(c *column) bool {
-		return !c.Type.Kind.IsNumber() || c.joins || c.verdict.Rule != personal.Readable
+		return !c.Type.Kind.IsNumber() || c.isKey || c.verdict.Rule != personal.Readable
 	})
 	named := func(pattern *regexp.Regexp) int {
 		return slices.IndexFunc(measures, func(c *column) bool { return pattern.MatchString(strings.ToLower(c.declared)) })

@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// maxNameBytes leaves room for a number below 63, where Postgres cuts a name.
+	// maxNameBytes leaves room for a numeric suffix within 63 bytes, the shortest limit of any engine.
 	maxNameBytes = 57
 	// maxColumnBytes is the longest name that a configuration takes.
 	maxColumnBytes = 300
@@ -21,12 +21,12 @@ const (
 var (
 	invisible    = regexp.MustCompile(`\pC`)
 	notInName    = regexp.MustCompile(`[^a-z0-9]+`)
-	goodName     = regexp.MustCompile(`^[a-z][a-z0-9_]*$`)
+	validName    = regexp.MustCompile(`^[a-z][a-z0-9_]*$`)
 	plainPart    = regexp.MustCompile(`^[\pL\pN_-]+$`)
 	otherLetters = strings.NewReplacer("ß", "ss", "æ", "ae", "œ", "oe", "ø", "o", "ł", "l", "đ", "d", "ð", "d", "þ", "th", "ı", "i")
 )
 
-func isVisible(name string) bool { return utf8.ValidString(name) && !invisible.MatchString(name) }
+func isPrintable(name string) bool { return utf8.ValidString(name) && !invisible.MatchString(name) }
 
 func isReserved(name string) bool {
 	return strings.HasPrefix(strings.ToLower(name), dialect.ReservedPrefix)
@@ -36,19 +36,20 @@ func isReserved(name string) bool {
 // InvoiceLine, so SQL that was written for the table still runs.
 func slug(text, fallback string) string {
 	name := strings.ToLower(text)
-	if !goodName.MatchString(name) {
+	if !validName.MatchString(name) {
 		name = strings.Trim(notInName.ReplaceAllString(otherLetters.Replace(personal.Unaccent(name)), "_"), "_")
 	}
-	if !goodName.MatchString(name) {
+	if !validName.MatchString(name) {
 		name = strings.TrimSuffix(fallback+"_"+name, "_")
 	}
 	return name[:min(len(name), maxNameBytes)]
 }
 
-// names hands out names that differ.
-type names map[string]bool
+// nameSet holds the names that are taken.
+type nameSet map[string]bool
 
-func (taken names) claim(wanted string) string {
+// claim takes the wanted name, with a numeric suffix if it is taken already.
+func (taken nameSet) claim(wanted string) string {
 	name := wanted
 	for n := 2; taken[name]; n++ {
 		name = wanted + "_" + strconv.Itoa(n)
@@ -86,7 +87,7 @@ func nameDatasets(datasets []*dataset) {
 		firstSchema[ds.name] = cmp.Or(firstSchema[ds.name], ds.schemaName())
 		shared[ds.name] = shared[ds.name] || firstSchema[ds.name] != ds.schemaName()
 	}
-	taken := names{}
+	taken := nameSet{}
 	var renamed []*dataset
 	for _, ds := range datasets {
 		if shared[ds.name] {
@@ -106,7 +107,7 @@ func nameDatasets(datasets []*dataset) {
 // declareColumns gives a new name to a column whose own a configuration
 // refuses. It is then declared as a computed one.
 func (ds *dataset) declareColumns(d dialect.Dialect) {
-	taken := names{}
+	taken := nameSet{}
 	for _, c := range ds.table.Columns {
 		taken[strings.ToLower(c.Name)] = true
 	}
@@ -118,7 +119,7 @@ func (ds *dataset) declareColumns(d dialect.Dialect) {
 			continue
 		}
 		seen[d.ColumnKey(c.Name)] = true
-		if !isVisible(c.Name) || isReserved(c.Name) || strings.TrimSpace(c.Name) == "" || len(c.Name) > maxColumnBytes {
+		if !isPrintable(c.Name) || isReserved(c.Name) || strings.TrimSpace(c.Name) == "" || len(c.Name) > maxColumnBytes {
 			declared = taken.claim(slug(c.Name, "column"))
 		}
 		ds.columns = append(ds.columns, &column{Column: c, declared: declared})

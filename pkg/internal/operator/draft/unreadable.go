@@ -31,7 +31,8 @@ func (d *Draft) findUnreadable(ctx context.Context, ds *dataset) {
 		return
 	}
 	for i, c := range columns {
-		if c.unreadable = found[i] > 0; !c.unreadable {
+		c.unreadable = found[i] > 0
+		if !c.unreadable {
 			continue
 		}
 		what := fmt.Sprintf("In %d of its rows, %q cannot be read as", found[i], c.Name)

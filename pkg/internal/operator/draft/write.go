@@ -33,11 +33,11 @@ var (
 	yamlWord  = regexp.MustCompile(`^(?i:y|n|yes|no|on|off|true|false|null)$`)
 )
 
-// value writes text so that a configuration reads it back unchanged.
-func value(text string) string { return key(strings.ReplaceAll(text, "${", "$${")) }
+// yamlValue writes text so that a configuration reads it back unchanged.
+func yamlValue(text string) string { return yamlKey(strings.ReplaceAll(text, "${", "$${")) }
 
-// key is value for a mapping's key, in which no variable expands.
-func key(text string) string {
+// yamlKey is yamlValue for a mapping's key, in which no variable expands.
+func yamlKey(text string) string {
 	switch text = strings.ToValidUTF8(text, "\uFFFD"); {
 	case plainText.MatchString(text) && !yamlWord.MatchString(text):
 		return text
@@ -54,7 +54,7 @@ func (doc *document) linef(format string, args ...any) { fmt.Fprintf(doc, format
 // field writes a key whose value is not empty.
 func (doc *document) field(indent, name, text string) {
 	if text != "" {
-		doc.linef("%s%s: %s", indent, name, value(text))
+		doc.linef("%s%s: %s", indent, name, yamlValue(text))
 	}
 }
 
@@ -62,16 +62,12 @@ func (doc *document) field(indent, name, text string) {
 func (d *Draft) YAML() []byte {
 	var doc document
 	doc.WriteString(header)
-	c := d.Connection
 	doc.linef("\nconnection:")
-	for _, pair := range [][2]string{
-		{"kind", string(c.Kind)}, {"dsn_env", c.DSNEnv}, {"path", c.Path},
-		{"project", c.Project}, {"dataset", c.Dataset}, {"endpoint", c.Endpoint},
-	} {
-		doc.field("  ", pair[0], pair[1])
-	}
-	if c.MaximumBytesBilled > 0 {
-		doc.linef("  maximum_bytes_billed: %d", c.MaximumBytesBilled)
+	for _, setting := range d.Connection.DraftSettings() {
+		if setting.Number > 0 {
+			doc.linef("  %s: %d", setting.Key, setting.Number)
+		}
+		doc.field("  ", setting.Key, setting.Text)
 	}
 	doc.linef("")
 	for _, note := range d.leftOut {
@@ -102,7 +98,7 @@ func (doc *document) dataset(ds *dataset, d *Draft) {
 	if len(ds.primaryKey) > 0 {
 		var list []string
 		for _, name := range ds.primaryKey {
-			list = append(list, value(name))
+			list = append(list, yamlValue(name))
 		}
 		doc.linef(indent+"primary_key: [%s]", strings.Join(list, ", "))
 	}
@@ -112,7 +108,7 @@ func (doc *document) dataset(ds *dataset, d *Draft) {
 	}
 	doc.linef(indent + "metrics:")
 	for _, m := range d.metrics(ds) {
-		doc.linef(indent+"  - {name: %s, sql: %s, description: %s}", value(m.name), value(m.sql), value(m.description))
+		doc.linef(indent+"  - {name: %s, sql: %s, description: %s}", yamlValue(m.name), yamlValue(m.sql), yamlValue(m.description))
 	}
 	if len(ds.references) > 0 {
 		doc.linef(indent + "references:")
@@ -120,26 +116,26 @@ func (doc *document) dataset(ds *dataset, d *Draft) {
 	for _, r := range ds.references {
 		var pairs []string
 		for i, from := range r.from {
-			pairs = append(pairs, key(from.declared)+": "+value(r.to[i].declared))
+			pairs = append(pairs, yamlKey(from.declared)+": "+yamlValue(r.to[i].declared))
 		}
-		doc.linef(indent+"  - {name: %s, dataset: %s, columns: {%s}}", value(r.name), value(r.target.name), strings.Join(pairs, ", "))
+		doc.linef(indent+"  - {name: %s, dataset: %s, columns: {%s}}", yamlValue(r.name), yamlValue(r.target.name), strings.Join(pairs, ", "))
 	}
 }
 
 func (d *Draft) columnEntry(ds *dataset, c *column) string {
 	var fields, reason string
 	if c.declared != c.Name {
-		fields += ", sql: " + value(d.Dialect.Quote(c.Name))
+		fields += ", sql: " + yamlValue(d.Dialect.Quote(c.Name))
 	}
 	if c.verdict.Rule != personal.Readable {
 		fields += ", " + string(c.verdict.Rule) + ": true"
 		reason = "  # " + render.Printable(c.verdict.Reason)
 	}
 	if comment := strings.TrimSpace(ds.table.ColumnComments[c.Name]); comment != "" {
-		fields += ", description: " + value(comment)
+		fields += ", description: " + yamlValue(comment)
 	}
 	if fields == "" {
-		return value(c.declared)
+		return yamlValue(c.declared)
 	}
-	return "{name: " + value(c.declared) + fields + "}" + reason
+	return "{name: " + yamlValue(c.declared) + fields + "}" + reason
 }
