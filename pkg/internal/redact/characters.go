@@ -7,7 +7,7 @@ import (
 
 // The insides of character classes.
 const (
-	// letters has the alphabets that part their words with spaces.
+	// letters has the alphabets that separate their words with spaces.
 	letters = "A-Za-z\u00C0-\u00D6\u00D8-\u00F6\u00F8-\u060B\u0620-\u0DFF\u10A0-\u167F\u1E00-\u1FFF"
 	// unspacedLetters has Thai, Lao, Tibetan, Burmese, Khmer, kana, Han, and Hangul, which joins particles to any word.
 	unspacedLetters = "\u0E00-\u109F\u1780-\u17FF\u3041-\u9FFF\uAC00-\uD7A3"

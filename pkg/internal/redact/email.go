@@ -1,7 +1,9 @@
 package redact
 
 import (
+	"bytes"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -9,6 +11,17 @@ import (
 var atSigns = []string{"@", "＠", "%40", "%2540", `\u0040`}
 
 var atSign = `(?:` + strings.ReplaceAll(regexp.QuoteMeta(strings.Join(atSigns, " ")), " ", "|") + `)`
+
+func hasAtSign(text []byte) bool {
+	return slices.ContainsFunc(atSigns, func(sign string) bool {
+		return bytes.IndexByte(text, sign[0]) >= 0 && bytes.Contains(text, []byte(sign))
+	})
+}
+
+// stringHasAtSign is hasAtSign without the conversion, which would copy every text that is redacted.
+func stringHasAtSign(text string) bool {
+	return slices.ContainsFunc(atSigns, func(sign string) bool { return strings.Contains(text, sign) })
+}
 
 const (
 	apostrophes = `'’`

@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"math"
 	"regexp"
-	"regexp/syntax"
-	"slices"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -24,15 +22,17 @@ func EmailsInHead(text []byte, size int) ([]byte, int) {
 		s.scan()
 	}
 	rest := text[s.copied:]
-	if rest = rest[:min(len(rest), max(size-len(s.out), 0))]; s.count == 0 {
+	rest = rest[:min(len(rest), max(size-len(s.out), 0))]
+	if s.count == 0 {
 		return rest, 0
 	}
 	return append(s.out, rest...), s.count
 }
 
-// emailScanner follows emailSteps. A test holds the two to the same results.
+// emailScanner does what emailSteps do. A test checks that the two agree.
 type emailScanner struct {
-	text, out           []byte
+	text, out []byte
+	// size bounds out, copied is the length of the text that out covers, and count is the addresses replaced.
 	size, copied, count int
 }
 
@@ -137,12 +137,6 @@ func domainLength(text []byte, alphabet class) int {
 	return end
 }
 
-func hasAtSign(text []byte) bool {
-	return slices.ContainsFunc(atSigns, func(sign string) bool {
-		return bytes.IndexByte(text, sign[0]) >= 0 && bytes.Contains(text, []byte(sign))
-	})
-}
-
 func atSignLength(text []byte) int {
 	for _, sign := range atSigns {
 		if text[0] == sign[0] && bytes.HasPrefix(text, []byte(sign)) {
@@ -187,6 +181,8 @@ func isFileEnding(ending []byte) bool {
 	return fileEndingSet[string(lower[:len(ending)])]
 }
 
+var wholeFileName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^` + fileName + `$`) })
+
 // isFileName reports whether the text after an @ is the rest of a file's name.
 func isFileName(text []byte) bool {
 	n := 0
@@ -202,44 +198,4 @@ func isFileName(text []byte) bool {
 		return false
 	}
 	return wholeFileName().Match(name)
-}
-
-// class is a set of kinds of character.
-type class uint8
-
-const (
-	spacedLetter class = 1 << iota
-	unspacedLetter
-	digitOrHyphen
-	localSymbol
-	apostrophe
-
-	anyLetter = spacedLetter | unspacedLetter
-)
-
-var (
-	wholeFileName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^` + fileName + `$`) })
-
-	// classes gives the class of each character of the basic plane, from the patterns' own lists.
-	classes = func() (table [0x10000]class) {
-		for c, members := range map[class]string{
-			spacedLetter: letters + wideAlphanumerics, unspacedLetter: unspacedLetters, digitOrHyphen: `0-9\-`,
-			localSymbol: localSymbols, apostrophe: apostrophes,
-		} {
-			parsed, _ := syntax.Parse("["+members+"]", syntax.Perl) // the steps compile
-			for bounds := range slices.Chunk(parsed.Rune, 2) {
-				for r := bounds[0]; r <= bounds[1]; r++ {
-					table[r] = c
-				}
-			}
-		}
-		return table
-	}()
-)
-
-func classOf(r rune) class {
-	if int(r) >= len(classes) {
-		return 0
-	}
-	return classes[r]
 }

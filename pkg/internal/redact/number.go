@@ -2,7 +2,7 @@ package redact
 
 import "strings"
 
-// fewestDigits is the length of the shortest number that is taken.
+// fewestDigits is the length of the shortest number that is redacted.
 const fewestDigits = 7
 
 const (
@@ -31,7 +31,7 @@ var (
 		`\1` + Number,
 	}
 
-	numberSteps = []step{markWords, replaceAccounts, keepHarmless, endLongWords, replacePhones, replaceAnnouncedPhones}
+	numberSteps = []step{markWords, replaceAccounts, keepHarmless, separateLongNumbers, replacePhones, replaceLabelledPhones}
 )
 
 // shape expands the shorthand in which numbers are described. Inside a word
@@ -98,8 +98,8 @@ var keepHarmless = func() step {
 	return step{`(` + anyOf(shape(`<`+words), labelled, price, inTime) + `)>`, `\1!>`}
 }()
 
-// endLongWords parts a whole number from one that follows it.
-var endLongWords = step{shape(`<D(?:J?D){9,}>`), `\0<>`}
+// separateLongNumbers puts a break after a complete number, so that the next one is not read as its tail.
+var separateLongNumbers = step{shape(`<D(?:J?D){9,}>`), `\0<>`}
 
 var replacePhones = step{
 	shape(anyOf(
@@ -113,8 +113,8 @@ var replacePhones = step{
 	Phone,
 }
 
-// replaceAnnouncedPhones takes a short number, or one that looks harmless, on the strength of what precedes it.
-var replaceAnnouncedPhones = func() step {
+// replaceLabelledPhones takes a short number, or one that looks harmless, if a label or a dialling code precedes it.
+var replaceLabelledPhones = func() step {
 	label := anyOf(phoneWords+`[A-Za-z]{0,8}`, `(?:^|[^A-Za-z])`+shortPhoneWords) +
 		`(?: (?:number|no|me|at|on|is)){0,2}(?:[` + spaces + `.:：=#"は]|<=?>)*`
 	return step{

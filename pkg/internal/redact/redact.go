@@ -37,8 +37,8 @@ const Padding = "<#>"
 // step replaces each match of pattern. In replacement, \0 is the match and \1 its first group.
 type step struct{ pattern, replacement string }
 
-// stage holds steps that only a text which matches when needs. Most texts need
-// none, and that is what keeps redaction fast.
+// stage holds steps that run only on a text that matches the pattern when. Most
+// texts match no stage, and that is what keeps redaction fast.
 type stage struct {
 	when  string
 	steps []step
@@ -93,7 +93,7 @@ func Text(text string) string {
 	return compiled().run(text)
 }
 
-// mayNeedRedaction spares most texts the last stage's condition, which Go is slow to test.
+// mayNeedRedaction is a fast pre-check for the last stage's condition, which Go's regexp is slow to test.
 func mayNeedRedaction(text string) bool {
 	digits := 0
 	for _, r := range text {
@@ -104,7 +104,7 @@ func mayNeedRedaction(text string) bool {
 			return true
 		}
 	}
-	return digits >= fewestDigits || slices.ContainsFunc(atSigns, func(sign string) bool { return strings.Contains(text, sign) })
+	return digits >= fewestDigits || stringHasAtSign(text)
 }
 
 type (

@@ -11,44 +11,45 @@ import (
 	"warehouse-mcp/pkg/internal/redact"
 )
 
-// match is how a value fits a shape.
+// match is what a detector finds in a value.
 type match uint8
 
 const (
 	absent match = iota
 	// lookalike has the form but fails its check, as an order number may.
 	lookalike
+	// within is a value that holds the data among other text, and whole one that holds nothing else.
 	within
 	whole
 )
 
-// shape is a kind of personal data that can be told from a value.
-type shape struct {
+// detector recognizes one kind of personal data in a value.
+type detector struct {
 	what string
 	find func(value string) match
 	// minShare is the part of a column's values that must fit. It is zero where
-	// a single one is hardly chance.
+	// a single match is unlikely to be chance.
 	minShare float64
-	// redacted is set for what free_text removes.
-	redacted bool
-	// likeCode is set where a key or version can look the same, and likeName
+	// redactable is set for what free_text removes.
+	redactable bool
+	// resemblesCode is set where a key or version can look the same, and resemblesThing
 	// where a thing's name can.
-	likeCode, likeName bool
+	resemblesCode, resemblesThing bool
 }
 
-var shapes = []shape{
-	{what: "e-mail addresses", find: findEmail, redacted: true},
-	{what: "phone numbers", find: findPhone, redacted: true},
-	{what: "card numbers", find: checked(cardPattern, 13, isCard)},
-	{what: "bank account numbers", find: checked(ibanPattern, 8, isIBAN)},
-	{what: "social security numbers", find: checked(ssnPattern, 9, isSSN)},
-	{what: "IP addresses", find: findIP, minShare: 0.01, likeCode: true},
-	{what: "hardware addresses", find: checked(macPattern, 0, func(string) bool { return true })},
+var detectors = []detector{
+	{what: "e-mail addresses", find: findEmail, redactable: true},
+	{what: "phone numbers", find: findPhone, redactable: true},
+	{what: "card numbers", find: validated(cardPattern, 13, isCard)},
+	{what: "bank account numbers", find: validated(ibanPattern, 8, isIBAN)},
+	{what: "social security numbers", find: validated(ssnPattern, 9, isSSN)},
+	{what: "IP addresses", find: findIP, minShare: 0.01, resemblesCode: true},
+	{what: "hardware addresses", find: validated(macPattern, 0, func(string) bool { return true })},
 	{what: "fields with personal names", find: findField},
-	{what: "digits that could be phone numbers", find: findShortPhone, minShare: 0.9, likeCode: true},
-	{what: "street addresses", find: findStreet, minShare: 0.3, likeName: true},
-	{what: "people's names", find: findFullName, minShare: 0.3, likeName: true},
-	{what: "given names", find: findGivenName, minShare: 0.5, likeName: true},
+	{what: "digits that could be phone numbers", find: findShortPhone, minShare: 0.9, resemblesCode: true},
+	{what: "street addresses", find: findStreet, minShare: 0.3, resemblesThing: true},
+	{what: "people's names", find: findFullName, minShare: 0.3, resemblesThing: true},
+	{what: "given names", find: findGivenName, minShare: 0.5, resemblesThing: true},
 }
 
 var (
@@ -102,7 +103,7 @@ func findPhone(value string) match {
 	if countDigits(value) < minPhoneDigits || !strings.Contains(redact.Text(value), redact.Phone) {
 		return absent
 	}
-	found := checked(digitGroups, minPhoneDigits, func(number string) bool {
+	found := validated(digitGroups, minPhoneDigits, func(number string) bool {
 		digits, redacted := countDigits(number), redact.Text(number)
 		punctuated := digits < utf8.RuneCountInString(number)
 		return punctuated && digits-countDigits(redacted) >= minPhoneDigits && strings.Contains(redacted, redact.Phone)
@@ -129,7 +130,7 @@ func findIP(value string) match {
 	if strings.Count(value, ".") < 3 && strings.Count(value, ":") < 2 {
 		return absent
 	}
-	found := checked(ipPattern, 1, func(text string) bool {
+	found := validated(ipPattern, 1, func(text string) bool {
 		_, err := netip.ParseAddr(text)
 		return err == nil
 	})(value)
@@ -139,9 +140,9 @@ func findIP(value string) match {
 	return found
 }
 
-// checked finds a pattern that stands by itself and passes a check. Counting
-// the digits first spares most values the pattern.
-func checked(pattern *regexp.Regexp, minDigits int, valid func(string) bool) func(string) match {
+// validated finds a pattern that stands by itself and passes a check, such as a
+// checksum. It counts digits first, which rules out most values faster than the pattern.
+func validated(pattern *regexp.Regexp, minDigits int, valid func(string) bool) func(string) match {
 	return func(value string) match {
 		if countDigits(value) < minDigits || minDigits == 0 && !strings.Contains(value, ":") {
 			return absent
@@ -150,7 +151,7 @@ func checked(pattern *regexp.Regexp, minDigits int, valid func(string) bool) fun
 		for _, at := range pattern.FindAllStringIndex(value, -1) {
 			before, text, after := value[:at[0]], value[at[0]:at[1]], value[at[1]:]
 			switch {
-			case continues(before, after):
+			case isPartOfLongerCode(before, after):
 			case !valid(text):
 				found = lookalike
 			case before == "" && after == "":
@@ -168,8 +169,8 @@ var (
 	joinedAfter  = regexp.MustCompile(`^(?:[-./:]?\d|-\w)`)
 )
 
-// continues reports whether a match is part of a longer code, such as a UUID.
-func continues(before, after string) bool {
+// isPartOfLongerCode reports whether a match is part of a longer code, such as a UUID.
+func isPartOfLongerCode(before, after string) bool {
 	return joinedBefore.MatchString(before[max(0, len(before)-2):]) || joinedAfter.MatchString(after)
 }
 
@@ -227,14 +228,15 @@ func findStreet(value string) match {
 // nameParts splits a value that is only a few words.
 func nameParts(value string) []string {
 	const maxBytes = 100
-	if len(value) > maxBytes || strings.ContainsFunc(value, func(r rune) bool { return !unicode.IsLetter(r) && !strings.ContainsRune(" .,'’-&/", r) }) {
+	notInName := func(r rune) bool { return !unicode.IsLetter(r) && !strings.ContainsRune(" .,'’-&/", r) }
+	if len(value) > maxBytes || strings.ContainsFunc(value, notInName) {
 		return nil
 	}
 	return strings.FieldsFunc(fold(value), func(r rune) bool { return !unicode.IsLetter(r) })
 }
 
 func isGivenName(word string) bool {
-	_, found := known().ambiguous[entry{givenName, word}]
+	_, found := loadVocabulary().ambiguous[entry{givenName, word}]
 	return found
 }
 

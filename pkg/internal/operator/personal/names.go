@@ -3,6 +3,7 @@ package personal
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"warehouse-mcp/pkg/internal/sql/schema"
 )
@@ -51,6 +52,7 @@ func isIdentifier(word string) bool {
 type subject uint8
 
 const (
+	// unstated has no word for it, as in full_name. unknown has one that is in no list.
 	unstated subject = iota
 	unknown
 	aThing
@@ -90,58 +92,59 @@ func NewTable(name string, columns []schema.Column) Table {
 		if slices.ContainsFunc(own, birth.has) {
 			t.subject = aPerson
 		}
-		t.hasEmail = t.hasEmail || len(own) > 0 && email.has(own[0]) && !describes(own[1:], c.Type.Kind)
+		t.hasEmail = t.hasEmail || len(own) > 0 && email.has(own[0]) && !namesAttribute(own[1:], c.Type.Kind)
 	}
 	return t
 }
 
-// reading is what a column's name says of it.
-type reading struct {
+// nameMeaning is what a column's name says of it.
+type nameMeaning struct {
 	// holds is the personal data that it names, if any.
 	holds class
-	// doubt is set for the name of something that may be a person.
-	doubt bool
-	// ofThing is set for the name of something that is not.
-	ofThing bool
-	// reachable is set for the name of a thing that can be written to: a shop,
+	// mayBePerson is set for the name of something that may be a person.
+	mayBePerson bool
+	// namesThing is set for the name of something that is not a person, such as a product.
+	namesThing bool
+	// namesContact is set for the name of a thing that has an e-mail address: a shop,
 	// but also the applicant in a table of applications.
-	reachable bool
-	prose     bool
-	// code is set for a key or a code, whose digits are no phone number.
-	code bool
+	namesContact bool
+	// suggestsProse is set for a name such as comment or note.
+	suggestsProse bool
+	// namesCode is set for a key or a code, whose digits are no phone number.
+	namesCode bool
 }
 
 func isTextual(kind schema.Kind) bool {
 	return kind == schema.Text || kind == schema.Other || kind == schema.Bytes
 }
 
-func (t Table) read(name string, kind schema.Kind) reading {
+func (t Table) interpret(name string, kind schema.Kind) nameMeaning {
 	all := words(name)
 	if len(all) == 0 || kind == schema.Bool {
-		return reading{}
+		return nameMeaning{}
 	}
 	// In a table of phones, "number" is a phone number.
 	if !slices.ContainsFunc(all, func(word string) bool { return !generic.has(word) }) {
 		all = slices.Concat(t.words, all)
 	}
 	last := all[len(all)-1]
-	r := reading{holds: t.identifierIn(all, kind), code: keyWord.has(last) || generic.has(last) || last == "version"}
+	r := nameMeaning{holds: t.identifierIn(all, kind), namesCode: keyWord.has(last) || generic.has(last) || last == "version"}
 	if r.holds != "" || !isTextual(kind) {
 		return r
 	}
 	whose := subjectOf(all)
-	if at := slices.IndexFunc(all, nameWord.has); at >= 0 && !describes(all[at+1:], kind) {
+	if at := slices.IndexFunc(all, nameWord.has); at >= 0 && !namesAttribute(all[at+1:], kind) {
 		whose = t.ownerOfName(all[:at], all[at+1:])
-		r.doubt = whose == unknown || whose == unstated
-		r.reachable = whose == aThing && t.hasEmail && subjectOf(all[:at]) == unstated && subjectOf(all[at+1:]) == unstated
-	} else if byWord.has(last) && !asks.has(all[0]) || len(all) == 1 && namePart.has(last) && t.subject == aPerson {
+		r.mayBePerson = whose == unknown || whose == unstated
+		r.namesContact = whose == aThing && t.hasEmail && subjectOf(all[:at]) == unstated && subjectOf(all[at+1:]) == unstated
+	} else if byWord.has(last) && !leadWord.has(all[0]) || len(all) == 1 && namePart.has(last) && t.subject == aPerson {
 		whose = aPerson
 	}
-	if whose == aPerson && !asks.has(all[0]) {
+	if whose == aPerson && !leadWord.has(all[0]) {
 		r.holds = personsName
 	}
-	r.ofThing = whose == aThing
-	r.prose = !r.code && !about.has(last) && slices.ContainsFunc(all, prose.has)
+	r.namesThing = whose == aThing
+	r.suggestsProse = !r.namesCode && !attributeWord.has(last) && slices.ContainsFunc(all, prose.has)
 	return r
 }
 
@@ -172,7 +175,7 @@ func abbreviates(short string, words []string) bool {
 func (t Table) identifierIn(words []string, kind schema.Kind) class {
 	for _, id := range identifiers {
 		fits := isTextual(kind) || id.numeric && kind.IsNumber() || id.class == birth || id.class == device && kind == schema.UUID
-		if !fits || kind.IsNumber() && asks.has(words[0]) || id.class == privateFact && !t.aboutPeople(words) {
+		if !fits || kind.IsNumber() && leadWord.has(words[0]) || id.class == privateFact && !t.aboutPeople(words) {
 			continue
 		}
 		for start := range words {
@@ -181,7 +184,7 @@ func (t Table) identifierIn(words []string, kind schema.Kind) class {
 				rest := words[end:]
 				// An email_id may be an e-mail address, but an address_id is only a key.
 				isKey := id.class == address && len(rest) > 0 && rest[0] != "code" && keyWord.has(rest[0])
-				if found && !isKey && (id.class == birth || !describes(rest, kind)) && (!ambiguous || onlyQualifies(rest)) {
+				if found && !isKey && (id.class == birth || !namesAttribute(rest, kind)) && (!ambiguous || areQualifiers(rest)) {
 					return id.class
 				}
 			}
@@ -196,16 +199,28 @@ func (t Table) aboutPeople(column []string) bool {
 	})
 }
 
-// describes reports whether the words after "email" make a column a fact about
+// namesAttribute reports whether the words after "email" make a column a fact about
 // one, as in email_status, or a key to one.
-func describes(rest []string, kind schema.Kind) bool {
+func namesAttribute(rest []string, kind schema.Kind) bool {
 	return slices.ContainsFunc(rest, func(word string) bool {
-		return about.has(word) || !isTextual(kind) && word != "code" && keyWord.has(word)
+		return attributeWord.has(word) || !isTextual(kind) && word != "code" && keyWord.has(word)
 	})
 }
 
-func onlyQualifies(rest []string) bool {
+func areQualifiers(rest []string) bool {
 	return !slices.ContainsFunc(rest, func(word string) bool {
 		return !filler.has(word) && !generic.has(word) && !person.has(word) && word != "code"
 	})
+}
+
+// personalFields caches isPersonalField, since every row repeats its keys.
+var personalFields sync.Map
+
+func isPersonalField(name string) bool {
+	if cached, found := personalFields.Load(name); found {
+		return cached.(bool)
+	}
+	isPersonal := Table{}.interpret(name, schema.Text).holds != ""
+	personalFields.Store(name, isPersonal)
+	return isPersonal
 }

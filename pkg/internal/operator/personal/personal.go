@@ -1,14 +1,11 @@
-// Package personal owns the judgement of whether a column holds personal data,
-// by its name in the context of its table and by a sample of its values. A
-// reason never quotes a value.
+// Package personal owns the classification of a column as personal data or not,
+// by its name in the context of its table (names.go) and by a sample of its
+// values (values.go, detectors.go). A reason never quotes a value.
 package personal
 
 import (
-	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"warehouse-mcp/pkg/internal/sql/schema"
 )
@@ -47,62 +44,72 @@ const (
 	maxLabelWords = 5
 	// proseWords is the length from which a value reads as a sentence.
 	proseWords = 8
-	// someShare is enough values for a precaution.
-	someShare = 0.1
-	// overruleShare is what it takes to find people where a name says things.
+	// precautionShare is the fraction of suspect values that justifies a precaution.
+	precautionShare = 0.1
+	// overruleShare is the fraction of values that must look personal in a column that is named for a thing.
 	overruleShare = 0.7
 )
 
 // Judge gives the strongest rule that a column's name or values call for.
 func (t Table) Judge(c Column) Verdict {
 	c.Values = trimmed(c.Values)
-	name := t.read(c.Name, c.Type.Kind)
-	seen := strongest(c, name)
-	if seen.Rule == PII || c.Vouched {
-		return seen
+	name := t.interpret(c.Name, c.Type.Kind)
+	fromValues := byValues(c, name)
+	if fromValues.Rule == PII || c.Vouched {
+		return fromValues
 	}
 	if named := t.byName(c, name); named.Rule != Readable {
 		return named
 	}
 	switch {
-	case (name.doubt || name.reachable) && len(c.Values) == 0, name.doubt && share(c.Values, couldBeName) > someShare,
-		name.reachable && share(c.Values, func(value string) bool { return findFullName(value) == whole }) > someShare:
+	case mayHoldPeople(name, c.Values):
 		return Verdict{PII, "a name, and nothing shows that it is not a person's", true}
-	case (!name.ofThing || name.reachable) && !name.prose && writtenLikeNames(c.Values):
+	case (!name.namesThing || name.namesContact) && !name.suggestsProse && writtenLikeNames(c.Values):
 		return Verdict{PII, "the sampled values are written like people's names", true}
-	case c.Type.Kind == schema.Bytes && !name.code:
+	case c.Type.Kind == schema.Bytes && !name.namesCode:
 		return Verdict{PII, "binary data, which could hold anything", true}
-	case seen.Rule != Readable || c.Type.Kind != schema.Text:
-		return seen
-	case name.prose:
+	case fromValues.Rule != Readable || c.Type.Kind != schema.Text:
+		return fromValues
+	case name.suggestsProse:
 		return Verdict{FreeText, "its name suggests text that people write", true}
-	case !name.ofThing && share(c.Values, isProse) >= someShare:
+	case !name.namesThing && fraction(c.Values, isProse) >= precautionShare:
 		return Verdict{FreeText, "the sampled values read like sentences", true}
 	}
 	return Verdict{}
 }
 
-// JudgeValues is Judge for a column whose name alone is no cause.
+// mayHoldPeople reports whether a column of names, which does not say whose, lacks values that clear it.
+func mayHoldPeople(name nameMeaning, values []string) bool {
+	if len(values) == 0 {
+		return name.mayBePerson || name.namesContact
+	}
+	isFullName := func(value string) bool { return findFullName(value) == whole }
+	return name.mayBePerson && fraction(values, couldBeName) > precautionShare ||
+		name.namesContact && fraction(values, isFullName) > precautionShare
+}
+
+// JudgeValues is Judge without the rules that go by the column's name alone.
 func (t Table) JudgeValues(c Column) Verdict {
 	c.Values = trimmed(c.Values)
-	return strongest(c, t.read(c.Name, c.Type.Kind))
+	return byValues(c, t.interpret(c.Name, c.Type.Kind))
 }
 
 // NamesThing reports whether a column is, by its name, a thing such as a city.
-func (t Table) NamesThing(c schema.Column) bool { return t.read(c.Name, c.Type.Kind).ofThing }
+func (t Table) NamesThing(c schema.Column) bool { return t.interpret(c.Name, c.Type.Kind).namesThing }
 
-func (t Table) byName(c Column, name reading) Verdict {
-	if name.holds != birth && len(c.Values) > 0 && share(c.Values, isImpersonal) == 1 {
+func (t Table) byName(c Column, name nameMeaning) Verdict {
+	if name.holds != birth && len(c.Values) > 0 && fraction(c.Values, isImpersonal) == 1 {
 		return Verdict{}
 	}
-	if name.holds == personsName && share(c.Values, isSurrogate) == 1 {
+	if name.holds == personsName && fraction(c.Values, isSurrogate) == 1 {
 		return Verdict{}
 	}
 	if name.holds != "" {
 		return Verdict{Rule: PII, Reason: "its name suggests " + string(name.holds)}
 	}
-	if len(strings.Fields(c.Comment)) <= maxLabelWords && !name.ofThing && !name.code {
-		if holds := t.read(c.Comment, c.Type.Kind).holds; holds != "" && (holds != personsName || slices.ContainsFunc(words(c.Comment), nameWord.has)) {
+	if len(strings.Fields(c.Comment)) <= maxLabelWords && !name.namesThing && !name.namesCode {
+		holds := t.interpret(c.Comment, c.Type.Kind).holds
+		if holds != "" && (holds != personsName || slices.ContainsFunc(words(c.Comment), nameWord.has)) {
 			return Verdict{Rule: PII, Reason: "its description suggests " + string(holds)}
 		}
 	}
@@ -110,102 +117,4 @@ func (t Table) byName(c Column, name reading) Verdict {
 		return Verdict{Rule: PII, Reason: "it has a field with a personal name"}
 	}
 	return Verdict{}
-}
-
-// strongest looks for each shape, and prefers one that needs a pseudonym.
-func strongest(c Column, name reading) Verdict {
-	counts := map[string]int{}
-	for _, value := range c.Values {
-		counts[value]++
-	}
-	var verdict Verdict
-	for _, s := range shapes {
-		if s.likeCode && (name.code || c.Vouched) || s.likeName && c.Vouched {
-			continue
-		}
-		var found [whole + 1]int
-		for value, count := range counts {
-			found[s.find(value)] += count
-		}
-		hits, needed := found[within]+found[whole], s.minShare
-		if s.likeName && name.ofThing {
-			needed = overruleShare
-		}
-		if hits <= found[lookalike] || float64(hits) < needed*float64(len(c.Values)) {
-			continue
-		}
-		reason := fmt.Sprintf("%s in %s sampled values", s.what, Share(hits, len(c.Values)))
-		if !s.redacted || c.Type.Kind != schema.Text || 2*found[whole] > len(c.Values) {
-			return Verdict{Rule: PII, Reason: reason}
-		}
-		if verdict.Rule == Readable {
-			verdict = Verdict{Rule: FreeText, Reason: reason}
-		}
-	}
-	return verdict
-}
-
-// Share writes "3 of 200 (1.5%)".
-func Share(part, all int) string {
-	percent := fmt.Sprintf("%.1f%%", 100*float64(part)/float64(all))
-	if percent == "0.0%" {
-		percent = "under 0.1%"
-	}
-	return fmt.Sprintf("%d of %d (%s)", part, all, strings.Replace(percent, ".0%", "%", 1))
-}
-
-func trimmed(values []string) []string {
-	kept := make([]string, 0, len(values))
-	for _, value := range values {
-		if value = strings.TrimSpace(value); value != "" {
-			kept = append(kept, value)
-		}
-	}
-	return kept
-}
-
-func share(values []string, fits func(string) bool) float64 {
-	hits := 0
-	for _, value := range values {
-		if fits(value) {
-			hits++
-		}
-	}
-	return float64(hits) / float64(max(len(values), 1))
-}
-
-// isImpersonal holds for a flag or a time, such as last_login has where every
-// column is text.
-var isImpersonal = regexp.MustCompile(`^(?i:[01ynft]|yes|no|true|false|\d{4}-\d\d-\d\d(?:[ T]\d\d:[\d:.+Z-]+)?)$`).MatchString
-
-// isSurrogate holds for a key, such as an "owner" column may hold.
-var isSurrogate = regexp.MustCompile(`^(?i:\d{1,6}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})$`).MatchString
-
-func isProse(value string) bool { return strings.Count(value, " ") >= proseWords-1 }
-
-// couldBeName holds for a user name, and for a few words without digits.
-func couldBeName(value string) bool {
-	return !strings.Contains(value, " ") || !isProse(value) && !strings.ContainsFunc(value, isDigit)
-}
-
-var twoOrThreeCapitals = regexp.MustCompile(`^\p{Lu}[\p{Ll}'’-]+(?:,? (?:\p{Ll}{2,3} )?\p{Lu}[\pL.'’-]*){1,2}$`)
-
-// writtenLikeNames needs no list of names, and so serves any language that has
-// capitals. A few values that repeat are more likely categories.
-func writtenLikeNames(values []string) bool {
-	const minDistinct, nearlyAll = 5, 0.8
-	distinct := slices.Compact(slices.Sorted(slices.Values(values)))
-	return len(distinct) >= minDistinct && share(distinct, twoOrThreeCapitals.MatchString) >= nearlyAll
-}
-
-// personalFields remembers verdicts, since every row repeats its keys.
-var personalFields sync.Map
-
-func isPersonalField(name string) bool {
-	verdict, found := personalFields.Load(name)
-	if !found {
-		verdict = Table{}.read(name, schema.Text).holds != ""
-		personalFields.Store(name, verdict)
-	}
-	return verdict == true
 }

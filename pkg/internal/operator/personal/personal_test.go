@@ -12,8 +12,8 @@ var kinds = map[string]schema.Kind{
 	"bytes": schema.Bytes,
 }
 
-// judge reads "table.column:kind+sibling+…".
-func judge(spec string, values ...string) Verdict {
+// verdictOf reads "table.column:kind+sibling+…".
+func verdictOf(spec string, values ...string) Verdict {
 	table, rest, _ := strings.Cut(spec, ".")
 	var columns []schema.Column
 	for column := range strings.SplitSeq(rest, "+") {
@@ -35,13 +35,14 @@ func TestNames(t *testing.T) {
 		FreeText: `t.notes t.CommentText t.description t.Bemerkung t.observaciones`,
 		Readable: `genre.name Track.Name countries.name MediaType.Name customer_types.name customers.country customers.city
 			customers.company_name customers.customer_id customers.customer_segment t.product_name t.filename t.tournament t.hotel
-			t.motel t.no_skip t.description_id:int t.address_id:int t.address_id t.row_id:bytes t.email_verified:bool t.email_status t.email_sent_at:date
+			t.motel t.no_skip t.description_id:int t.address_id:int t.address_id t.row_id:bytes
+			t.email_verified:bool t.email_status t.email_sent_at:date
 			t.phone_type t.address_country t.is_mobile:int t.mobile_os t.max_tokens:int t.last_login:date t.owner:int t.sort_by
 			t.headphone t.membership cities.latitude:float t.capacity t.email_count:int stores.name+contact_email
 			produkte.name t.nombre_ciudad pays.nom genres.gen_name employees.title t.cell_culture`,
 	} {
 		for spec := range strings.FieldsSeq(specs) {
-			if got := judge(spec); got.Rule != want {
+			if got := verdictOf(spec); got.Rule != want {
 				t.Errorf("%s: got %+v, want %q", spec, got, want)
 			}
 		}
@@ -86,7 +87,7 @@ func TestValues(t *testing.T) {
 		{"teams.name+email", "Ann Lee|xq|zz|yy", PII},
 	} {
 		values := strings.Split(c.values, "|")
-		got := judge(c.spec, values...)
+		got := verdictOf(c.spec, values...)
 		if got.Rule != c.want {
 			t.Errorf("%s of %s: got %+v, want %q", c.spec, c.values, got, c.want)
 		}

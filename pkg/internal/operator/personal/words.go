@@ -18,19 +18,19 @@ type class string
 
 // These classes give a name its structure. Each other one is in identifiers.
 const (
-	person    class = "person"
-	thing     class = "thing"
-	nameWord  class = "name"
-	namePart  class = "part of a name"
-	filler    class = "filler"
-	generic   class = "generic"
-	about     class = "about"
-	keyWord   class = "key"
-	asks      class = "asks"
-	byWord    class = "by"
-	prose     class = "prose"
-	street    class = "street"
-	givenName class = "given name"
+	person        class = "person"
+	thing         class = "thing"
+	nameWord      class = "name"
+	namePart      class = "part of a name"
+	filler        class = "filler"  // says nothing of the subject: full, display
+	generic       class = "generic" // takes its meaning from the table: number, line
+	attributeWord class = "about"   // a fact about the word before it: email_status
+	keyWord       class = "key"
+	leadWord      class = "asks" // starts a flag or a figure: has_phone, total_emails
+	byWord        class = "by"   // created_by
+	prose         class = "prose"
+	street        class = "street"
+	givenName     class = "given name"
 )
 
 type entry struct {
@@ -45,7 +45,7 @@ type vocabulary struct {
 	inNames map[string]bool
 }
 
-var known = sync.OnceValue(func() vocabulary {
+var loadVocabulary = sync.OnceValue(func() vocabulary {
 	v := vocabulary{ambiguous: map[entry]bool{}, inNames: map[string]bool{}}
 	var current class
 	for line := range strings.Lines(wordList) {
@@ -80,7 +80,7 @@ func singulars(word string) []string {
 
 func (c class) find(word string) (found, ambiguous bool) {
 	for _, form := range singulars(word) {
-		if ambiguous, found = known().ambiguous[entry{c, form}]; found {
+		if ambiguous, found = loadVocabulary().ambiguous[entry{c, form}]; found {
 			break
 		}
 	}
@@ -173,7 +173,7 @@ func splitAtIdentifier(run string) []string {
 
 func isKnown(word string) bool {
 	for _, form := range singulars(word) {
-		if known().inNames[form] {
+		if loadVocabulary().inNames[form] {
 			return true
 		}
 	}

@@ -7,17 +7,17 @@ import (
 	"warehouse-mcp/pkg/internal/sql/sqltext"
 )
 
-// value reads an expression. It returns the masked column whose values that
-// passes on untouched, and notes every other use.
-func (t *tracer) value(ns nodes, s *scope) *Column {
+// expression reads an expression. If that only passes on the values of a masked
+// column, as coalesce(name, ”) does, it returns the column. It notes every other use.
+func (t *tracer) expression(ns nodes, s *scope) *Column {
 	if ns.find("and", "or") >= 0 {
 		for _, part := range ns.split("and", "or") {
-			t.Compute(t.value(part, s))
+			t.Compute(t.expression(part, s))
 		}
 		return nil
 	}
 	if ns.at(0).is("not") {
-		t.Compute(t.value(ns.skip("not"), s))
+		t.Compute(t.expression(ns.skip("not"), s))
 		return nil
 	}
 	if tested := ns.trim("null", "not", "is", "isnull", "notnull"); len(tested) < len(ns) {
@@ -53,7 +53,7 @@ func (t *tracer) equality(left, right nodes, s *scope) {
 	subject := t.operands(left, s)
 	for _, candidate := range right.split(",") {
 		if subject == nil || subject.Mask == Redacted || !isPseudonymLiteral(candidate) {
-			t.equate(subject, t.operands(candidate, s))
+			t.noteEquality(subject, t.operands(candidate, s))
 		}
 	}
 }
@@ -63,8 +63,9 @@ func isPseudonymLiteral(ns nodes) bool {
 	return len(ns) == 1 && ns[0].kind == sqltext.Literal && IsPseudonym(strings.Trim(ns[0].text, `'"`))
 }
 
-// equate notes a test of equality, which is a join only between like masks.
-func (t *tracer) equate(a, b *Column) {
+// noteEquality notes a = b. Between columns with the same mask that is a join. Otherwise it
+// compares a mask with a real value.
+func (t *tracer) noteEquality(a, b *Column) {
 	note := t.Compute
 	if a != nil && b != nil && a.Mask == b.Mask {
 		note = t.Match
@@ -73,13 +74,14 @@ func (t *tracer) equate(a, b *Column) {
 	note(b)
 }
 
-// operands passes on the value of a lone operand. Any operator computes with its operands.
+// operands returns the origin of a lone operand. Where there are several, an operator computes with them all.
 func (t *tracer) operands(ns nodes, s *scope) *Column {
 	for rest := ns; len(rest) > 0; {
 		var origin *Column
 		before := ns.at(len(ns) - len(rest) - 1)
 		isFirst := len(rest) == len(ns)
-		if origin, rest = t.operand(rest, s); isFirst && len(rest) == 0 {
+		origin, rest = t.operand(rest, s)
+		if isFirst && len(rest) == 0 {
 			return origin
 		}
 		// A type may be named as a column is, as in x::text and date '2025-01-01'.
@@ -103,13 +105,13 @@ func (t *tracer) operand(ns nodes, s *scope) (origin *Column, rest nodes) {
 	case path != nil:
 		return t.resolve(s, path), rest
 	case first.isGroup && first.text == "case":
-		return t.choice(first.inner, s), ns[1:]
+		return t.caseExpression(first.inner, s), ns[1:]
 	case first.isGroup:
 		for _, argument := range t.arguments(first.inner, s) {
-			origin = stronger(origin, argument)
+			origin = strongerMask(origin, argument)
 		}
 	case first.is("#"):
-		t.lost = true // a column by its position
+		t.untraceable = true // a column by its position
 	}
 	return origin, ns[1:]
 }
@@ -134,21 +136,22 @@ func (t *tracer) arguments(ns nodes, s *scope) (origins []*Column) {
 	}
 	ns, order, _ := ns.cut("order", "by")
 	ns, partition, _ := ns.cut("partition", "by")
-	t.order(order, &scope{outer: s})
-	t.groups(partition, &scope{outer: s})
+	t.sortKeys(order, &scope{outer: s})
+	t.groupKeys(partition, &scope{outer: s})
 	for _, argument := range ns.skip("distinct", "all").trim("nulls", "ignore", "respect").split(",") {
-		origin := t.value(argument, s)
-		if origins = append(origins, origin); ns[0].is("distinct") {
+		origin := t.expression(argument, s)
+		origins = append(origins, origin)
+		if ns[0].is("distinct") {
 			t.Match(origin)
 		}
 	}
 	return origins
 }
 
-// Functions that give back or list values without looking at them.
+// These functions return or collect values without comparing them, so a mask passes through.
 var (
-	passAny   = strings.Fields("coalesce ifnull lag lead array row struct json_build_object jsonb_build_object json_object struct_pack")
-	passFirst = strings.Fields("any_value arbitrary first last first_value last_value nth_value arg_max arg_min max_by min_by " +
+	returnsAnyArgument   = strings.Fields("coalesce ifnull lag lead array row struct json_build_object jsonb_build_object json_object struct_pack")
+	returnsFirstArgument = strings.Fields("any_value arbitrary first last first_value last_value nth_value arg_max arg_min max_by min_by " +
 		"array_agg list string_agg group_concat json_agg jsonb_agg json_group_array to_json to_jsonb row_to_json")
 )
 
@@ -156,14 +159,15 @@ func (t *tracer) call(function string, inner nodes, s *scope) (result *Column) {
 	if _, source, found := inner.cut("from"); found && function == "extract" {
 		inner = source
 	}
-	t.lost = t.lost || function == "columns"
+	t.untraceable = t.untraceable || function == "columns"
 	for i, origin := range t.arguments(inner, s) {
+		isBranch := i > 0 && (function == "if" || function == "iif")
 		switch {
 		case function == "count" || function == "exists" || function == "grouping":
 		case function == "approx_count_distinct":
 			t.Match(origin)
-		case slices.Contains(passAny, function), i == 0 && slices.Contains(passFirst, function), i > 0 && (function == "if" || function == "iif"):
-			result = stronger(result, origin)
+		case slices.Contains(returnsAnyArgument, function), i == 0 && slices.Contains(returnsFirstArgument, function), isBranch:
+			result = strongerMask(result, origin)
 		case function == "min" || function == "max":
 			result = origin
 			t.Compute(origin)
@@ -174,13 +178,13 @@ func (t *tracer) call(function string, inner nodes, s *scope) (result *Column) {
 	return result
 }
 
-// choice reads a CASE.
-func (t *tracer) choice(ns nodes, s *scope) (result *Column) {
+// caseExpression reads a CASE.
+func (t *tracer) caseExpression(ns nodes, s *scope) (result *Column) {
 	ns, otherwise, _ := ns.cut("else")
 	for _, branch := range ns.split("when") {
-		test, value, _ := branch.cut("then")
-		t.Compute(t.value(test, s))
-		result = stronger(result, t.value(value, s))
+		test, then, _ := branch.cut("then")
+		t.Compute(t.expression(test, s))
+		result = strongerMask(result, t.expression(then, s))
 	}
-	return stronger(result, t.value(otherwise, s))
+	return strongerMask(result, t.expression(otherwise, s))
 }

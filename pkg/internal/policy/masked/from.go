@@ -11,10 +11,10 @@ func (t *tracer) from(ns nodes, s *scope) {
 		known := len(s.relations)
 		t.fromItem(item.skip("lateral", "only"), s)
 		if natural || using != nil {
-			s.merged = true
-			t.joinByName(t.star(s.relations[:known]), t.star(s.relations[known:]), using.at(0).inner)
+			s.joinedByName = true
+			t.joinByName(t.allOutputs(s.relations[:known]), t.allOutputs(s.relations[known:]), using.at(0).inner)
 		}
-		t.Compute(t.value(on, s))
+		t.Compute(t.expression(on, s))
 		natural = part.find("natural") >= 0
 	}
 }
@@ -24,8 +24,8 @@ func (t *tracer) joinByName(left, right []output, using nodes) {
 	listed := map[string]bool{}
 	using.names(func(name string) { listed[name] = true })
 	for _, column := range right {
-		if other, shared := t.named(left, column.name); shared && (using == nil || listed[column.name]) {
-			t.equate(other, column.origin)
+		if other, shared := t.lookUp(left, column.name); shared && (using == nil || listed[column.name]) {
+			t.noteEquality(other, column.origin)
 		}
 	}
 }
@@ -41,22 +41,23 @@ func (t *tracer) fromItem(ns nodes, s *scope) {
 		r.outputs, rest = t.query(first.inner, s, nil), ns[1:]
 	case first.isParens():
 		known := len(s.relations)
-		if t.from(first.inner, s); len(ns) == 1 {
+		t.from(first.inner, s)
+		if len(ns) == 1 {
 			return
 		}
-		r.outputs, rest = t.star(s.relations[known:]), ns[1:]
+		r.outputs, rest = t.allOutputs(s.relations[known:]), ns[1:]
 		s.relations = s.relations[:known]
 	case len(path) != 1 || rest.at(0).isParens() || rest.at(0).is(":"):
 		// A table function, or the array in a column.
-		t.Compute(t.value(ns, s))
-		t.lost = t.lost || rest.at(0).is(":")
+		t.Compute(t.expression(ns, s))
+		t.untraceable = t.untraceable || rest.at(0).is(":")
 		return
 	default:
 		outputs, found := t.table(path[0], s)
-		t.lost = t.lost || !found // SQLite lets a CTE read a later one
+		t.untraceable = t.untraceable || !found // SQLite lets a CTE read a later one
 		r = relation{path[0], outputs}
 	}
-	t.lost = t.lost || rest.find("pivot", "unpivot", "match_recognize", "join") >= 0
+	t.untraceable = t.untraceable || rest.find("pivot", "unpivot", "match_recognize", "join") >= 0
 	if rest = rest.skip("as"); rest.at(0).isName() && !rest[0].is("not", "indexed", "tablesample") {
 		r = relation{rest[0].text, t.renamed(r.outputs, rest.at(1))}
 	}

@@ -1,5 +1,10 @@
-// Package masked finds where a query works on a masked column as if it held the
-// real values, and words the notice that says so.
+// Package masked owns the notice that tells a caller that their query used a masked
+// column as if it held the real values. On pseudonyms, for example,
+//
+//	SELECT max(salary) FROM staff           -- gives a wrong answer, and a notice
+//	SELECT count(DISTINCT name) FROM staff  -- is exact, and gives none
+//
+// The notice is advice, and protects nothing: the role's views do that.
 //
 // It reads only the caller's text and the role's columns, so a notice depends on
 // nothing hidden. It follows names through aliases, CTEs and subqueries by the
@@ -18,11 +23,11 @@ import (
 // Mask is what a role sees in place of a column's values.
 type Mask uint8
 
-// The masks, from the one that keeps equality best.
+// The masks, in order of how much they distort equality. Code relies on this order.
 const (
 	None Mask = iota
 	Pseudonyms
-	// SomePseudonyms stand only in the rows that meet a condition.
+	// SomePseudonyms replaces the values only in the rows that meet a condition.
 	SomePseudonyms
 	Redacted
 )
@@ -31,9 +36,12 @@ const (
 type Column struct {
 	Dataset, Name string
 	Mask          Mask
-	// Collated is set where values that are spelled differently may be equal, which their pseudonyms are not.
+	// Collated is set where different spellings may be equal, as 'Ann' and 'ANN'. Their pseudonyms are not.
 	Collated bool
 }
+
+// keepsEquality reports whether two masked values are equal just when the real ones are.
+func (c *Column) keepsEquality() bool { return c.Mask == None || c.Mask == Pseudonyms && !c.Collated }
 
 var pseudonym = regexp.MustCompile(`^pii_[0-9a-f]{16}$`)
 
@@ -58,12 +66,12 @@ func (u *Uses) Compute(c *Column) {
 
 // Match notes that a column is grouped, joined or counted by. It may be nil.
 func (u *Uses) Match(c *Column) {
-	if c != nil && (c.Mask > Pseudonyms || c.Mask == Pseudonyms && c.Collated) && !slices.Contains(u.matched, *c) {
+	if c != nil && !c.keepsEquality() && !slices.Contains(u.matched, *c) {
 		u.matched = append(u.matched, *c)
 	}
 }
 
-// Notice is empty if the masks change no number and no order.
+// Notice describes the uses so far. It is empty if the masks change no number and no order.
 func (u *Uses) Notice() string {
 	var sentences []string
 	if len(u.computed) > 0 {

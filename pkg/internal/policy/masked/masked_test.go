@@ -37,7 +37,8 @@ var cases = map[string][]string{
 		"SELECT team AS salary FROM staff ORDER BY salary",
 		"WITH staff AS (SELECT team AS salary FROM staff) SELECT sum(salary) FROM staff",
 		"SELECT name FROM staff UNION SELECT author FROM posts", "SELECT name FROM staff UNION ALL SELECT name FROM teams",
-		"SELECT lag(name) OVER (PARTITION BY salary ORDER BY id ROWS 1 PRECEDING), coalesce(name, 'none'), array_agg(name ORDER BY id) FROM staff",
+		"SELECT lag(name) OVER (PARTITION BY salary ORDER BY id ROWS 1 PRECEDING), coalesce(name, 'none'), " +
+			"array_agg(name ORDER BY id) FROM staff",
 		"SELECT CASE WHEN name IS NULL THEN 'none' ELSE name END AS who FROM staff GROUP BY who",
 		"SELECT id::text, CAST(id AS text), text 'a', 'text > 1' /* text > 1 */ FROM posts",
 		"SELECT * EXCEPT (name, salary) FROM staff ORDER BY 2", "SELECT name IS DISTINCT FROM salary FROM staff",
@@ -80,7 +81,9 @@ var cases = map[string][]string{
 		"SELECT 1 FROM teams WHERE name IN (SELECT name FROM staff)", "SELECT CASE name WHEN 'Ann' THEN 1 END FROM staff",
 		"SELECT string_agg(name, ',' ORDER BY name) FROM staff", "SELECT 1 FROM staff s ORDER BY s",
 	},
-	"text":    {"SELECT id FROM posts WHERE text ILIKE '%@%'", "SELECT length(text) FROM posts", "SELECT id FROM posts WHERE text = '[email]'"},
+	"text": {
+		"SELECT id FROM posts WHERE text ILIKE '%@%'", "SELECT length(text) FROM posts", "SELECT id FROM posts WHERE text = '[email]'",
+	},
 	"editor":  {"SELECT id FROM posts WHERE editor = 'Ann'"},
 	"~editor": {"SELECT count(DISTINCT editor) FROM posts"},
 	"~E-mail": {`SELECT "E-mail" FROM logins GROUP BY 1`},

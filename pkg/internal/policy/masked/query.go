@@ -15,11 +15,12 @@ const maxSteps = 2_000_000
 type tracer struct {
 	*Uses
 	steps int
-	// lost is set by a construct that it cannot follow, such as PIVOT.
-	lost bool
+	// untraceable is set by a construct that it cannot follow, such as PIVOT.
+	untraceable bool
 }
 
-func (t *tracer) spend(steps int) bool {
+// withinBudget adds to the work done, and reports whether the trace may go on.
+func (t *tracer) withinBudget(steps int) bool {
 	t.steps += steps
 	return t.steps <= maxSteps
 }
@@ -29,13 +30,14 @@ func (t *tracer) spend(steps int) bool {
 func (u *Uses) Trace(sql string) *Column {
 	t, tree := &tracer{Uses: u}, readTree(u.Syntax, sql)
 	outputs := t.query(tree, nil, nil)
-	if t.lost || t.steps > maxSteps {
+	if t.untraceable || t.steps > maxSteps {
 		t.assumeComputed(tree)
 	}
-	return anyOrigin(outputs[:min(1, len(outputs))])
+	return strongestOrigin(outputs[:min(1, len(outputs))])
 }
 
-// assumeComputed notes the masked columns of every dataset that the text names.
+// assumeComputed is the fallback for a text that cannot be traced. It notes
+// the masked columns of every dataset that the text names.
 func (t *tracer) assumeComputed(tree nodes) {
 	names := map[string]bool{}
 	tree.names(func(name string) { names[name] = true })
@@ -61,7 +63,7 @@ func (t *tracer) dataset(name string) (outputs []output) {
 // term before the others are read, which is what a recursive CTE needs.
 func (t *tracer) query(ns nodes, outer *scope, firstTerm func([]output)) []output {
 	ns, outer = t.with(ns, outer)
-	t.lost = t.lost || ns.find("|>") >= 0
+	t.untraceable = t.untraceable || ns.find("|>") >= 0
 	ns, order, _ := ns.cut("order", "by")
 	term, operator, rest := cutSetOperation(ns)
 	outputs, s := t.term(term, outer)
@@ -76,7 +78,7 @@ func (t *tracer) query(ns nodes, outer *scope, firstTerm func([]output)) []outpu
 		outputs, s = t.combine(outputs, others, keepsAll, byName), &scope{outer: outer}
 	}
 	s.selected = outputs
-	t.order(order, s)
+	t.sortKeys(order, s)
 	return outputs
 }
 
@@ -89,7 +91,7 @@ func (t *tracer) with(ns nodes, outer *scope) (nodes, *scope) {
 	for ns = ns.skip("with", "recursive"); ; ns = ns[1:] {
 		head, rest, _ := ns.cut("as")
 		if rest = rest.skip("not", "materialized"); len(rest) == 0 {
-			t.lost = true
+			t.untraceable = true
 			return nil, s
 		}
 		declare := func(outputs []output) { s.ctes[head.at(0).text] = t.renamed(outputs, head.at(1)) }
@@ -99,7 +101,7 @@ func (t *tracer) with(ns nodes, outer *scope) (nodes, *scope) {
 		}
 		declare(t.query(rest[0].inner, s, firstTerm))
 		if ns = rest[1:]; !ns.at(0).is(",") {
-			t.lost = t.lost || ns.at(0).is("search", "cycle")
+			t.untraceable = t.untraceable || ns.at(0).is("search", "cycle")
 			return ns, s
 		}
 	}
@@ -117,13 +119,13 @@ func cutSetOperation(ns nodes) (term, operator, rest nodes) {
 
 // combine gives the columns of a set operation.
 func (t *tracer) combine(left, right []output, keepsAll, byName bool) []output {
-	if !t.spend(len(left) + len(right)) {
+	if !t.withinBudget(len(left) + len(right)) {
 		return nil
 	}
 	outputs := slices.Clone(left)
 	for i, other := range right {
 		if byName {
-			t.spend(len(outputs))
+			t.withinBudget(len(outputs))
 			i = slices.IndexFunc(outputs, func(o output) bool { return o.name == other.name })
 		}
 		if i < 0 || i >= len(outputs) {
@@ -131,9 +133,9 @@ func (t *tracer) combine(left, right []output, keepsAll, byName bool) []output {
 			continue
 		}
 		if !keepsAll {
-			t.equate(outputs[i].origin, other.origin)
+			t.noteEquality(outputs[i].origin, other.origin)
 		}
-		outputs[i].origin = stronger(outputs[i].origin, other.origin)
+		outputs[i].origin = strongerMask(outputs[i].origin, other.origin)
 	}
 	return outputs
 }
@@ -146,21 +148,21 @@ func (t *tracer) term(ns nodes, outer *scope) ([]output, *scope) {
 		return t.query(first.inner, outer, nil), s
 	case first.is("table"):
 		t.from(ns[1:], s)
-		return t.star(s.relations), s
+		return t.allOutputs(s.relations), s
 	case first.is("values"):
-		t.Compute(t.value(ns[1:], s))
+		t.Compute(t.expression(ns[1:], s))
 		return nil, s
 	case !first.is("select", "from"):
-		t.lost = true
+		t.untraceable = true
 		return nil, s
 	}
 	clauses := cutClauses(ns)
 	t.from(clauses["from"], s)
 	t.selectList(clauses["select"], s)
 	for _, clause := range []string{"where", "having", "qualify", "window"} {
-		t.Compute(t.value(clauses[clause], s))
+		t.Compute(t.expression(clauses[clause], s))
 	}
-	t.groups(clauses["group"].skip("by", "distinct"), s)
+	t.groupKeys(clauses["group"].skip("by", "distinct"), s)
 	return s.selected, s
 }
 

@@ -5,7 +5,7 @@ import "slices"
 // output is a column of a table or query.
 type output struct {
 	name string
-	// origin is the masked column whose values it passes on, or nil.
+	// origin is the masked column whose values it holds unchanged, or nil.
 	origin *Column
 }
 
@@ -22,61 +22,62 @@ type scope struct {
 	relations []relation
 	// selected holds the select list so far, whose aliases some engines let other clauses use.
 	selected []output
-	// merged is set by a join on like-named columns, after which engines count positions differently.
-	merged bool
+	// joinedByName is set by USING or NATURAL, after which engines order the columns of * differently.
+	joinedByName bool
 }
 
-// stronger picks the origin to report where two flow together.
-func stronger(a, b *Column) *Column {
+// strongerMask picks the origin to report for a value that may come from either, as in coalesce(a, b).
+func strongerMask(a, b *Column) *Column {
 	if a == nil || b != nil && b.Mask > a.Mask {
 		return b
 	}
 	return a
 }
 
-func (t *tracer) named(outputs []output, name string) (origin *Column, found bool) {
-	if !t.spend(len(outputs)) {
+func (t *tracer) lookUp(outputs []output, name string) (origin *Column, found bool) {
+	if !t.withinBudget(len(outputs)) {
 		return nil, false
 	}
 	for _, o := range outputs {
 		if o.name == name {
-			origin, found = stronger(origin, o.origin), true
+			origin, found = strongerMask(origin, o.origin), true
 		}
 	}
 	return origin, found
 }
 
-// resolve gives the masked column that a path means. A whole row counts as a masked column in it.
+// resolve gives the masked column that a name such as s.salary means, or nil.
+// A table's name means its whole row, which is as masked as any column in it.
 func (t *tracer) resolve(s *scope, path []string) *Column {
-	for ; s != nil && t.spend(1+len(s.relations)); s = s.outer {
+	for ; s != nil && t.withinBudget(1+len(s.relations)); s = s.outer {
 		table := slices.IndexFunc(s.relations, func(r relation) bool { return r.alias == path[0] })
 		if table >= 0 && len(path) > 1 && path[1] != "*" {
-			origin, _ := t.named(s.relations[table].outputs, path[1])
+			origin, _ := t.lookUp(s.relations[table].outputs, path[1])
 			return origin
 		}
-		if origin, found := t.named(t.star(s.relations), path[0]); found {
+		if origin, found := t.lookUp(t.allOutputs(s.relations), path[0]); found {
 			return origin
 		}
-		if origin, found := t.named(s.selected, path[0]); found {
+		if origin, found := t.lookUp(s.selected, path[0]); found {
 			return origin
 		}
 		if table >= 0 {
-			return anyOrigin(s.relations[table].outputs)
+			return strongestOrigin(s.relations[table].outputs)
 		}
 	}
 	return nil
 }
 
-func anyOrigin(outputs []output) (origin *Column) {
+func strongestOrigin(outputs []output) (origin *Column) {
 	for _, o := range outputs {
-		origin = stronger(origin, o.origin)
+		origin = strongerMask(origin, o.origin)
 	}
 	return origin
 }
 
-func (t *tracer) star(relations []relation) (outputs []output) {
+func (t *tracer) allOutputs(relations []relation) (outputs []output) {
 	for _, r := range relations {
-		if t.spend(1 + len(r.outputs)) {
+		if t.withinBudget(1 + len(r.outputs)) {
 			outputs = append(outputs, r.outputs...)
 		}
 	}
@@ -85,7 +86,7 @@ func (t *tracer) star(relations []relation) (outputs []output) {
 
 // renamed applies a list of column names, as in "AS t(a, b)".
 func (t *tracer) renamed(outputs []output, list node) []output {
-	if !list.isParens() || !t.spend(len(outputs)) {
+	if !list.isParens() || !t.withinBudget(len(outputs)) {
 		return outputs
 	}
 	outputs = slices.Clone(outputs)

@@ -15,18 +15,18 @@ func (t *tracer) selectList(ns nodes, s *scope) {
 		distinct, distinctOn, ns = false, ns[1].inner, ns[2:]
 	}
 	if len(ns) == 0 {
-		s.selected = t.star(s.relations)
+		s.selected = t.allOutputs(s.relations)
 	}
 	hasStar := len(ns) == 0
 	for _, item := range ns.split(",") {
 		outputs, isStar := t.starItem(item, s)
 		if !isStar {
-			outputs = []output{t.item(item, s)}
+			outputs = []output{t.selectItem(item, s)}
 		}
 		s.selected, hasStar = append(s.selected, outputs...), hasStar || isStar
 	}
-	s.merged = s.merged && hasStar
-	t.groups(distinctOn, s)
+	s.joinedByName = s.joinedByName && hasStar
+	t.groupKeys(distinctOn, s)
 	for _, o := range s.selected {
 		if distinct {
 			t.Match(o.origin)
@@ -37,21 +37,21 @@ func (t *tracer) selectList(ns nodes, s *scope) {
 // operatorWords cannot stand before an alias.
 var operatorWords = []string{"and", "or", "not", "is", "like", "ilike", "glob", "regexp", "to", "between", "from", "in", "zone", "escape"}
 
-func (t *tracer) item(ns nodes, s *scope) output {
+func (t *tracer) selectItem(ns nodes, s *scope) output {
 	last, before := ns.at(len(ns)-1), ns.at(len(ns)-2)
 	switch path, rest := ns.path(); {
 	case path != nil && len(rest) == 0:
 		return output{last.text, t.resolve(s, path)}
 	case len(ns) == 1 && last.isParens() && len(last.inner) > 0 && !last.inner.isQuery() && last.inner.find(",") < 0:
-		return t.item(last.inner, s) // as in DISTINCT(name), which keeps its name
+		return t.selectItem(last.inner, s) // as in DISTINCT(name), which keeps its name
 	case ns.at(1).is(":"):
-		return output{ns[0].text, t.value(ns[2:], s)}
+		return output{ns[0].text, t.expression(ns[2:], s)}
 	case before.is("as"):
-		return output{last.text, t.value(ns[:len(ns)-2], s)}
+		return output{last.text, t.expression(ns[:len(ns)-2], s)}
 	case last.isName() && !last.is("null", "isnull", "notnull") && before.kind != sqltext.Symbol && !before.is(operatorWords...):
-		return output{last.text, t.value(ns[:len(ns)-1], s)}
+		return output{last.text, t.expression(ns[:len(ns)-1], s)}
 	}
-	return output{origin: t.value(ns, s)}
+	return output{origin: t.expression(ns, s)}
 }
 
 // starItem expands * or t.*, with the columns that it leaves out or replaces.
@@ -59,19 +59,19 @@ func (t *tracer) starItem(ns nodes, s *scope) (outputs []output, isStar bool) {
 	path, rest := ns.path()
 	switch {
 	case ns[0].is("*"):
-		outputs, rest = t.star(s.relations), ns[1:]
-	case len(path) == 2 && path[1] == "*" && t.spend(len(s.relations)):
-		outputs = t.star(slices.DeleteFunc(slices.Clone(s.relations), func(r relation) bool { return r.alias != path[0] }))
+		outputs, rest = t.allOutputs(s.relations), ns[1:]
+	case len(path) == 2 && path[1] == "*" && t.withinBudget(len(s.relations)):
+		outputs = t.allOutputs(slices.DeleteFunc(slices.Clone(s.relations), func(r relation) bool { return r.alias != path[0] }))
 	default:
 		return nil, false
 	}
-	for ; len(rest) > 0 && t.spend(len(outputs)*(1+len(rest.at(1).inner))); rest = rest[2:] {
+	for ; len(rest) > 0 && t.withinBudget(len(outputs)*(1+len(rest.at(1).inner))); rest = rest[2:] {
 		if !rest.at(1).isParens() || !rest[0].is("except", "exclude", "replace") {
-			t.lost = true
+			t.untraceable = true
 			break
 		}
 		for _, item := range rest[1].inner.split(",") {
-			changed := t.item(item, s)
+			changed := t.selectItem(item, s)
 			at := slices.IndexFunc(outputs, func(o output) bool { return o.name == changed.name })
 			if at >= 0 && rest[0].is("replace") {
 				outputs[at] = changed
@@ -83,19 +83,19 @@ func (t *tracer) starItem(ns nodes, s *scope) (outputs []output, isStar bool) {
 	return outputs, true
 }
 
-// groups reads the list of GROUP BY, DISTINCT ON or PARTITION BY.
-func (t *tracer) groups(ns nodes, s *scope) {
+// groupKeys reads the list of GROUP BY, DISTINCT ON or PARTITION BY.
+func (t *tracer) groupKeys(ns nodes, s *scope) {
 	for _, key := range ns.split(",") {
 		if sets := key.skip("rollup", "cube", "grouping", "sets"); len(sets) == 1 && sets[0].isParens() && !sets[0].inner.isQuery() {
-			t.groups(sets[0].inner, s)
+			t.groupKeys(sets[0].inner, s)
 		} else {
-			t.key(key, s, t.Match)
+			t.keyOrPosition(key, s, t.Match)
 		}
 	}
 }
 
-// order reads the list of ORDER BY, in which a result column's name comes first.
-func (t *tracer) order(ns nodes, s *scope) {
+// sortKeys reads the list of ORDER BY, in which a result column's name comes first.
+func (t *tracer) sortKeys(ns nodes, s *scope) {
 	for i := range ns {
 		if ns.startsLimit(i) {
 			ns = ns[:i]
@@ -108,25 +108,25 @@ func (t *tracer) order(ns nodes, s *scope) {
 		}
 		key, _, _ = key.cut("nulls")
 		key = key.trim("asc", "desc")
-		if origin, found := t.named(s.selected, key.at(0).text); found && len(key) == 1 && key[0].isName() {
+		if origin, found := t.lookUp(s.selected, key.at(0).text); found && len(key) == 1 && key[0].isName() {
 			t.Compute(origin)
 		} else {
-			t.key(key, s, t.Compute)
+			t.keyOrPosition(key, s, t.Compute)
 		}
 	}
 }
 
-// key reads an expression, a position in the select list or ALL.
-func (t *tracer) key(ns nodes, s *scope, note func(*Column)) {
+// keyOrPosition reads an expression, a position in the select list or ALL.
+func (t *tracer) keyOrPosition(ns nodes, s *scope, note func(*Column)) {
 	position, err := strconv.Atoi(ns.at(0).text)
 	switch isPosition := len(ns) == 1 && ns[0].kind == sqltext.Literal && err == nil && position > 0; {
-	case isPosition && position <= len(s.selected) && !s.merged:
+	case isPosition && position <= len(s.selected) && !s.joinedByName:
 		note(s.selected[position-1].origin)
-	case (isPosition || ns.at(0).is("all", "*")) && t.spend(len(s.selected)):
+	case (isPosition || ns.at(0).is("all", "*")) && t.withinBudget(len(s.selected)):
 		for _, o := range s.selected {
 			note(o.origin)
 		}
 	default:
-		note(t.value(ns, s))
+		note(t.expression(ns, s))
 	}
 }

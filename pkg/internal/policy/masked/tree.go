@@ -36,7 +36,8 @@ func readTree(syntax sqltext.Syntax, sql string) nodes {
 				n = n.unquoted()
 			}
 		case sqltext.Word:
-			if n.text = strings.ToLower(n.text); previous.is(".", "as") && !n.is("not", "materialized", "struct", "value") {
+			n.text = strings.ToLower(n.text)
+			if previous.is(".", "as") && !n.is("not", "materialized", "struct", "value") {
 				n.kind = sqltext.QuotedName // a keyword is a name here
 			}
 		}
