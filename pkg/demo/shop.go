@@ -60,7 +60,8 @@ func shop() []Table {
 			total += quantity * prices[product]
 			items.Rows = append(items.Rows, []string{id, strconv.Itoa(product + 1), strconv.Itoa(quantity), money(prices[product])})
 		}
-		orders.Rows = append(orders.Rows, []string{id, strconv.Itoa(customer + 1), shopDate(day), statuses[random.IntN(len(statuses))], money(total)})
+		status := statuses[random.IntN(len(statuses))]
+		orders.Rows = append(orders.Rows, []string{id, strconv.Itoa(customer + 1), shopDate(day), status, money(total)})
 	}
 	return []Table{customers, products, orders, items}
 }

@@ -43,7 +43,8 @@ func minutesTable(edits []edit) Table {
 	all, bots := map[bucket]int{}, map[bucket]int{}
 	for _, e := range edits {
 		b := bucket{e.at.Truncate(time.Minute), e.wiki}
-		if all[b]++; all[b] == 1 {
+		all[b]++
+		if all[b] == 1 {
 			order = append(order, b)
 		}
 		if e.isBot {

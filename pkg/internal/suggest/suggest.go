@@ -1,4 +1,5 @@
-// Package suggest finds the name that a mistyped one probably meant.
+// Package suggest owns the "did you mean" of error messages: the name that a
+// mistyped one probably meant.
 package suggest
 
 import (
@@ -9,7 +10,8 @@ import (
 // longestName bounds the work that one mistyped name can cause.
 const longestName = 128
 
-// Nearest returns the candidate closest to name, if one is close enough.
+// Nearest returns the candidate closest to name, ignoring case. It allows
+// one edit, and one more for every three characters of name.
 func Nearest(name string, candidates []string) (string, bool) {
 	if len(name) > longestName {
 		return "", false
@@ -36,7 +38,7 @@ func Hint(name string, candidates []string) string {
 	return ""
 }
 
-// distance is Levenshtein's.
+// distance is the Levenshtein distance: the fewest insertions, deletions and substitutions that turn a into b.
 func distance(a, b []rune) int {
 	row := make([]int, len(b)+1)
 	for j := range row {

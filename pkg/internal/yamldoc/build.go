@@ -8,9 +8,10 @@ import (
 	"github.com/goccy/go-yaml/token"
 )
 
+// These bound what aliases can multiply a small file into, in bytes.
 const (
-	nodeWeight = 16
-	maxWeight  = 64 << 20
+	nodeOverhead    = 16
+	maxExpandedSize = 64 << 20
 )
 
 // innerTab finds a tab that the library would drop from an unquoted value,
@@ -22,8 +23,8 @@ type builder struct {
 	*Reader
 	file    string
 	anchors map[string]*Node
-	// broken is set once the tree no longer says what the file meant.
-	broken bool
+	// aborted is set once the tree no longer says what the file meant.
+	aborted bool
 }
 
 func (b *builder) at(t *token.Token) Position {
@@ -34,8 +35,8 @@ func (b *builder) at(t *token.Token) Position {
 }
 
 func (b *builder) node(source ast.Node) *Node {
-	n := &Node{At: b.at(source.GetToken()), weight: nodeWeight}
-	if b.broken {
+	n := &Node{At: b.at(source.GetToken()), expandedSize: nodeOverhead}
+	if b.aborted {
 		return n
 	}
 	switch source := source.(type) {
@@ -48,10 +49,11 @@ func (b *builder) node(source ast.Node) *Node {
 		if anchored := b.anchors[name]; anchored != nil {
 			return anchored
 		}
-		b.giveUp(n.At, `this alias has no anchor above it; quote a value that starts with *, as in "*"`)
+		b.abort(n.At, `this alias has no anchor above it; quote a value that starts with *, as in "*"`)
 	case *ast.TagNode:
-		if n = b.node(source.Value); source.Start.Value != "!!str" || n.Kind != Scalar {
-			b.giveUp(b.at(source.Start), "YAML tags are not supported; quote a value that starts with !")
+		n = b.node(source.Value)
+		if source.Start.Value != "!!str" || n.Kind != Scalar {
+			b.abort(b.at(source.Start), "YAML tags are not supported; quote a value that starts with !")
 		}
 	case *ast.MappingKeyNode:
 		return b.node(source.Value)
@@ -62,38 +64,39 @@ func (b *builder) node(source ast.Node) *Node {
 		for _, value := range source.Values {
 			item := b.node(value)
 			n.Items = append(n.Items, item)
-			b.grow(n, item.weight)
+			b.addSize(n, item.expandedSize)
 		}
 	case *ast.LiteralNode:
 		n.setText(source.Value.Value)
 	case ast.ScalarNode:
 		t := source.GetToken()
 		if t.Type == token.StringType && strings.Contains(t.Origin, "\t") && innerTab.MatchString(t.Origin) {
-			b.giveUp(n.At, "this unquoted value has a tab inside; use a space, or quote the value")
+			b.abort(n.At, "this unquoted value has a tab inside; use a space, or quote the value")
 		}
 		n.setText(t.Value)
 		n.quoted = t.Type == token.SingleQuoteType || t.Type == token.DoubleQuoteType
 	default:
-		b.giveUp(n.At, "this YAML form is not supported")
+		b.abort(n.At, "this YAML form is not supported")
 	}
 	return n
 }
 
 func (n *Node) setText(text string) {
 	n.Kind, n.Text = Scalar, text
-	n.weight += len(text)
+	n.expandedSize += len(text)
 }
 
-func (b *builder) giveUp(at Position, message string) {
-	if !b.broken {
+func (b *builder) abort(at Position, message string) {
+	if !b.aborted {
 		b.Fail(at, "%s", message)
 	}
-	b.broken = true
+	b.aborted = true
 }
 
-func (b *builder) grow(n *Node, weight int) {
-	if n.weight += weight; n.weight > maxWeight {
-		b.giveUp(n.At, "with its aliases written out, this value is too large")
+func (b *builder) addSize(n *Node, size int) {
+	n.expandedSize += size
+	if n.expandedSize > maxExpandedSize {
+		b.abort(n.At, "with its aliases written out, this value is too large")
 	}
 }
 
@@ -103,12 +106,12 @@ func (b *builder) mapping(n *Node, source *ast.MappingNode) {
 	var merged *Node
 	for i, entry := range source.Values {
 		key, value := b.node(entry.Key), b.node(entry.Value)
-		b.grow(n, key.weight+value.weight)
+		b.addSize(n, key.expandedSize+value.expandedSize)
 		if i == 0 && !source.IsFlowStyle {
 			n.At = key.At
 		}
 		switch line, repeated := lines[key.Text]; {
-		case b.broken:
+		case b.aborted:
 			return
 		case key.Kind != Scalar:
 			b.Fail(key.At, "a key must be text, not %s; quote it", key.Kind)

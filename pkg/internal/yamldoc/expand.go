@@ -11,7 +11,8 @@ import (
 var variablePattern = regexp.MustCompile(`\$\$\{|\$\{(?:([A-Za-z_][A-Za-z0-9_]*)(:-[^{}]*)?\})?`)
 
 // expand replaces ${NAME} and ${NAME:-default} in one pass, so that a
-// variable's value is never expanded in its turn.
+// variable's value is never expanded in its turn. Unlike os.Expand, it leaves
+// $NAME alone, which SQL may hold, and reports a malformed ${.
 func expand(text string, getenv func(string) string) (string, []error) {
 	if !strings.Contains(text, "${") {
 		return text, nil

@@ -1,6 +1,9 @@
 // Package yamldoc owns strict reading of YAML files that people write: a tree
 // that keeps each value's place and spelling, and typed access that collects
 // every mistake.
+//
+// The YAML library does the parsing. Its decoder is not used, since that stops
+// at the first mistake and does not say where a value came from.
 package yamldoc
 
 // Position is a place in a file. Lines and columns count from 1.
@@ -36,8 +39,8 @@ type Node struct {
 	Pairs []Pair
 	// quoted is set for a scalar in quotes, and flow for a collection in brackets.
 	quoted, flow bool
-	// weight is roughly the size in bytes with every alias written out.
-	weight int
+	// expandedSize is roughly the size in bytes with every alias written out.
+	expandedSize int
 }
 
 // Pair is an entry of a mapping.
@@ -59,7 +62,7 @@ func (n *Node) Value(key string) *Node {
 	return nil
 }
 
-// Delimited reports whether the value has a closing quote or bracket, and so is whole.
+// Delimited reports whether the value has a closing quote or bracket, and so cannot have been truncated.
 func (n *Node) Delimited() bool { return n.quoted || n.flow }
 
 // Is reports whether the node is present and of that kind.

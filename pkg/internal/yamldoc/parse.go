@@ -48,7 +48,7 @@ func (r *Reader) Parse(file string, data []byte) (root *Node) {
 			root = b.node(document.Body)
 		}
 	}
-	if b.broken {
+	if b.aborted {
 		return nil
 	}
 	return root
@@ -83,7 +83,8 @@ func (b *builder) checkTokens(tokens token.Tokens) bool {
 		case token.MappingEndType, token.SequenceEndType:
 			flowDepth--
 		}
-		if dashes++; t.Type != token.SequenceEntryType {
+		dashes++
+		if t.Type != token.SequenceEntryType {
 			dashes = 0
 		}
 		switch {

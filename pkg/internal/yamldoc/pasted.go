@@ -10,8 +10,8 @@ import (
 // curlyQuotes are what word processors and input methods put in place of " and '.
 const curlyQuotes = "“”„‟‘’‚‛«»‹›＂＇"
 
-// Exact is Text for a value that is compared with data, where a slip raises no
-// other error. It refuses what pasting from a document leaves around a value,
+// Exact is Text for a value that is compared with data, where a stray character
+// would raise no other error. It refuses what pasting from a document leaves around a value,
 // unless the value is spelled so in quotes.
 func (r *Reader) Exact(n *Node, what string) (string, bool) {
 	return r.Padded(n, what, func(rune) bool { return false })

@@ -17,9 +17,9 @@ const (
 	MaxChars     = 32 << 20
 )
 
-// The nth row is taken if n × stride, modulo period, is low enough. The stride
-// is the period over the golden ratio, which spreads the rows evenly and falls
-// in step with no pattern in the table.
+// Spread takes the nth row if n × stride, modulo period, is low enough. The stride
+// is the period over the golden ratio, which spreads the rows evenly and does
+// not line up with any periodic pattern in the table.
 const (
 	period = 1 << 24
 	stride = 10368889
@@ -32,24 +32,24 @@ type Source struct {
 	Path, Columns []string
 }
 
-// row is the table's alias, without which a column that is named like its
-// table would mean the whole row to BigQuery.
-const row = "sampled_row"
+// tableAlias is needed since some engines take a column that is named like its
+// table for the whole row.
+const tableAlias = "sampled_row"
 
 func (s Source) from() string {
 	parts := make([]string, len(s.Path))
 	for i, part := range s.Path {
 		parts[i] = s.Dialect.Quote(part)
 	}
-	return " FROM " + strings.Join(parts, ".") + " AS " + row
+	return " FROM " + strings.Join(parts, ".") + " AS " + tableAlias
 }
 
-// lists gives the columns under new names, and those names.
-func (s Source) lists() (renamed, names string) {
+// selectLists gives the columns under new names, and those names.
+func (s Source) selectLists() (renamed, names string) {
 	var outputs, aliases []string
 	for i, column := range s.Columns {
 		aliases = append(aliases, fmt.Sprintf("c%d", i))
-		outputs = append(outputs, row+"."+s.Dialect.Quote(column)+" AS "+aliases[i])
+		outputs = append(outputs, tableAlias+"."+s.Dialect.Quote(column)+" AS "+aliases[i])
 	}
 	return strings.Join(outputs, ", "), strings.Join(aliases, ", ")
 }
@@ -64,13 +64,13 @@ func (s Source) Aggregate(expressions []string) string {
 
 // First reads the rows that the engine finds first.
 func (s Source) First(rows int) string {
-	renamed, _ := s.lists()
+	renamed, _ := s.selectLists()
 	return fmt.Sprintf("SELECT %s%s LIMIT %d", renamed, s.from(), rows)
 }
 
 // Spread reads about that many rows from all over a table of total rows.
 func (s Source) Spread(rows int, total int64) string {
-	renamed, names := s.lists()
+	renamed, names := s.selectLists()
 	below := max(1, int64(rows)*period/total)
 	return fmt.Sprintf("SELECT %s FROM (SELECT %s, row_number() OVER () AS n%s) AS numbered WHERE ((n * %d) & %d) < %d",
 		names, renamed, s.from(), stride, period-1, below)
