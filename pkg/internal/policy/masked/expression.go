@@ -150,7 +150,8 @@ func (t *tracer) arguments(ns nodes, s *scope) (origins []*Column) {
 
 // These functions return or collect values without comparing them, so a mask passes through.
 var (
-	returnsAnyArgument   = strings.Fields("coalesce ifnull lag lead array row struct json_build_object jsonb_build_object json_object struct_pack")
+	returnsAnyArgument = strings.Fields("coalesce ifnull lag lead array row struct " +
+		"json_build_object jsonb_build_object json_object struct_pack")
 	returnsFirstArgument = strings.Fields("any_value arbitrary first last first_value last_value nth_value arg_max arg_min max_by min_by " +
 		"array_agg list string_agg group_concat json_agg jsonb_agg json_group_array to_json to_jsonb row_to_json")
 )
