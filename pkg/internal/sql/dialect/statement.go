@@ -1,10 +1,12 @@
 package dialect
 
+import "warehouse-mcp/pkg/internal/sql/sqltext"
+
 // Statement is a parsed text.
 type Statement interface {
 	Facts() *Facts
-	// Assemble joins the rewritten text and its policy views into what the
-	// backend runs. Only a statement that passed the guard is assembled.
+	// Assemble writes what the backend runs: the parsed text with the renames and any edits
+	// of the dialect's own, and the views' definitions. The statement must have passed the guard.
 	Assemble(Rewritten) Assembled
 	// Outline describes the statement for package barrier, or gives nil. An outline may
 	// leave out anything, as long as it marks the place as Incomplete or Unknown: a
@@ -13,7 +15,7 @@ type Statement interface {
 }
 
 // Span is a range of bytes in the parsed text.
-type Span struct{ Start, End int }
+type Span = sqltext.Span
 
 // Facts is all that the guard and the rewriter know of a text.
 type Facts struct {
@@ -74,12 +76,12 @@ type Unsupported struct {
 	Instead string
 }
 
-// Rewritten is a statement whose dataset references point at policy views.
+// Rewritten says how to point a statement's dataset references at policy views.
 type Rewritten struct {
 	// Views holds one view for each dataset reference, in the text's order.
 	Views []View
-	// Body is the text of Facts.Body with the references replaced.
-	Body string
+	// Renames holds for each view, in the same order, the edit that puts its name in the place of the reference.
+	Renames []sqltext.Edit
 	// Limit is the most rows that the backend will read.
 	Limit int
 }

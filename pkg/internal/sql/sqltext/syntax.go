@@ -1,5 +1,5 @@
-// Package sqltext owns the work on SQL that needs no parser and must succeed
-// on any text: measuring nesting, and removing values for the audit log.
+// Package sqltext owns the work on SQL text that needs no parser: splitting it into tokens, measuring
+// its nesting, removing its values for the audit log, editing it by spans, and folding and quoting names.
 package sqltext
 
 // Syntax holds the lexical rules in which dialects differ.
@@ -21,7 +21,6 @@ type Syntax struct {
 	// CommentsPassCR lets a line comment run on past a lone carriage return.
 	CommentsPassCR bool
 	// WideSpaces lets Unicode's spaces, such as the no-break and zero-width
-	// ones, part tokens.
-	// Without it they are letters of a name.
+	// ones, separate tokens. Without it they are letters of a name.
 	WideSpaces bool
 }

@@ -7,30 +7,29 @@ import (
 	"github.com/sqlc-dev/zetajones/token"
 
 	"warehouse-mcp/pkg/internal/sql/dialect"
+	"warehouse-mcp/pkg/internal/sql/sqltext"
 )
 
-// opening is the place for the first CTE of the outermost query.
-type opening struct {
-	// offset counts from the body's start. No table's name lies before it, so
-	// it holds in the rewritten body too.
+// withPosition is the place for the first CTE of the outermost query.
+type withPosition struct {
 	offset int
 	// hasWith is set when the caller's own WITH ends there.
 	hasWith bool
 }
 
-// opening looks inside the parentheses that enclose the whole statement.
-func (s source) opening() opening {
+// withPosition looks inside the parentheses that enclose the whole statement.
+func (s source) withPosition() withPosition {
 	next := 0
 	for s.at(next).Kind == token.LPAREN && s.closing(next) == len(s.tokens)-1-next {
 		next++
 	}
 	if !s.is(next, "WITH") {
-		return opening{offset: s.at(next).Pos - s.body().Start}
+		return withPosition{offset: s.at(next).Pos}
 	}
 	if s.is(next+1, "RECURSIVE") {
 		next++
 	}
-	return opening{offset: s.at(next).End - s.body().Start, hasWith: true}
+	return withPosition{offset: s.at(next).End, hasWith: true}
 }
 
 // closing finds the parenthesis that closes the one at open.
@@ -53,40 +52,31 @@ func (s source) closing(open int) int {
 // and nothing wraps the query, because BigQuery drops a subquery's order and
 // allows RECURSIVE only at the top. The backend applies the limit as it pages.
 func (s *statement) Assemble(r dialect.Rewritten) dialect.Assembled {
-	body := r.Body
-	if len(s.arrayPaths) > 0 {
-		body = unnestArrayPaths(body)
+	edits := slices.Concat(r.Renames, s.unnestArrayPaths())
+	if len(r.Views) > 0 {
+		edits = append(edits, s.withPosition.define(r.Views))
 	}
-	if len(r.Views) == 0 || body == "" {
-		return dialect.Assembled{SQL: body}
-	}
-	definitions := make([]string, len(r.Views))
-	for i, view := range r.Views {
-		definitions[i] = view.Name + " AS (" + view.SQL + "\n)"
-	}
-	views := strings.Join(definitions, ",\n")
-	if s.views.hasWith {
-		views = " " + views + ",\n"
-	} else {
-		views = "WITH " + views + "\n"
-	}
-	return dialect.Assembled{SQL: body[:s.views.offset] + views + body[s.views.offset:]}
+	return dialect.Assembled{SQL: sqltext.Apply(s.sql, s.facts.Body, edits)}
 }
 
-// unnestArrayPaths writes each "FROM t.items" as "FROM UNNEST(t.items)". That
-// means the same, but cannot name a table even if the engine's scopes should
-// differ from this package's. A body that no longer parses gives no SQL at all.
-func unnestArrayPaths(body string) string {
-	rewritten, err := parse(body)
-	if err != nil {
-		return ""
+func (p withPosition) define(views []dialect.View) sqltext.Edit {
+	definitions := make([]string, len(views))
+	for i, view := range views {
+		definitions[i] = view.Name + " AS (" + view.SQL + "\n)"
 	}
-	slices.SortFunc(rewritten.arrayPaths, func(a, b arrayPath) int { return a.span.Start - b.span.Start })
-	var out strings.Builder
-	copied := 0
-	for _, path := range rewritten.arrayPaths {
-		out.WriteString(body[copied:path.span.Start] + " UNNEST(" + body[path.span.Start:path.span.End] + ")" + path.after + " ")
-		copied = path.span.End
+	list := strings.Join(definitions, ",\n")
+	if p.hasWith {
+		return sqltext.Insert(p.offset, " "+list+",\n")
 	}
-	return out.String() + body[copied:]
+	return sqltext.Insert(p.offset, "WITH "+list+"\n")
+}
+
+// unnestArrayPaths writes each "FROM t.items" as "FROM UNNEST(t.items)". That means the
+// same, but cannot name a table even if the engine's scopes should differ from this package's.
+func (s *statement) unnestArrayPaths() []sqltext.Edit {
+	edits := make([]sqltext.Edit, len(s.arrayPaths))
+	for i, path := range s.arrayPaths {
+		edits[i] = sqltext.Edit{Span: path.span, Text: " UNNEST(" + s.sql[path.span.Start:path.span.End] + ")" + path.after + " "}
+	}
+	return edits
 }

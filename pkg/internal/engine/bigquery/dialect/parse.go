@@ -17,8 +17,8 @@ type statement struct {
 	// query is the tree of sql, or nil if that is not one query.
 	sql   string
 	query *ast.Query
-	// views is where the policy views go.
-	views opening
+	// withPosition is where the policy views go.
+	withPosition withPosition
 	// arrayPaths holds the paths in FROM that name an array and not a table.
 	arrayPaths []arrayPath
 }
@@ -59,7 +59,7 @@ func parse(sql string) (*statement, error) {
 	s := &statement{}
 	if isQuery && len(trees) == 1 {
 		s = walkQuery(src, query.Query)
-		s.query, s.views = query.Query, src.opening()
+		s.query, s.withPosition = query.Query, src.withPosition()
 	}
 	s.facts.Statements, s.facts.Body = len(trees), src.body()
 	if !isQuery {

@@ -1,7 +1,6 @@
 package dialect
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -9,23 +8,28 @@ import (
 	"github.com/sqlc-dev/darkwing/ast"
 
 	"warehouse-mcp/pkg/internal/sql/dialect"
+	"warehouse-mcp/pkg/internal/sql/sqltext"
 )
 
 // Assemble implements dialect.Statement. The body goes in a subquery, because
 // a WITH or LIMIT written around bare parentheses replaces the one inside them.
 func (s *statement) Assemble(r dialect.Rewritten) dialect.Assembled {
-	body := plainSpaces(r.Body)
-	if s.innerNames {
-		body, r.Views = plainSpaces(s.body), namedAsDatasets(r.Views)
-	} else if s.dynamicPivot {
-		body = repeatViewsForPivots(body, r.Views)
+	unedited := s.text[s.facts.Body.Start:s.facts.Body.End]
+	var body string
+	switch {
+	case s.innerNames:
+		body, r.Views = unedited, namedAsDatasets(r.Views)
+	case s.dynamicPivot:
+		body = sqltext.Apply(s.text, s.facts.Body, slices.Concat(r.Renames, s.repeatViewsForPivots(r)))
+	default:
+		body = sqltext.Apply(s.text, s.facts.Body, r.Renames)
 	}
 	assembled := dialect.Assembled{
 		SQL: withClause(r.Views) + "SELECT * FROM (\n" + body + "\n) " + dialect.ReservedPrefix + " LIMIT " + strconv.Itoa(r.Limit),
 	}
 	switch {
 	case s.namedAfterTable:
-		assembled.NamesSQL = s.unwrapped(namedAsDatasets(r.Views), plainSpaces(s.body))
+		assembled.NamesSQL = s.unwrapped(namedAsDatasets(r.Views), unedited)
 	case mayRepeatNames(s.root):
 		assembled.NamesSQL = s.unwrapped(r.Views, body)
 	}
@@ -71,61 +75,28 @@ func definitions(views []dialect.View) string {
 	return strings.Join(texts, ",\n")
 }
 
-type insertion struct {
-	offset int
-	text   string
-}
-
 // repeatViewsForPivots defines views again wherever the engine, in finding a
 // PIVOT's columns, would not see the outermost WITH. A view that it misses is
-// a reserved name that does not resolve, so a fault here fails the query.
-func repeatViewsForPivots(body string, views []dialect.View) string {
-	w := walkText(body)
-	if w == nil {
-		return body
-	}
-	var insertions []insertion
-	for c := range w.pivotClauses {
-		if used := w.viewsWithin(c.span, views); len(used) > 0 {
-			insertions = append(insertions, insertion{c.span.Start, " " + definitions(used) + ",\n"})
+// a reserved name that does not resolve, so a mistake here only fails the query.
+func (s *statement) repeatViewsForPivots(r dialect.Rewritten) (edits []sqltext.Edit) {
+	for c := range s.pivotClauses {
+		if used := viewsWithin(c.span, r); len(used) > 0 {
+			edits = append(edits, sqltext.Insert(c.span.Start, " "+definitions(used)+",\n"))
 		}
 	}
-	for _, span := range w.pivotQueries {
-		if used := w.viewsWithin(span, views); len(used) > 0 {
-			insertions = append(insertions, insertion{span.Start, withClause(used) + "SELECT * FROM ("}, insertion{span.End, ")"})
+	for _, span := range s.pivotQueries {
+		if used := viewsWithin(span, r); len(used) > 0 {
+			edits = append(edits, sqltext.Insert(span.Start, withClause(used)+"SELECT * FROM ("), sqltext.Insert(span.End, ")"))
 		}
 	}
-	slices.SortFunc(insertions, func(a, b insertion) int { return cmp.Compare(a.offset, b.offset) })
-	var out strings.Builder
-	done := 0
-	for _, next := range insertions {
-		out.WriteString(body[done:next.offset])
-		out.WriteString(next.text)
-		done = next.offset
-	}
-	return out.String() + body[done:]
+	return edits
 }
 
-func walkText(body string) *walker {
-	src, err := lex(body)
-	if err != nil {
-		return nil
-	}
-	trees, err := parseTrees(src.text)
-	if err != nil || len(trees) != 1 {
-		return nil
-	}
-	w := newWalker(src)
-	w.walk(trees[0], place{})
-	return w
-}
-
-func (w *walker) viewsWithin(span ast.Span, views []dialect.View) []dialect.View {
-	used := set{}
-	for _, table := range w.facts.Tables {
-		if span.Start <= table.Span.Start && table.Span.End <= span.End {
-			used[table.Path[0]] = true
+func viewsWithin(span ast.Span, r dialect.Rewritten) (used []dialect.View) {
+	for i, rename := range r.Renames {
+		if (dialect.Span{Start: span.Start, End: span.End}).Contains(rename.Span) {
+			used = append(used, r.Views[i])
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(views), func(view dialect.View) bool { return !used[view.Name] })
+	return used
 }

@@ -1,7 +1,6 @@
 package dialect
 
 import (
-	"cmp"
 	"database/sql"
 	"fmt"
 	"slices"
@@ -11,6 +10,7 @@ import (
 	_ "github.com/duckdb/duckdb-go/v2"
 
 	"warehouse-mcp/pkg/internal/sql/dialect"
+	"warehouse-mcp/pkg/internal/sql/rewrite"
 	"warehouse-mcp/pkg/internal/sql/schema"
 )
 
@@ -110,15 +110,5 @@ func assemble(tb testing.TB, text string, viewOf func(dataset string) string) di
 	if refused := refusals(facts); len(refused) > 0 {
 		tb.Fatalf("%s: refused %q", text, refused)
 	}
-	tables := slices.DeleteFunc(slices.Clone(facts.Tables), func(ref dialect.TableRef) bool { return ref.CTE })
-	slices.SortFunc(tables, func(a, b dialect.TableRef) int { return cmp.Compare(a.Span.Start, b.Span.Start) })
-	rewritten, done := dialect.Rewritten{Limit: 1000}, facts.Body.Start
-	for i, ref := range tables {
-		name := fmt.Sprintf("_gw_%d", i+1)
-		rewritten.Views = append(rewritten.Views, dialect.View{Name: name, Dataset: ref.Path[0], SQL: viewOf(ref.Path[0])})
-		rewritten.Body += text[done:ref.Span.Start] + ref.Before + name + ref.After
-		done = ref.Span.End
-	}
-	rewritten.Body += text[done:facts.Body.End]
-	return parsed.Assemble(rewritten)
+	return rewrite.Query(text, parsed, func(ref dialect.TableRef) dialect.View { return dialect.View{SQL: viewOf(ref.Path[0])} }, 1000)
 }

@@ -16,16 +16,27 @@ import (
 
 type statement struct {
 	facts dialect.Facts
-	// body is the caller's text of facts.Body.
-	body string
+	// text is the caller's, with plain spaces for wide ones.
+	text string
 	root ast.QueryNode
-	// namedAfterTable is set when a column may be named after text that the
-	// rewriter edits.
+	assemblyNeeds
+}
+
+// assemblyNeeds is what the walk finds out for Assemble.
+type assemblyNeeds struct {
+	// namedAfterTable is set when a column may be named after text that the rewriter edits:
+	//
+	//	SELECT (SELECT max(id) FROM edits)
 	namedAfterTable bool
-	// innerNames is set when that column is inside the query, where to_json, UNPIVOT
+	// innerNames is set when such a column is inside the query, where to_json, UNPIVOT
 	// or UNION BY NAME can make data of its name. The text then runs unedited.
-	innerNames   bool
+	innerNames bool
+	// dynamicPivot is set when a PIVOT takes its columns from the data: PIVOT edits ON wiki
 	dynamicPivot bool
+	// pivotClauses and pivotQueries are the parts that the engine binds again,
+	// without the outermost WITH, to find those columns.
+	pivotClauses map[*clause]bool
+	pivotQueries []ast.Span
 }
 
 func (s *statement) Facts() *dialect.Facts { return &s.facts }
@@ -55,14 +66,7 @@ func (Dialect) Parse(sql string, datasets dialect.Datasets) (dialect.Statement, 
 	w := walkQuery(src, query)
 	facts := w.finish(datasets)
 	facts.Statements, facts.Verb, facts.Body = 1, verb(query, src), body
-	return &statement{
-		facts:           facts,
-		body:            sql[body.Start:body.End],
-		root:            query.Node,
-		namedAfterTable: w.namedAfterTable,
-		innerNames:      w.innerNames,
-		dynamicPivot:    w.dynamicPivot,
-	}, nil
+	return &statement{facts: facts, text: src.text, root: query.Node, assemblyNeeds: w.assemblyNeeds}, nil
 }
 
 var errParserPanic = errors.New("the parser panicked")

@@ -60,19 +60,13 @@ type walker struct {
 	// whether a reference has claimed it.
 	respelled map[int]bool
 
-	root            ast.Node
-	namedAfterTable bool
-	innerNames      bool
-	dynamicPivot    bool
-	// pivotClauses and pivotQueries are the parts that the engine binds again,
-	// out of sight of the outermost WITH, to find a PIVOT's columns.
-	pivotClauses map[*clause]bool
-	pivotQueries []ast.Span
+	root ast.Node
+	assemblyNeeds
 }
 
 func newWalker(src source) *walker {
 	return &walker{
-		src: src, seen: map[visit]bool{}, tableAt: map[int]int{}, pivotClauses: map[*clause]bool{},
+		src: src, seen: map[visit]bool{}, tableAt: map[int]int{}, assemblyNeeds: assemblyNeeds{pivotClauses: map[*clause]bool{}},
 		functions: set{}, tableFunctions: set{}, operators: set{}, types: set{},
 		columns: set{}, ctes: set{}, relations: set{}, aliases: set{},
 	}

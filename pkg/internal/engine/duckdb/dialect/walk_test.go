@@ -172,8 +172,7 @@ func TestTheEngineSplitsTextAsTheParserDoes(t *testing.T) {
 		if err != nil || parsed.Facts().Statements > 1 || parsed.Facts().Parameters > 0 || hasTable(parsed.Facts(), "planted_table") {
 			continue
 		}
-		body := parsed.Facts().Body
-		assembled := parsed.Assemble(dialect.Rewritten{Body: query[body.Start:body.End], Limit: 1})
+		assembled := parsed.Assemble(dialect.Rewritten{Limit: 1})
 		if compareWithEngine(t, db, assembled.SQL, parsed.Facts()) {
 			compared++
 		}

@@ -5,13 +5,15 @@ import (
 	"strings"
 
 	"warehouse-mcp/pkg/internal/sql/dialect"
+	"warehouse-mcp/pkg/internal/sql/sqltext"
 )
 
 // Assemble implements dialect.Statement. A star over a subquery keeps its
 // order and its column names, duplicates too, so no names need restoring.
-func (*statement) Assemble(rewritten dialect.Rewritten) dialect.Assembled {
+func (s *statement) Assemble(rewritten dialect.Rewritten) dialect.Assembled {
 	const punctuation = 48
-	size := len(rewritten.Body) + punctuation
+	body := sqltext.Apply(s.sql, s.facts.Body, rewritten.Renames)
+	size := len(body) + punctuation
 	for _, view := range rewritten.Views {
 		size += len(view.SQL) + punctuation
 	}
@@ -27,7 +29,7 @@ func (*statement) Assemble(rewritten dialect.Rewritten) dialect.Assembled {
 		lead = ", "
 	}
 	sql.WriteString("SELECT * FROM (\n")
-	sql.WriteString(rewritten.Body)
+	sql.WriteString(body)
 	sql.WriteString("\n) " + dialect.ReservedPrefix + " LIMIT ")
 	sql.WriteString(strconv.Itoa(rewritten.Limit))
 	return dialect.Assembled{SQL: sql.String()}

@@ -13,6 +13,7 @@ import (
 )
 
 type statement struct {
+	sql   string
 	facts dialect.Facts
 	query *ast.SelectStmt
 }
@@ -38,7 +39,7 @@ func (Dialect) Parse(sql string, datasets dialect.Datasets) (dialect.Statement, 
 	}
 	first := tree.Stmts[0]
 	query := first.Stmt.GetSelectStmt()
-	parsed := &statement{dialect.Facts{Statements: len(tree.Stmts), Body: bodyOf(first, sql)}, query}
+	parsed := &statement{sql: sql, facts: dialect.Facts{Statements: len(tree.Stmts), Body: bodyOf(first, sql)}, query: query}
 	w := walker{text: source, datasets: datasets, facts: &parsed.facts}
 	if query == nil {
 		parsed.facts.Verb = w.verb(first)

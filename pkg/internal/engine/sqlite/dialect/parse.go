@@ -111,3 +111,5 @@ func (s source) verb(tree ast.Stmt) string {
 	first := s.tokens[s.index(s.body().Start)]
 	return strings.ToUpper(s.text[first.Pos:first.End])
 }
+
+func spanOf(node ast.Node) dialect.Span { return dialect.Span{Start: node.Pos(), End: node.End()} }

@@ -6,6 +6,7 @@ import (
 	"github.com/sqlc-dev/meyer/ast"
 
 	"warehouse-mcp/pkg/internal/sql/dialect"
+	"warehouse-mcp/pkg/internal/sql/sqltext"
 )
 
 // NotANumberFunction returns its argument, and has the backend add a notice to the result.
@@ -51,12 +52,12 @@ func addends(expr ast.Expr) (columns []ast.Expr) {
 
 // watchAddends leaves each sum as the engine has it, but reports text that is no
 // number. A sum can overflow, so the barrier already keeps it from hidden rows.
-func (s *statement) watchAddends() (edits []edit) {
+func (s *statement) watchAddends() (edits []sqltext.Edit) {
 	for _, column := range s.addends {
 		name := s.text[column.Pos():column.End()]
 		watched := fmt.Sprintf(" CASE WHEN %[1]s >= '' AND NOT %[2]s THEN %[3]s(%[1]s) ELSE %[1]s END ",
 			name, spellsNumber(name), NotANumberFunction)
-		edits = append(edits, edit{dialect.Span{Start: column.Pos(), End: column.End()}, watched})
+		edits = append(edits, sqltext.Edit{Span: spanOf(column), Text: watched})
 	}
 	return edits
 }

@@ -64,7 +64,7 @@ func pathOf(name *ast.QualifiedName) []string {
 // tableOrCall reports a name after FROM, JOIN or IN.
 func (w *walker) tableOrCall(name *ast.QualifiedName, called bool, arguments int, after string, at place) {
 	if !called {
-		w.table(name, dialect.Span{Start: name.Pos(), End: name.End()}, after, at)
+		w.table(name, spanOf(name), after, at)
 		return
 	}
 	function := strings.Join(pathOf(name), ".")

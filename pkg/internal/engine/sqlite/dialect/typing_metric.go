@@ -8,6 +8,7 @@ import (
 
 	"warehouse-mcp/pkg/internal/sql/dialect"
 	"warehouse-mcp/pkg/internal/sql/schema"
+	"warehouse-mcp/pkg/internal/sql/sqltext"
 )
 
 // usage is what an expression does with a column's value.
@@ -33,7 +34,7 @@ var (
 type metricReader struct {
 	text    string
 	columns []schema.Column
-	edits   []edit
+	edits   []sqltext.Edit
 	read    []schema.Column
 }
 
@@ -49,7 +50,7 @@ func (Dialect) Metric(sql string, columns []schema.Column) (string, []schema.Col
 	for _, child := range trees[0].Children() {
 		r.visit(child, asStored)
 	}
-	return applyEdits(r.text, dialect.Span{Start: len(keyword), End: len(r.text)}, r.edits), r.read
+	return sqltext.Apply(r.text, dialect.Span{Start: len(keyword), End: len(r.text)}, r.edits), r.read
 }
 
 func (r *metricReader) visit(node ast.Node, use usage) {
@@ -179,5 +180,5 @@ func (r *metricReader) replace(node ast.Node, text string) {
 	if node.End() < len(r.text) && !strings.ContainsRune(" ),", rune(r.text[node.End()])) {
 		text += " "
 	}
-	r.edits = append(r.edits, edit{dialect.Span{Start: node.Pos(), End: node.End()}, text})
+	r.edits = append(r.edits, sqltext.Edit{Span: spanOf(node), Text: text})
 }
