@@ -20,7 +20,7 @@ const (
 	placeholder = "t"
 )
 
-// Parse reads a condition. Its errors give a place, and never quote a literal.
+// Parse reads a condition. Its errors give a position, and never quote a literal.
 func Parse(text string) (Expr, error) {
 	if len(text) > maxBytes {
 		return nil, fmt.Errorf("the condition is longer than %d bytes; put long lists in a dataset or an attribute", maxBytes)
@@ -97,7 +97,7 @@ func parseTokens(tokens []token) (sqlparser.Expr, error) {
 	return query.Where.Expr, nil
 }
 
-// syntaxError leads the grammar's position, one past the token that it could
+// syntaxError maps the grammar's position, one past the token that it could
 // not take, back to the text that was written.
 func syntaxError(err error, tokens []token, ends []int) error {
 	var position int

@@ -10,8 +10,8 @@ import (
 	"unicode/utf8"
 )
 
-// token is a piece of a condition, read by the rules of standard SQL. The MySQL
-// grammar sees only its symbol, so it cannot misread a name or a literal.
+// token is a piece of a condition, read by the rules of standard SQL. The grammar is
+// another dialect's. It sees only the symbol, so it cannot misread a name or a literal.
 type token struct {
 	// symbol is a keyword or punctuation. It is empty for an operand or a list.
 	symbol  string

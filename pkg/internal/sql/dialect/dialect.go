@@ -1,6 +1,6 @@
 // Package dialect owns what the engine-neutral code needs from an SQL dialect:
 // facts about a caller's text, allow-lists, and templates for policy SQL. Each
-// engine implements it in a package below this one.
+// engine implements it in its own dialect folder, and passes the suite in package dialecttest.
 package dialect
 
 import (
@@ -27,7 +27,7 @@ type Parser interface {
 	Syntax() sqltext.Syntax
 	// Parse reads sql, whose length, encoding and nesting the caller has
 	// checked. Text that does not parse, or holds no statement, gives a
-	// *fault.Error. What parses is reported, not judged.
+	// *fault.Error. Whether what parses is allowed is for package guard to decide.
 	Parse(sql string, datasets Datasets) (Statement, error)
 	// ColumnKey maps a column's exact name to a key that is equal for two
 	// names just when the engine takes them for the same column.
@@ -73,10 +73,10 @@ type Templates interface {
 	// Redact replaces what package redact defines in the text expr, which comes
 	// from a column of type t. The error says why the engine cannot.
 	Redact(expr string, t schema.Type) (string, error)
-	// Like is a LIKE on text that minds case and has no escape character.
+	// Like is a case-sensitive LIKE on text, with no escape character.
 	Like(expr, pattern string) string
-	// ColumnLike is a LIKE with no escape character that minds case only if the
-	// column expr, of type t, does. write writes the pattern as a value.
+	// ColumnLike is a LIKE with no escape character that is case-sensitive only if the
+	// column expr, of type t, is. write writes the pattern as a value.
 	ColumnLike(expr string, t schema.Type, pattern string, write func(schema.Value) string) string
 	// KeepCollation makes the text masked compare, group and sort as raw does,
 	// whose type is t. Nothing of raw's value is in the result.
@@ -84,7 +84,7 @@ type Templates interface {
 	// Truncate gives the start, in UTC, of the period that holds expr, whose
 	// kind is a calendar one. The result has expr's kind.
 	Truncate(expr string, t schema.Type, grain Grain) string
-	// Barrier is the clause that ends a SELECT so that the planner moves none
-	// of the caller's expressions into it.
+	// Barrier is the clause that ends a SELECT so that the planner pushes none of the
+	// caller's expressions into it. It is empty for an engine that has none; see Traits.HazardFinder.
 	Barrier() string
 }

@@ -16,11 +16,12 @@ type HazardFinder interface {
 // Hiding says when the engine drops the rows that a caller may not see.
 type Hiding uint8
 
+// The kinds of hiding. The zero value assumes the worst.
 const (
 	// HidesAfterJoin is for a filter that may become a join, or follow one. The
 	// select list may then meet hidden rows, as well as the predicates.
 	HidesAfterJoin Hiding = iota
-	// HidesInScan is for a filter that only predicates can overtake.
+	// HidesInScan is for a filter that is applied as the table is scanned. Only predicates may run before it.
 	HidesInScan
 	// HidesNothing is for a dataset whose rows are all visible.
 	HidesNothing
@@ -32,7 +33,7 @@ type Input struct {
 	Hiding  Hiding
 }
 
-// Hazard is an expression that can fail, and so tell of a hidden row.
+// Hazard is an expression that can fail, and so reveal a hidden row.
 type Hazard struct {
 	// SQL is the caller's own text, and Instead says what to write.
 	SQL, Instead string
@@ -46,8 +47,8 @@ type ColumnRef struct{ Dataset, Column string }
 // Derived is what is known of a query's result. The zero value is safe.
 type Derived struct {
 	schema.Derivation
-	// CannotFail tells, by ColumnKey, of each column whose name is known whether its
-	// expression cannot. OthersCannotFail tells it of the rest.
+	// CannotFail says for each column whose name is known, by ColumnKey, whether computing it
+	// is safe. OthersCannotFail says so for the rest.
 	CannotFail       map[string]bool
 	OthersCannotFail bool
 }

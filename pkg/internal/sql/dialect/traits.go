@@ -3,7 +3,7 @@ package dialect
 import "warehouse-mcp/pkg/internal/sql/schema"
 
 // Traits holds the ways in which an engine departs from plain, statically typed
-// SQL. Every field is optional.
+// SQL. Every field is optional, and its zero value is safe.
 type Traits struct {
 	// Optimizer lets package barrier leave a barrier out. Without it, every barrier stays.
 	Optimizer *Optimizer

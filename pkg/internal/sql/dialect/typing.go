@@ -26,7 +26,7 @@ type Typing interface {
 	Metric(sql string, columns []schema.Column) (string, []schema.Column)
 }
 
-// TypingOf returns the way in which d compares.
+// TypingOf returns d's Typing, or StaticTyping if it has none.
 func TypingOf(d Dialect) Typing {
 	if typing := d.Traits().Typing; typing != nil {
 		return typing
@@ -34,7 +34,7 @@ func TypingOf(d Dialect) Typing {
 	return StaticTyping{}
 }
 
-// StaticTyping leaves every value as it is.
+// StaticTyping is for an engine whose columns hold only values of their types. It leaves every value as it is.
 type StaticTyping struct{}
 
 // Untyped implements Typing.

@@ -51,7 +51,8 @@ func Rewrite(tb testing.TB, d dialect.Dialect, sql string) (dialect.Assembled, e
 		}
 		return dialect.Assembled{}, err
 	}
-	assembled := rewrite.Query(sql, statement, func(table dialect.TableRef) dialect.View { return dialect.View{SQL: View(table.Path[0])} }, 100)
+	viewOf := func(table dialect.TableRef) dialect.View { return dialect.View{SQL: View(table.Path[0])} }
+	assembled := rewrite.Query(sql, statement, viewOf, 100)
 	for _, text := range slices.Compact([]string{assembled.SQL, cmp.Or(assembled.NamesSQL, assembled.SQL)}) {
 		if breach := Breach(d, text); breach != "" {
 			tb.Errorf("%s: %q became %q, which %s", d.Name(), sql, text, breach)
@@ -60,10 +61,11 @@ func Rewrite(tb testing.TB, d dialect.Dialect, sql string) (dialect.Assembled, e
 	return assembled, nil
 }
 
-// addedFunction is the one that SQLite's dialect puts into a caller's sums.
+// addedFunction is the one that a dynamically typed dialect may put into a caller's sums.
 const addedFunction = dialect.ReservedPrefix + "_not_a_number"
 
-var viewOpening = regexp.MustCompile(`(` + dialect.ReservedPrefix + `_\d+|edits.?|wikis.?) AS (NOT MATERIALIZED )?\((SELECT \* FROM \()*` + viewStart + `$`)
+var viewOpening = regexp.MustCompile(`(` + dialect.ReservedPrefix + `_\d+|edits.?|wikis.?)` +
+	` AS (NOT MATERIALIZED )?\((SELECT \* FROM \()*` + viewStart + `$`)
 
 // Breach says how rewritten SQL fails to be one allowed query that reads
 // physical tables only inside policy CTEs. It is empty if the SQL is one.
@@ -75,7 +77,7 @@ func Breach(d dialect.Dialect, sql string) string {
 		return "does not parse: " + err.Error()
 	}
 	facts := *statement.Facts()
-	// The views bear reserved names, and what is unsupported was judged as the caller wrote it.
+	// The views have reserved names, and what is unsupported was judged as the caller wrote it.
 	facts.CTEs, facts.Unsupported = nil, nil
 	facts.Functions = slices.DeleteFunc(slices.Clone(facts.Functions), func(name string) bool { return name == addedFunction })
 	if err := (guard.Guard{Dialect: d}).Check(&facts); err != nil {

@@ -1,5 +1,5 @@
 // Package guard owns the decision whether a text may run. It knows no engine:
-// it judges the facts that a dialect reports, and refuses what it does not know.
+// it checks the facts that a dialect reports, and refuses what it does not know.
 package guard
 
 import (
@@ -19,15 +19,15 @@ const (
 	MaxReferences = 500
 )
 
-// Guard judges the SQL of one dialect.
+// Guard checks the SQL of one dialect.
 type Guard struct {
 	Dialect dialect.Dialect
 	// Functions are allowed on top of the dialect's own list.
 	Functions []string
 }
 
-// Parse reads sql, after the checks that keep the parser quick and in step
-// with the engine.
+// Parse reads sql, after refusing text on which the parser would be slow,
+// or which it might read differently from the engine.
 func (g Guard) Parse(sql string, datasets dialect.Datasets) (dialect.Statement, error) {
 	if !utf8.ValidString(sql) || strings.Contains(sql, "\x00") {
 		return nil, fault.New(fault.SyntaxError, "the SQL must be UTF-8 text with no NUL character")
@@ -39,7 +39,7 @@ func (g Guard) Parse(sql string, datasets dialect.Datasets) (dialect.Statement, 
 }
 
 // Admit is Check for a caller who has the visible datasets. An unknown dataset
-// is named ahead of a function, since its columns may look like calls.
+// is reported ahead of a function, since its columns may look like calls.
 func (g Guard) Admit(facts *dialect.Facts, visible []string) error {
 	if CheckShape(facts) == nil && len(facts.Unsupported) == 0 {
 		if _, err := Datasets(facts, visible); err != nil {
@@ -116,14 +116,15 @@ func Datasets(facts *dialect.Facts, visible []string) ([]string, error) {
 		read = append(read, name)
 	}
 	if len(read) > MaxReferences {
-		return nil, fault.New(fault.TooExpensive, "the SQL names datasets %d times, over the limit of %d; name each once in a CTE", len(read), MaxReferences)
+		return nil, fault.New(fault.TooExpensive,
+			"the SQL names datasets %d times, over the limit of %d; name each once in a CTE", len(read), MaxReferences)
 	}
 	slices.Sort(read)
 	return slices.Compact(read), nil
 }
 
 // UnknownDataset is the one refusal for a name that is forbidden and for a name
-// that does not exist.
+// that does not exist, so that a caller cannot tell them apart.
 func UnknownDataset(name string, visible []string) *fault.Error {
 	hint := suggest.Hint(name[strings.LastIndexByte(name, '.')+1:], visible)
 	if hint == "" {

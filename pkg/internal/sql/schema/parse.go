@@ -62,7 +62,8 @@ func parseNumber(text string, t Type) (Value, error) {
 		if err != nil || !anyNumber.MatchString(text) {
 			return checked(Value{}, false, "a number")
 		}
-		if parts = plainNumber.FindStringSubmatch(strconv.FormatFloat(number, 'f', -1, 64)); parts == nil {
+		parts = plainNumber.FindStringSubmatch(strconv.FormatFloat(number, 'f', -1, 64))
+		if parts == nil {
 			return Value{Type{Kind: Float}, strconv.FormatFloat(number, 'e', -1, 64)}, nil
 		}
 	}

@@ -121,7 +121,8 @@ func (s Syntax) commentLength(text string) int {
 		case pair == "/*" && s.NestedComments:
 			depth, i = depth+1, i+1
 		case pair == "*/":
-			if depth, i = depth-1, i+1; depth == 0 {
+			depth, i = depth-1, i+1
+			if depth == 0 {
 				return i + 1
 			}
 		}

@@ -1,6 +1,8 @@
 package dialect
 
-import "strings"
+import (
+	"warehouse-mcp/pkg/internal/sql/sqltext"
+)
 
 // AllowsFunction implements dialect.AllowList.
 func (Dialect) AllowsFunction(name string) bool { return functions[name] }
@@ -16,24 +18,11 @@ func (Dialect) AllowsOperator(string) bool { return false }
 // AllowsType implements dialect.AllowList.
 func (Dialect) AllowsType(name string) bool { return types[name] }
 
-type set map[string]bool
-
-// words makes a set of the words in lists.
-func words(lists ...string) set {
-	all := set{}
-	for _, list := range lists {
-		for word := range strings.FieldsSeq(list) {
-			all[word] = true
-		}
-	}
-	return all
-}
-
 // types leaves out ARRAY, STRUCT and RANGE, which are syntax.
-var types = words(`bool boolean bytes string json geography
+var types = sqltext.Words(`bool boolean bytes string json geography
 	int64 int smallint integer bigint tinyint byteint
 	numeric decimal bignumeric bigdecimal float64
 	date time datetime timestamp interval`)
 
 // namespaces qualify built-in functions, allowed or not, and ignore case.
-var namespaces = words(`aead ai hll_count keys kll_quantiles ml net obj`)
+var namespaces = sqltext.Words(`aead ai hll_count keys kll_quantiles ml net obj`)

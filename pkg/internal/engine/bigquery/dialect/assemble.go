@@ -40,7 +40,8 @@ func (s source) closing(open int) int {
 		case token.LPAREN:
 			depth++
 		case token.RPAREN:
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return i
 			}
 		}

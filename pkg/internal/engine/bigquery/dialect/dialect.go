@@ -12,9 +12,6 @@ type Dialect struct{}
 
 var _ dialect.Dialect = Dialect{}
 
-// Traits implements dialect.Dialect.
-func (d Dialect) Traits() dialect.Traits { return dialect.Traits{HazardFinder: d} }
-
 // Name implements dialect.Parser.
 func (Dialect) Name() string { return "bigquery" }
 
@@ -23,18 +20,6 @@ func (Dialect) Syntax() sqltext.Syntax {
 	return sqltext.Syntax{HashComments: true, BackslashStrings: true, BacktickNames: true, WideSpaces: true}
 }
 
-// ColumnKey implements dialect.Parser.
-func (Dialect) ColumnKey(name string) string { return fold(name) }
-
-// fold lowers the name of a column, alias, CTE or built-in function as the
-// engine does: quoted or not, and in ASCII only. The names of tables and of
-// users' functions mind case.
-func fold(name string) string {
-	folded := []byte(name)
-	for i, c := range folded {
-		if 'A' <= c && c <= 'Z' {
-			folded[i] = c + 'a' - 'A'
-		}
-	}
-	return string(folded)
-}
+// ColumnKey implements dialect.Parser. The engine ignores the case of ASCII letters in the name of a column,
+// alias, CTE or built-in function, quoted or not. The names of tables and of users' functions are case-sensitive.
+func (Dialect) ColumnKey(name string) string { return sqltext.Fold(name) }

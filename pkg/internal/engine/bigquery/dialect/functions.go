@@ -1,10 +1,12 @@
 package dialect
 
+import "warehouse-mcp/pkg/internal/sql/sqltext"
+
 // functions holds the built-in functions that work on their arguments alone,
 // by the families of BigQuery's reference. Left out are those that reach a
 // model, a key, an object, another service or the session: AI, ML, AEAD, KEYS,
 // DETERMINISTIC_*, DLP_*, OBJ, ST_REGIONSTATS and SESSION_USER.
-var functions = words(
+var functions = sqltext.Words(
 	// What the grammar spells as a call: subscripts, and the date part WEEK(MONDAY).
 	`offset ordinal safe_offset safe_ordinal week`,
 	// Conditional, debugging and utility.

@@ -9,16 +9,16 @@ import (
 	"warehouse-mcp/pkg/internal/sql/schema"
 )
 
-// The proof follows each value from the datasets to the place where it is used,
-// and asks whether a planner could compute it for a hidden row. It assumes that
-// a planner may
+// BigQuery has no optimizer barrier, so a query is refused if an expression in it can fail and a planner might
+// evaluate it for a hidden row. Such an expression is a hazard. The hazards*.go files follow each value from
+// the datasets to the place where it is used. They assume that a planner may
 //
-//   - move a predicate into any subquery, CTE or view, and ahead of a row filter;
-//   - copy a predicate from one side of a comparison to the other;
-//   - raise the error of a constant or a subquery only on meeting a row;
-//   - compute a select list or a partial sum ahead of a join;
+//   - push a predicate into any subquery, CTE or view, and ahead of a row filter: WHERE 1 / n > 0
+//   - copy a predicate from one side of a comparison to the other: WHERE a.n = b.n AND 1 / a.n > 0
+//   - raise the error of a constant or a subquery only on meeting a row: WHERE id = 5 AND 1 / 0 > 0
+//   - compute a select list or a partial sum ahead of a join, which a row filter may become: SELECT 1 / n
 //
-// and that it cannot use the result of an aggregate or a window before it has one.
+// and that it cannot use the result of an aggregate or a window before it has one: HAVING 1 / sum(n) > 0
 
 const (
 	// maxProofSteps bounds the work on one statement, which doubles at each level of SELECT *, *.
@@ -27,7 +27,7 @@ const (
 	maxProofDepth = 2000
 )
 
-// proof is the work on one statement.
+// proof finds the hazards of one statement.
 type proof struct {
 	sql    string
 	tables map[int]dialect.TableRef // by the start of their spans
@@ -37,24 +37,26 @@ type proof struct {
 
 	origins []origin
 	hazards []hazard
-	// predicates holds those that can fail. They are judged last, when all comparisons are known.
+	// predicates holds those that can fail. They are checked last, when all comparisons are known.
 	predicates []value
-	refused    ids
-	// evaluated logs each hazard that is met, so that a subquery can find its own.
-	evaluated []int
-	// catching is set inside the first argument of IFERROR.
-	catching bool
+	// refused holds the hazards that may meet a hidden row.
+	refused idSet
+	// hazardLog logs each hazard that is met, so that a subquery can find its own.
+	hazardLog []int
+	// inIfError is set inside the first argument of IFERROR.
+	inIfError bool
 
-	hidesAfterJoin   bool
-	dropsRows, joins bool
-	steps, depth     int
+	hidesAfterJoin bool
+	// dropsRows and notSingleScan are the opposites of the fields of schema.Derivation.
+	dropsRows, notSingleScan bool
+	steps, depth             int
 }
 
 // origin is a stored column, or the result of an aggregate or a window.
 type origin struct {
 	column dialect.ColumnRef
 	hiding dialect.Hiding
-	// comparedWith leads to the one origin that stands for all that are compared with each other.
+	// comparedWith is the parent in a union-find of the origins that are compared with each other.
 	comparedWith int
 }
 
@@ -62,7 +64,7 @@ type origin struct {
 type hazard struct {
 	node    ast.Node
 	instead string
-	inputs  ids
+	inputs  idSet
 	// afterGrouping is set when an operand is the result of an aggregate or a window.
 	afterGrouping bool
 }
@@ -80,7 +82,7 @@ func (Dialect) Hazards(parsed dialect.Statement, datasets func(name string) dial
 	s := parsed.(*statement)
 	p := newProof(s, func(path []string) dialect.Input { return datasets(path[0]) })
 	p.query(s.query, &environment{})
-	p.judgePredicates()
+	p.checkPredicates()
 	if p.exhausted() {
 		return []dialect.Hazard{{SQL: p.text(s.query), Instead: "write a shorter query, since this one is too large to check"}}
 	}
@@ -119,8 +121,8 @@ func (Dialect) Derive(sql string, tables func(path []string) *schema.Table) dial
 		return dialect.Derived{}
 	}
 	derived := dialect.Derived{CannotFail: map[string]bool{}}
-	derived.KeepsAllRows, derived.SingleScan = sources.KeepsAllRows && !p.dropsRows, sources.SingleScan && !p.joins
-	derived.OthersCannotFail = len(result.others) > 0 && len(p.combine(result.others...).hazards) == 0
+	derived.KeepsAllRows, derived.SingleScan = sources.KeepsAllRows && !p.dropsRows, sources.SingleScan && !p.notSingleScan
+	derived.OthersCannotFail = len(result.unnamed) > 0 && len(p.combine(result.unnamed...).hazards) == 0
 	for _, column := range result.columns {
 		soFar, repeated := derived.CannotFail[column.name]
 		derived.CannotFail[column.name] = len(column.hazards) == 0 && (soFar || !repeated)
@@ -132,7 +134,8 @@ func (p *proof) exhausted() bool { return p.steps > maxProofSteps }
 
 // enter reports whether the work may go a level deeper. The caller must then leave.
 func (p *proof) enter() bool {
-	if p.steps++; p.depth == maxProofDepth {
+	p.steps++
+	if p.depth == maxProofDepth {
 		p.steps += maxProofSteps
 	}
 	if p.exhausted() {
@@ -156,16 +159,16 @@ func (p *proof) text(node ast.Node) string {
 	return text
 }
 
-func (p *proof) newOrigin(column dialect.ColumnRef, hiding dialect.Hiding) ids {
+func (p *proof) newOrigin(column dialect.ColumnRef, hiding dialect.Hiding) idSet {
 	id := len(p.origins)
 	p.origins = append(p.origins, origin{column, hiding, id})
-	return ids{id}
+	return idSet{id}
 }
 
-// grouped makes v the result of an aggregate or a window, which holds no hidden row's value.
-func (p *proof) grouped(v value) value {
-	v.inputs, v.hazards, v.anchor = p.newOrigin(dialect.ColumnRef{}, dialect.HidesNothing), nil, toGroup
-	v.literal, v.stored = nil, false
+// asGroupResult makes v the result of an aggregate or a window, which holds no hidden row's value.
+func (p *proof) asGroupResult(v value) value {
+	v.inputs, v.hazards, v.needs = p.newOrigin(dialect.ColumnRef{}, dialect.HidesNothing), nil, needsGroup
+	v.literal, v.unscaled = nil, false
 	return v
 }
 
@@ -174,31 +177,33 @@ func (p *proof) combine(operands ...value) value {
 	var v value
 	for _, operand := range operands {
 		v.inputs, v.hazards = v.inputs.with(operand.inputs), v.hazards.with(operand.hazards)
-		v.anchor, v.collated = max(v.anchor, operand.anchor), v.collated || operand.collated
-		if p.steps += 1 + len(v.inputs) + len(v.hazards); p.exhausted() {
+		v.needs, v.collated = max(v.needs, operand.needs), v.collated || operand.collated
+		p.steps += 1 + len(v.inputs) + len(v.hazards)
+		if p.exhausted() {
 			break
 		}
 	}
 	return v
 }
 
-// canFail adds to v the hazard of the operation that made it.
-func (p *proof) canFail(v value, node ast.Node, instead string) value {
-	if !p.catching {
+// withHazard adds to v the hazard of the operation that made it.
+func (p *proof) withHazard(v value, node ast.Node, instead string) value {
+	if !p.inIfError {
 		v.hazards = v.hazards.with(p.newHazard(v, node, instead))
 	}
 	return v
 }
 
-func (p *proof) newHazard(v value, node ast.Node, instead string) ids {
+func (p *proof) newHazard(v value, node ast.Node, instead string) idSet {
 	id := len(p.hazards)
-	p.hazards = append(p.hazards, hazard{node, instead, v.inputs, v.anchor == toGroup})
-	p.evaluated = append(p.evaluated, id)
-	return ids{id}
+	p.hazards = append(p.hazards, hazard{node, instead, v.inputs, v.needs == needsGroup})
+	p.hazardLog = append(p.hazardLog, id)
+	return idSet{id}
 }
 
-func (p *proof) refuse(hazards ids) {
-	if p.steps += len(p.refused) + len(hazards); !p.exhausted() {
+func (p *proof) refuse(hazards idSet) {
+	p.steps += len(p.refused) + len(hazards)
+	if !p.exhausted() {
 		p.refused = p.refused.with(hazards)
 	}
 }
@@ -212,14 +217,14 @@ func (p *proof) predicate(v value) {
 
 // output notes a value that is computed for each row that is kept.
 func (p *proof) output(v value) value {
-	if p.precedesFilter(v) {
+	if p.mayPrecedeFilter(v) {
 		p.refuse(slices.DeleteFunc(slices.Clone(v.hazards), func(id int) bool { return p.hazards[id].afterGrouping }))
 	}
 	return v
 }
 
-// precedesFilter reports whether even a select list may compute v for a hidden row.
-func (p *proof) precedesFilter(v value) bool {
+// mayPrecedeFilter reports whether even a select list may compute v for a hidden row.
+func (p *proof) mayPrecedeFilter(v value) bool {
 	return slices.ContainsFunc(v.inputs, func(id int) bool { return p.origins[id].hiding == dialect.HidesAfterJoin })
 }
 
@@ -240,8 +245,8 @@ func (p *proof) representative(id int) int {
 	return id
 }
 
-// judgePredicates passes only one that stays with rows that are all visible.
-func (p *proof) judgePredicates() {
+// checkPredicates refuses each predicate that can fail, unless the planner can evaluate it only on visible rows.
+func (p *proof) checkPredicates() {
 	reachesHidden := map[int]bool{}
 	for id, o := range p.origins {
 		if o.hiding != dialect.HidesNothing {
@@ -249,8 +254,8 @@ func (p *proof) judgePredicates() {
 		}
 	}
 	for _, v := range p.predicates {
-		stays := v.anchor == toGroup || v.anchor == toRow && !p.hidesAfterJoin
-		if !p.exhausted() && (!stays || slices.ContainsFunc(v.inputs, func(id int) bool { return reachesHidden[p.representative(id)] })) {
+		pinned := v.needs == needsGroup || v.needs == needsRow && !p.hidesAfterJoin
+		if !p.exhausted() && (!pinned || slices.ContainsFunc(v.inputs, func(id int) bool { return reachesHidden[p.representative(id)] })) {
 			p.refuse(v.hazards)
 		}
 	}

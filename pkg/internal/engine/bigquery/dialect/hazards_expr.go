@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/sqlc-dev/zetajones/ast"
+
+	"warehouse-mcp/pkg/internal/sql/sqltext"
 )
 
 // expr gives an expression's value. A node that it does not know can fail.
@@ -20,7 +22,7 @@ func (p *proof) expr(node ast.Node, e *environment) value {
 	}
 	switch n := node.(type) {
 	case *ast.PathExpression:
-		return p.resolve(spell(n), e)
+		return p.resolve(namesOf(n), e)
 	case *ast.DotIdentifier:
 		return p.expr(n.Expr, e).field(n.Name.Name)
 	case *ast.UnaryExpression:
@@ -28,19 +30,19 @@ func (p *proof) expr(node ast.Node, e *environment) value {
 	case *ast.BinaryExpression:
 		return p.binary(n, e)
 	case *ast.AndExpr, *ast.OrExpr:
-		// A planner may split these, so the result is anchored only as well as each operand.
+		// A planner may split these, so the result needs only as much as the operand that needs least.
 		return p.oneOf(p.exprs(n.Children(), e)...).as(boolType)
 	case *ast.BetweenExpression, *ast.InExpression, *ast.QuantifiedComparisonExpression:
 		// A planner may split these into comparisons that share only the first operand.
 		subject := p.expr(n.Children()[0], e)
-		v := p.compare(subject, p.partsOf(n.Children()[1:], e))
-		v.anchor = subject.anchor
+		v := p.compare(subject, p.combineNodes(n.Children()[1:], e))
+		v.needs = subject.needs
 		return v
 	case *ast.LikeExpression:
 		return p.quantifiedLike(n, e)
 	case *ast.BitwiseShiftExpression:
 		subject, places := p.expr(n.Lhs, e), p.expr(n.Rhs, e)
-		return p.failsUnless(places.isCount(), p.combine(subject, places).as(subject.typ), n)
+		return p.withHazardUnless(places.isCountLiteral(), p.combine(subject, places).as(subject.typ), n)
 	case *ast.CaseNoValueExpression:
 		return p.caseOf(nil, p.exprs(n.Arguments, e))
 	case *ast.CaseValueExpression:
@@ -52,9 +54,9 @@ func (p *proof) expr(node ast.Node, e *environment) value {
 		return p.extract(n, e)
 	case *ast.IntervalExpr:
 		count := p.expr(n.Value, e)
-		v := count.as(intervalType).upTo(count.magnitude() * yearsIn(n.DatePart))
-		v.noMonths = yearsIn(n.DatePart) < years["month"]
-		return p.failsUnless(count.typ == intType && v.most < 9000, v, n)
+		v := count.as(intervalType).withMaxAbs(count.magnitude() * yearsIn(n.DatePart))
+		v.noMonths = yearsIn(n.DatePart) < yearsPerPart["month"]
+		return p.withHazardUnless(count.typ == intType && v.maxAbs < 9000, v, n)
 	case *ast.ArrayElement:
 		return p.subscript(n, e)
 	case *ast.ArrayConstructor:
@@ -62,11 +64,11 @@ func (p *proof) expr(node ast.Node, e *environment) value {
 		if n.Type != nil {
 			return element.as("")
 		}
-		return element.as(element.typ.array()).upTo(element.most)
+		return element.as(element.typ.array()).withMaxAbs(element.maxAbs)
 	case *ast.StructConstructorWithParens, *ast.StructConstructorWithKeyword:
-		// A field is anchored only by its own expression.
-		v := p.parts(n, e)
-		v.anchor = toNothing
+		// A planner may take a field out, which then needs only what its own expression needs.
+		v := p.children(n, e)
+		v.needs = needsNothing
 		return v
 	case *ast.WithExpression:
 		for _, variable := range n.Variables.Columns {
@@ -87,7 +89,7 @@ func (p *proof) expr(node ast.Node, e *environment) value {
 	case *ast.NamedArgument:
 		return p.expr(n.Value, e).as("")
 	}
-	return p.failsUnless(false, p.parts(node, e), node)
+	return p.withHazardUnless(false, p.children(node, e), node)
 }
 
 func (p *proof) exprs(nodes []ast.Node, e *environment) []value {
@@ -98,7 +100,7 @@ func (p *proof) exprs(nodes []ast.Node, e *environment) []value {
 	return values
 }
 
-// expressionNodes are those that parts hands to expr.
+// expressionNodes are those that children hands to expr.
 var expressionNodes = typesOf(
 	&ast.PathExpression{}, &ast.DotIdentifier{}, &ast.UnaryExpression{}, &ast.BinaryExpression{}, &ast.AndExpr{}, &ast.OrExpr{},
 	&ast.BetweenExpression{}, &ast.InExpression{}, &ast.QuantifiedComparisonExpression{}, &ast.LikeExpression{},
@@ -108,10 +110,12 @@ var expressionNodes = typesOf(
 	&ast.AnalyticFunctionCall{},
 )
 
-// parts combines all the expressions and subqueries in a clause.
-func (p *proof) parts(clause ast.Node, e *environment) value { return p.partsOf(clause.Children(), e) }
+// children combines all the expressions and subqueries in a clause.
+func (p *proof) children(clause ast.Node, e *environment) value {
+	return p.combineNodes(clause.Children(), e)
+}
 
-func (p *proof) partsOf(nodes []ast.Node, e *environment) value {
+func (p *proof) combineNodes(nodes []ast.Node, e *environment) value {
 	var all []value
 	for _, child := range nodes {
 		switch n := child.(type) {
@@ -123,29 +127,29 @@ func (p *proof) partsOf(nodes []ast.Node, e *environment) value {
 			if expressionNodes[reflect.TypeOf(n)] {
 				all = append(all, p.expr(n, e))
 			} else {
-				all = append(all, p.parts(n, e))
+				all = append(all, p.children(n, e))
 			}
 		}
 	}
 	return p.combine(all...)
 }
 
-// failsUnless is for an operation that has no safe form of its own.
-func (p *proof) failsUnless(safe bool, v value, node ast.Node) value {
+// withHazardUnless is for an operation that has no SAFE form of its own, so its advice is IFERROR.
+func (p *proof) withHazardUnless(safe bool, v value, node ast.Node) value {
 	if safe {
 		return v
 	}
-	return p.canFail(v, node, "write IFERROR("+p.text(node)+", NULL)")
+	return p.withHazard(v, node, "write IFERROR("+p.text(node)+", NULL)")
 }
 
 func (p *proof) expressionSubquery(n *ast.ExpressionSubquery, e *environment) value {
-	v, atMostOne := p.subquery(n.Query, e)
+	v, atMostOneRow := p.subquery(n.Query, e)
 	switch {
 	case n.Modifier == "EXISTS":
 		return v.as(boolType)
 	case n.Modifier == "ARRAY":
 		return v.as(v.typ.array())
-	case !atMostOne:
+	case !atMostOneRow:
 		v.hazards = v.hazards.with(p.newHazard(v, n, "give it an aggregate or LIMIT 1, or use IN, since a second row is an error"))
 	}
 	return v
@@ -158,19 +162,20 @@ func (p *proof) unary(n *ast.UnaryExpression, operand value) value {
 	case "~":
 		return operand.as(operand.typ)
 	case "-":
-		v := operand.as(operand.typ).upTo(operand.most)
-		if v.least, v.stored = operand.least, operand.stored; operand.literal != nil {
+		v := operand.as(operand.typ).withMaxAbs(operand.maxAbs)
+		v.minAbs, v.unscaled = operand.minAbs, operand.unscaled
+		if operand.literal != nil {
 			v.literal = new("-" + *operand.literal)
 		}
-		if operand.literal != nil && !strings.HasPrefix(*operand.literal, "-") || negates(operand) {
+		if operand.literal != nil && !strings.HasPrefix(*operand.literal, "-") || negationFits(operand) {
 			return v
 		}
-		return p.canFail(v, n, "write SAFE_NEGATE("+p.text(n.Operand)+")")
+		return p.withHazard(v, n, "write SAFE_NEGATE("+p.text(n.Operand)+")")
 	}
 	return operand.as(boolType)
 }
 
-var comparisons = words(`= != <> < <= > >= IS`)
+var comparisons = sqltext.Words(`= != <> < <= > >= IS`)
 
 func (p *proof) binary(n *ast.BinaryExpression, e *environment) value {
 	left, right := p.expr(n.Left, e), p.expr(n.Right, e)
@@ -184,7 +189,7 @@ func (p *proof) binary(n *ast.BinaryExpression, e *environment) value {
 		return v.as(left.typ.asText())
 	case safeOperators[n.Op] == "":
 		// Bitwise operators fail on BYTES of different lengths.
-		return p.failsUnless(left.typ == intType || right.typ == intType, v.as(left.typ), n)
+		return p.withHazardUnless(left.typ == intType || right.typ == intType, v.as(left.typ), n)
 	}
 	v, safe := arithmetic(v, left, n.Op, right)
 	switch {
@@ -194,15 +199,15 @@ func (p *proof) binary(n *ast.BinaryExpression, e *environment) value {
 		function := map[string]string{"+": "ADD", "-": "SUB"}[n.Op]
 		step := p.text(n.Right)
 		if left.typ == timestampType && !right.noMonths {
-			return p.failsUnless(false, v, n)
+			return p.withHazardUnless(false, v, n)
 		} else if right.typ == intType {
 			step = "INTERVAL " + step + " DAY"
 		}
-		return p.canFail(v, n, fmt.Sprintf("write SAFE.%s_%s(%s, %s)", left.typ, function, p.text(n.Left), step))
+		return p.withHazard(v, n, fmt.Sprintf("write SAFE.%s_%s(%s, %s)", left.typ, function, p.text(n.Left), step))
 	case slices.ContainsFunc([]typeName{left.typ, right.typ}, func(t typeName) bool { return t.isCalendar() || t == intervalType }):
-		return p.failsUnless(false, v, n)
+		return p.withHazardUnless(false, v, n)
 	}
-	return p.canFail(v, n, fmt.Sprintf("write %s(%s, %s)", safeOperators[n.Op], p.text(n.Left), p.text(n.Right)))
+	return p.withHazard(v, n, fmt.Sprintf("write %s(%s, %s)", safeOperators[n.Op], p.text(n.Left), p.text(n.Right)))
 }
 
 // like fails on a pattern that ends in a lone backslash, and on _ under a collation.
@@ -212,7 +217,7 @@ func (p *proof) like(node ast.Node, subject value, patterns ...value) value {
 		text, literal := pattern.stringLiteral()
 		plain := literal && len(text) <= maxPatternBytes && (len(text)-len(strings.TrimRight(text, `\`)))%2 == 0
 		if v.collated && (!literal || strings.Contains(text, "_")) || !plain && !pattern.escaped {
-			return p.canFail(v, node, "use STARTS_WITH, ENDS_WITH, STRPOS or SAFE.REGEXP_CONTAINS")
+			return p.withHazard(v, node, "use STARTS_WITH, ENDS_WITH, STRPOS or SAFE.REGEXP_CONTAINS")
 		}
 	}
 	return v
@@ -220,14 +225,14 @@ func (p *proof) like(node ast.Node, subject value, patterns ...value) value {
 
 func (p *proof) quantifiedLike(n *ast.LikeExpression, e *environment) value {
 	if n.List == nil {
-		return p.like(n, p.parts(n, e), value{})
+		return p.like(n, p.children(n, e), value{})
 	}
 	return p.like(n, p.expr(n.Lhs, e), p.exprs(n.List.Exprs, e)...)
 }
 
 // caseOf takes a CASE's subject, if it has one, and then its WHEN, THEN and ELSE operands.
 func (p *proof) caseOf(subject, operands []value) value {
-	conditions, results := slices.Clone(subject), []value{{typ: nullType, stored: true}}
+	conditions, results := slices.Clone(subject), []value{{typ: nullType, unscaled: true}}
 	for i, operand := range operands {
 		if i%2 == 0 && i < len(operands)-1 {
 			conditions = append(conditions, operand)
@@ -241,11 +246,11 @@ func (p *proof) caseOf(subject, operands []value) value {
 	return p.choice(conditions, results)
 }
 
-// choice is anchored by its first condition, since a planner may drop any other operand.
+// choice needs only what its first condition needs, since a planner may drop any other operand.
 func (p *proof) choice(conditions, results []value) value {
 	v, all := p.oneOf(results...), p.combine(slices.Concat(conditions, results)...)
-	v.inputs, v.hazards, v.anchor = all.inputs, all.hazards, conditions[0].anchor
-	v.literal, v.least = nil, 0
+	v.inputs, v.hazards, v.needs = all.inputs, all.hazards, conditions[0].needs
+	v.literal, v.minAbs = nil, 0
 	return v
 }
 
@@ -263,16 +268,16 @@ func (p *proof) subscript(n *ast.ArrayElement, e *environment) value {
 	case strings.HasPrefix(accessor, "safe_"):
 		return v
 	}
-	return p.canFail(v, n, fmt.Sprintf("write %s[SAFE_%s(%s)]", p.text(n.Array), strings.ToUpper(accessor), p.text(position)))
+	return p.withHazard(v, n, fmt.Sprintf("write %s[SAFE_%s(%s)]", p.text(n.Array), strings.ToUpper(accessor), p.text(position)))
 }
 
-var accessors = words(`offset ordinal safe_offset safe_ordinal`)
+var accessors = sqltext.Words(`offset ordinal safe_offset safe_ordinal`)
 
 func (p *proof) extract(n *ast.ExtractExpression, e *environment) value {
 	moment, part := p.expr(n.RhsExpr, e), datePart(n.LhsExpr)
-	v := moment.as(intType).upTo(1e8) // the hours of the longest INTERVAL
+	v := moment.as(intType).withMaxAbs(1e8) // the hours of the longest INTERVAL
 	if t := typeName(strings.ToUpper(part)); t == timeType || t.isCalendar() {
-		v = moment.as(t).upTo(moment.most)
+		v = moment.as(t).withMaxAbs(moment.maxAbs)
 	}
 	if n.TimeZone == nil {
 		return v
@@ -283,22 +288,23 @@ func (p *proof) extract(n *ast.ExtractExpression, e *environment) value {
 	if isZone(zone) && (moment.fits() || !v.typ.isCalendar()) {
 		return v
 	}
-	return p.canFail(v, n, fmt.Sprintf("write EXTRACT(%s FROM SAFE.DATETIME(%s, %s))",
+	return p.withHazard(v, n, fmt.Sprintf("write EXTRACT(%s FROM SAFE.DATETIME(%s, %s))",
 		p.text(n.LhsExpr), p.text(n.RhsExpr), p.text(n.TimeZone)))
 }
 
 func (p *proof) cast(n *ast.CastExpression, e *environment) value {
 	operand, target := p.expr(n.Expr, e), castTarget(n.Type)
-	v, safe := converted(operand, target)
+	v, safe := castResult(operand, target)
 	if n.Format != nil {
-		v = p.combine(operand, p.parts(n.Format, e)).as(target)
+		v = p.combine(operand, p.children(n.Format, e)).as(target)
 		_, literal := n.Format.Format.(*ast.StringLiteral)
-		if safe = false; !literal || n.Format.TimeZone != nil {
-			return p.failsUnless(false, v, n)
+		safe = false
+		if !literal || n.Format.TimeZone != nil {
+			return p.withHazardUnless(false, v, n)
 		}
 	}
 	if safe || n.IsSafeCast {
 		return v
 	}
-	return p.canFail(v, n, "write SAFE_"+p.text(n))
+	return p.withHazard(v, n, "write SAFE_"+p.text(n))
 }

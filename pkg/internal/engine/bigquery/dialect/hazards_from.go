@@ -7,6 +7,7 @@ import (
 	"github.com/sqlc-dev/zetajones/ast"
 
 	"warehouse-mcp/pkg/internal/sql/dialect"
+	"warehouse-mcp/pkg/internal/sql/sqltext"
 )
 
 // from returns left with the items of a FROM clause added.
@@ -15,7 +16,7 @@ func (p *proof) from(node ast.Node, outer *environment, left []fromItem) []fromI
 		return left
 	}
 	defer p.leave()
-	beside := &environment{outer: outer, items: left}
+	lateral := &environment{outer: outer, items: left}
 	var items []fromItem
 	var postfix []ast.Node
 	switch n := node.(type) {
@@ -27,47 +28,56 @@ func (p *proof) from(node ast.Node, outer *environment, left []fromItem) []fromI
 		items, postfix = p.from(n.Join, outer, nil), n.PostfixOperators
 	case *ast.TableSubquery:
 		if !n.IsLateral {
-			beside = outer
+			lateral = outer
 		}
-		items, postfix = []fromItem{{implicitAlias(nil, n.Alias), p.query(n.Query, beside)}}, n.PostfixOperators
+		items, postfix = []fromItem{{implicitAlias(nil, n.Alias), p.query(n.Query, lateral)}}, n.PostfixOperators
 	case *ast.TablePathExpression:
-		items, postfix = p.tablePath(n, beside), n.PostfixOperators
+		items, postfix = p.tablePath(n, lateral), n.PostfixOperators
 	case *ast.TVF:
-		items, postfix = []fromItem{{implicitAlias(nil, n.Alias), p.opaque(n, beside)}}, n.PostfixOperators
+		items, postfix = []fromItem{{implicitAlias(nil, n.Alias), p.unknownOperator(n, lateral)}}, n.PostfixOperators
 	default:
-		items = []fromItem{{relation: p.opaque(n, beside)}}
+		items = []fromItem{{relation: p.unknownOperator(n, lateral)}}
 	}
 	for _, operator := range postfix {
-		items = []fromItem{{lastAlias(operator), p.opaque(operator, &environment{outer: outer, items: items})}}
+		items = []fromItem{{lastAlias(operator), p.unknownOperator(operator, &environment{outer: outer, items: items})}}
 	}
 	p.steps += len(left)
 	return slices.Concat(left, items)
 }
 
-func (p *proof) tablePath(n *ast.TablePathExpression, beside *environment) []fromItem {
+func (p *proof) tablePath(n *ast.TablePathExpression, lateral *environment) []fromItem {
 	var item fromItem
 	if n.Path == nil {
-		item = fromItem{implicitAlias(nil, n.Alias), p.unnest(n.UnnestExpr, beside)}
+		item = fromItem{implicitAlias(nil, n.Alias), p.unnest(n.UnnestExpr, lateral)}
 		if first := n.UnnestExpr.Expressions[0]; n.Alias == nil {
 			item.alias = implicitAlias(first.Expr, first.Alias)
 		}
-	} else if item.alias = implicitAlias(n.Path, n.Alias); p.tables[n.Path.Pos()].Path == nil {
-		item.relation = valueTable(p.arrayInFrom(n.Path, beside).element())
-	} else if table := p.tables[n.Path.Pos()]; table.CTE {
-		item.relation = p.readCTE(p.findCTE(table.Path[0], beside))
 	} else {
-		if item.relation = p.table(table.Path); n.Alias == nil {
-			item.alias = fold(table.Path[len(table.Path)-1])
-		}
+		item = p.namedItem(n, lateral)
 	}
 	if n.Offset == nil {
 		return []fromItem{item}
 	}
-	offset := column{"offset", p.combine(*item.rowOr(value{})).as(intType).upTo(maxLength)}
+	offset := column{"offset", p.combine(*item.rowOr(value{})).as(intType).withMaxAbs(maxLength)}
 	if n.Offset.Alias != nil {
-		offset.name = fold(n.Offset.Alias.Identifier.Name)
+		offset.name = sqltext.Fold(n.Offset.Alias.Identifier.Name)
 	}
 	return []fromItem{item, {relation: relation{columns: []column{offset}}}}
+}
+
+// namedItem reads a path in FROM, which names an array, a CTE or a table.
+func (p *proof) namedItem(n *ast.TablePathExpression, lateral *environment) fromItem {
+	alias := implicitAlias(n.Path, n.Alias)
+	table := p.tables[n.Path.Pos()]
+	switch {
+	case table.Path == nil:
+		return fromItem{alias, valueTable(p.arrayInFrom(n.Path, lateral).element())}
+	case table.CTE:
+		return fromItem{alias, p.readCTE(p.findCTE(table.Path[0], lateral))}
+	case n.Alias == nil:
+		alias = sqltext.Fold(table.Path[len(table.Path)-1])
+	}
+	return fromItem{alias, p.table(table.Path)}
 }
 
 func (r relation) rowOr(fallback value) *value {
@@ -87,23 +97,24 @@ func (p *proof) table(path []string) relation {
 	input := p.input(path)
 	p.hidesAfterJoin = p.hidesAfterJoin || input.Hiding == dialect.HidesAfterJoin
 	for _, c := range input.Columns {
-		v := value{typ: typeName(c.Type.Name), stored: true, collated: c.Collation != "", anchor: toRow}
-		if v.inputs = p.newOrigin(dialect.ColumnRef{Dataset: name, Column: fold(c.Name)}, input.Hiding); c.Virtual {
+		v := value{typ: typeName(c.Type.Name), unscaled: true, collated: c.Collation != "", needs: needsRow}
+		v.inputs = p.newOrigin(dialect.ColumnRef{Dataset: name, Column: sqltext.Fold(c.Name)}, input.Hiding)
+		if c.Virtual {
 			v.hazards = p.newHazard(v, nil, "")
 		}
-		r.columns = append(r.columns, column{fold(c.Name), v})
+		r.columns = append(r.columns, column{sqltext.Fold(c.Name), v})
 	}
 	if len(input.Columns) == 0 {
-		r.others = []value{{collated: true, inputs: p.newOrigin(dialect.ColumnRef{}, input.Hiding)}}
+		r.unnamed = []value{{collated: true, inputs: p.newOrigin(dialect.ColumnRef{}, input.Hiding)}}
 	}
 	p.inputs[name] = r
 	return r
 }
 
-func (p *proof) unnest(n *ast.UnnestExpression, beside *environment) relation {
+func (p *proof) unnest(n *ast.UnnestExpression, lateral *environment) relation {
 	var elements []value
 	for _, array := range n.Expressions {
-		elements = append(elements, p.arrayInFrom(array.Expr, beside).element())
+		elements = append(elements, p.arrayInFrom(array.Expr, lateral).element())
 	}
 	if len(elements) == 1 {
 		return valueTable(elements[0])
@@ -112,8 +123,8 @@ func (p *proof) unnest(n *ast.UnnestExpression, beside *environment) relation {
 }
 
 // arrayInFrom treats the array as a predicate if it is a row's, since an empty one drops that row.
-func (p *proof) arrayInFrom(expr ast.Node, beside *environment) value {
-	v := p.expr(expr, beside)
+func (p *proof) arrayInFrom(expr ast.Node, lateral *environment) value {
+	v := p.expr(expr, lateral)
 	if len(v.inputs) > 0 {
 		p.predicate(v)
 	} else if call, ok := expr.(*ast.FunctionCall); ok && strings.HasPrefix(functionName(call.Function), "generate_") {
@@ -125,7 +136,7 @@ func (p *proof) arrayInFrom(expr ast.Node, beside *environment) value {
 func (p *proof) join(n *ast.Join, outer *environment, left []fromItem) []fromItem {
 	left = p.from(n.Lhs, outer, left)
 	both := p.from(n.Rhs, outer, left)
-	p.dropsRows, p.joins = true, true
+	p.dropsRows, p.notSingleScan = true, true
 	e := &environment{outer: outer, items: both}
 	clauses := []ast.Node{n.OnOrUsingClause}
 	if n.ClauseList != nil {
@@ -140,7 +151,7 @@ func (p *proof) join(n *ast.Join, outer *environment, left []fromItem) []fromIte
 		}
 	}
 	if n.Natural {
-		return []fromItem{{relation: p.opaque(n.JoinLocation, e)}}
+		return []fromItem{{relation: p.unknownOperator(n.JoinLocation, e)}}
 	}
 	return both
 }
@@ -154,33 +165,33 @@ func (p *proof) using(clause *ast.UsingClause, items []fromItem) []fromItem {
 		}
 		var sides []value
 		for _, item := range items {
-			found, _ := p.meanings(&environment{items: []fromItem{item}}, []string{fold(key.Name)})
+			found, _ := p.candidates(&environment{items: []fromItem{item}}, []string{sqltext.Fold(key.Name)})
 			sides = append(sides, found...)
 		}
 		p.predicate(p.compare(sides...))
-		merged.columns = append(merged.columns, column{fold(key.Name), p.oneOf(sides...)})
+		merged.columns = append(merged.columns, column{sqltext.Fold(key.Name), p.oneOf(sides...)})
 	}
-	merged.others = []value{p.combine(merged.values()...)}
+	merged.unnamed = []value{p.combine(merged.values()...)}
 	return append(slices.Clip(items), fromItem{relation: merged})
 }
 
-// opaque covers an operator that the proof does not follow, such as PIVOT. Any
+// unknownOperator covers an operator that the proof does not follow, such as PIVOT. Any
 // of its expressions may be a predicate, and any of its columns may hold any input.
-func (p *proof) opaque(operator ast.Node, e *environment) relation {
-	p.dropsRows, p.joins = true, true
+func (p *proof) unknownOperator(operator ast.Node, e *environment) relation {
+	p.dropsRows, p.notSingleScan = true, true
 	var all []value
 	for _, item := range e.items {
 		all = append(all, item.values()...)
 	}
 	inputs := p.combine(all...).as("")
-	inputs.anchor = toNothing
+	inputs.needs = needsNothing
 	// The operator may bring names of its own, as MATCH_RECOGNIZE does.
-	inside := &environment{outer: e.outer, items: append(slices.Clip(e.items), fromItem{relation: relation{others: []value{inputs}}})}
-	own := p.parts(operator, inside)
+	inside := &environment{outer: e.outer, items: append(slices.Clip(e.items), fromItem{relation: relation{unnamed: []value{inputs}}})}
+	own := p.children(operator, inside)
 	p.predicate(p.combine(own, value{inputs: inputs.inputs}))
 	result := p.compare(own, inputs).as("")
-	result.anchor = toNothing
-	return relation{others: []value{result}}
+	result.needs = needsNothing
+	return relation{unnamed: []value{result}}
 }
 
 // lastAlias finds the alias of an operator's result.
@@ -188,7 +199,7 @@ func lastAlias(operator ast.Node) string {
 	for _, child := range slices.Backward(operator.Children()) {
 		switch c := child.(type) {
 		case *ast.Alias:
-			return fold(c.Identifier.Name)
+			return sqltext.Fold(c.Identifier.Name)
 		case *ast.PivotClause, *ast.UnpivotClause, *ast.MatchRecognizeClause, *ast.TVF:
 			return lastAlias(c)
 		}

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"warehouse-mcp/pkg/internal/sql/sqltext"
 )
 
 // These stand for the type of a function's first argument, and for that type as text.
@@ -18,65 +20,65 @@ const (
 type signature struct {
 	names  string
 	result typeName
-	// most bounds the result's magnitude, if it is not zero.
-	most float64
+	// maxAbs bounds the result's magnitude, if it is not zero.
+	maxAbs float64
 	// safe reports whether a call cannot fail. It is nil if any can.
 	safe func(call) bool
 }
 
 func always(call) bool { return true }
 
-// upTo passes a call with no more than n arguments.
-func upTo(n int) func(call) bool { return func(c call) bool { return len(c.args) <= n } }
+// maxArgs passes a call with no more than n arguments.
+func maxArgs(n int) func(call) bool { return func(c call) bool { return len(c.args) <= n } }
 
-// countAt passes a call whose argument at that position is absent, or a literal that is not negative.
-func countAt(at int) func(call) bool {
-	return func(c call) bool { return len(c.args) <= at || len(c.args) == at+1 && c.args[at].isCount() }
+// absentOrCountAt passes a call whose argument at that position is absent, or a literal that is not negative.
+func absentOrCountAt(at int) func(call) bool {
+	return func(c call) bool { return len(c.args) <= at || len(c.args) == at+1 && c.args[at].isCountLiteral() }
 }
 
 var signatures = []signature{
 	{names: `lower upper trim ltrim rtrim reverse concat`, result: textType, safe: always},
-	{names: `substr substring`, result: textType, safe: countAt(2)},
-	{names: `left right`, result: textType, safe: countAt(1)},
+	{names: `substr substring`, result: textType, safe: absentOrCountAt(2)},
+	{names: `left right`, result: textType, safe: absentOrCountAt(1)},
 	{names: `replace`, result: textType, safe: replacesWithinLength},
 	{names: `regexp_replace`, result: textType, safe: regexpReplacesWithinLength},
 	{names: `regexp_extract regexp_substr`, result: textType, safe: extractsOneGroup},
 	{names: `regexp_extract_all`, safe: extractsOneGroup},
-	{names: `regexp_contains`, result: boolType, safe: func(c call) bool { return compiled(c.arg(1)) != nil }},
-	{names: `lpad rpad`, result: textType, safe: padsALittle},
+	{names: `regexp_contains`, result: boolType, safe: func(c call) bool { return safeRegexp(c.arg(1)) != nil }},
+	{names: `lpad rpad`, result: textType, safe: padsToSmallLength},
 	{names: `repeat translate`, result: textType},
 	{names: `array_concat array_reverse`, safe: always},
 	{names: `array_to_string`, safe: always},
 	{names: `soundex normalize normalize_and_casefold to_hex to_base32 to_base64 safe_convert_bytes_to_string generate_uuid typeof
 		net.host net.public_suffix net.reg_domain json_type lax_string`, result: stringType, safe: always},
-	{names: `initcap to_json_string`, result: stringType, safe: upTo(1)},
+	{names: `initcap to_json_string`, result: stringType, safe: maxArgs(1)},
 	{names: `format chr string code_points_to_string`, result: stringType},
 	{names: `md5 sha1 sha256 sha512 net.safe_ip_from_string`, result: bytesType, safe: always},
 	{names: `from_hex`, result: bytesType, safe: func(c call) bool { return c.matches(0, hexText) }},
 	{names: `starts_with ends_with is_nan is_inf lax_bool`, result: boolType, safe: always},
-	{names: `contains_substr`, result: boolType, safe: upTo(2)},
+	{names: `contains_substr`, result: boolType, safe: maxArgs(2)},
 	{names: `length char_length character_length byte_length octet_length strpos array_length unicode bit_count unix_date`,
-		result: intType, most: maxLength, safe: always},
-	{names: `instr`, result: intType, most: maxLength, safe: upTo(2)},
+		result: intType, maxAbs: maxLength, safe: always},
+	{names: `instr`, result: intType, maxAbs: maxLength, safe: maxArgs(2)},
 	{names: `farm_fingerprint lax_int64`, result: intType, safe: always},
-	{names: `unix_seconds`, result: intType, most: 3e11, safe: always},
-	{names: `unix_millis`, result: intType, most: 3e14, safe: always},
-	{names: `unix_micros`, result: intType, most: 3e17, safe: always},
+	{names: `unix_seconds`, result: intType, maxAbs: 3e11, safe: always},
+	{names: `unix_millis`, result: intType, maxAbs: 3e14, safe: always},
+	{names: `unix_micros`, result: intType, maxAbs: 3e17, safe: always},
 	{names: `int64`, result: intType},
 	{names: `ieee_divide lax_float64`, result: floatType, safe: always},
-	{names: `rand atan tanh`, result: floatType, most: 2, safe: always},
-	{names: `sign`, result: sameType, most: 1, safe: always},
+	{names: `rand atan tanh`, result: floatType, maxAbs: 2, safe: always},
+	{names: `sign`, result: sameType, maxAbs: 1, safe: always},
 	{names: `float64`, result: floatType},
 	{names: `json_value json_extract_scalar`, result: stringType, safe: hasPlainPath},
 	{names: `json_query json_extract`, result: sameType, safe: hasPlainPath},
 	{names: `json_value_array json_extract_string_array`, result: stringType.array(), safe: hasPlainPath},
 	{names: `json_query_array json_extract_array`, safe: hasPlainPath},
 	{names: `parse_json to_json`, result: jsonType},
-	{names: `format_date format_datetime format_time format_timestamp`, result: stringType, safe: formatsPlainly},
-	{names: `current_date`, result: dateType, most: 500, safe: zoneAt(0)},
-	{names: `current_datetime`, result: datetimeType, most: 500, safe: zoneAt(0)},
-	{names: `current_timestamp`, result: timestampType, most: 500, safe: always},
-	{names: `current_time`, result: timeType, safe: zoneAt(0)},
+	{names: `format_date format_datetime format_time format_timestamp`, result: stringType, safe: hasPlainFormat},
+	{names: `current_date`, result: dateType, maxAbs: 500, safe: absentOrZoneAt(0)},
+	{names: `current_datetime`, result: datetimeType, maxAbs: 500, safe: absentOrZoneAt(0)},
+	{names: `current_timestamp`, result: timestampType, maxAbs: 500, safe: always},
+	{names: `current_time`, result: timeType, safe: absentOrZoneAt(0)},
 	{names: `time_trunc time_add time_sub`, result: timeType, safe: always},
 	{names: `parse_date date_from_unix_date`, result: dateType},
 	{names: `parse_datetime`, result: datetimeType},
@@ -86,7 +88,7 @@ var signatures = []signature{
 var signatureOf = func() map[string]signature {
 	byName := map[string]signature{}
 	for _, s := range signatures {
-		for name := range words(s.names) {
+		for name := range sqltext.Words(s.names) {
 			byName[name] = s
 		}
 	}
@@ -97,13 +99,15 @@ var signatureOf = func() map[string]signature {
 func (p *proof) scalar(c call) (value, bool) {
 	v, first, second := p.combine(c.args...), c.arg(0), c.arg(1)
 	if s, listed := signatureOf[c.name]; listed {
-		switch v.typ, v.most = s.result, s.most; s.result {
+		v.typ, v.maxAbs = s.result, s.maxAbs
+		switch s.result {
 		case sameType:
 			v.typ = first.typ
 		case textType:
 			v.typ = first.typ.asText()
 		}
-		if v.escaped = c.name == "replace" && second.is(`\`) && c.arg(2).is(`\\`); v.escaped {
+		v.escaped = c.name == "replace" && second.is(`\`) && c.arg(2).is(`\\`)
+		if v.escaped {
 			return v, true
 		}
 		return v, s.safe != nil && s.safe(c)
@@ -119,7 +123,7 @@ func (p *proof) scalar(c call) (value, bool) {
 	case "nullif", "nullifzero":
 		v = p.choice(c.args[:1], c.args)
 		if v.typ == intType && (c.name == "nullifzero" || second.is("0")) {
-			v.least = 1
+			v.minAbs = 1
 		}
 		return v, true
 	case "collate":
@@ -129,9 +133,9 @@ func (p *proof) scalar(c call) (value, bool) {
 		return v.as(first.typ.array()), true
 	case "generate_array":
 		element := p.oneOf(c.args...)
-		return v.as(element.typ.array()).upTo(element.most), false
+		return v.as(element.typ.array()).withMaxAbs(element.maxAbs), false
 	case "generate_date_array":
-		return v.as(dateType.array()).upTo(max(coerced(first, dateType).magnitude(), coerced(second, dateType).magnitude())), false
+		return v.as(dateType.array()).withMaxAbs(max(coerced(first, dateType).magnitude(), coerced(second, dateType).magnitude())), false
 	case "generate_timestamp_array":
 		return v.as(timestampType.array()), false
 	}
@@ -144,37 +148,38 @@ func (p *proof) scalar(c call) (value, bool) {
 func numberFunction(v value, c call) (_ value, safe, known bool) {
 	first, second := c.arg(0), c.arg(1)
 	for operator, name := range safeOperators {
-		if c.name == fold(name) {
+		if c.name == sqltext.Fold(name) {
 			v, _ = arithmetic(v, first, operator, second)
 			return v, true, true
 		}
 	}
 	switch c.name {
 	case "safe_negate", "abs":
-		v.typ, v.most, v.stored = first.typ, first.most, first.stored
-		return v, c.name != "abs" || negates(first), true
+		v.typ, v.maxAbs, v.unscaled = first.typ, first.maxAbs, first.unscaled
+		return v, c.name != "abs" || negationFits(first), true
 	case "mod", "div":
-		v.typ, v.most = commonType(first, second), first.magnitude()
+		v.typ, v.maxAbs = commonType(first, second), first.magnitude()
 		if c.name == "mod" {
-			v.most = second.magnitude()
-		} else if second.least < 1 {
-			v.most = 0
+			v.maxAbs = second.magnitude()
+		} else if second.minAbs < 1 {
+			v.maxAbs = 0
 		}
-		return v, second.isCount() && second.least >= 1, true
+		return v, second.isCountLiteral() && second.minAbs >= 1, true
 	case "floor", "ceil", "ceiling", "round", "trunc":
-		if v.typ = first.typ; v.typ == intType {
+		v.typ = first.typ
+		if v.typ == intType {
 			v.typ = floatType
 		}
-		if !countAt(1)(c) {
+		if !absentOrCountAt(1)(c) {
 			return v, false, true
 		}
-		v.most = first.magnitude() + 1
+		v.maxAbs = first.magnitude() + 1
 		return v, v.fits() || c.name == "trunc", true
 	}
 	return v, false, false
 }
 
-// calendarFunction minds the ends of the calendar: a week that starts on Sunday,
+// calendarFunction checks for dates out of range: a week that starts on Sunday,
 // a shift or another time zone may lie outside the years 1 to 9999.
 func calendarFunction(v value, c call) (value, bool) {
 	first := c.arg(0)
@@ -183,20 +188,22 @@ func calendarFunction(v value, c call) (value, bool) {
 	if own.isCalendar() {
 		first = coerced(first, own)
 	}
-	inZone := func(at int) bool { return len(c.args) <= at || zoneAt(at)(c) && (first.fits() || c.args[at].is("UTC")) }
+	inZone := func(at int) bool {
+		return len(c.args) <= at || absentOrZoneAt(at)(c) && (first.fits() || c.args[at].is("UTC"))
+	}
 	switch {
 	case c.name == "last_day":
-		return v.as(dateType).upTo(first.magnitude() + 1), first.fits() || !strings.Contains(c.part, "week") && c.part != "isoyear"
+		return v.as(dateType).withMaxAbs(first.magnitude() + 1), first.fits() || !strings.Contains(c.part, "week") && c.part != "isoyear"
 	case !own.isCalendar() && own != timeType:
 	case operation == "diff":
-		return v.as(intType).upTo(math.Ceil(2e4 / max(years[c.part], years["microsecond"]))), true
+		return v.as(intType).withMaxAbs(math.Ceil(2e4 / max(yearsPerPart[c.part], yearsPerPart["microsecond"]))), true
 	case operation == "trunc":
-		return v.as(first.typ).upTo(first.magnitude() + 1), inZone(1) && (c.part != "week" || first.fits())
+		return v.as(first.typ).withMaxAbs(first.magnitude() + 1), inZone(1) && (c.part != "week" || first.fits())
 	case operation == "add" || operation == "sub":
-		v = v.as(first.typ).upTo(first.magnitude() + c.arg(1).magnitude())
+		v = v.as(first.typ).withMaxAbs(first.magnitude() + c.arg(1).magnitude())
 		return v, v.fits()
 	case operation == "" && first.typ.isCalendar():
-		return v.as(own).upTo(first.magnitude() + 1), inZone(1)
+		return v.as(own).withMaxAbs(first.magnitude() + 1), inZone(1)
 	case operation == "":
 		return v.as(own), own == dateType && isPlainDate(c.args)
 	}
@@ -217,10 +224,10 @@ func coerced(v value, t typeName) value {
 
 // isPlainDate passes DATE(2024, 1, 31).
 func isPlainDate(args []value) bool {
-	if len(args) != 3 || slices.ContainsFunc(args, func(v value) bool { return !v.isCount() }) {
+	if len(args) != 3 || slices.ContainsFunc(args, func(v value) bool { return !v.isCountLiteral() }) {
 		return false
 	}
-	_, valid := parseLiteral(fmt.Sprintf("%04.0f-%02.0f-%02.0f", args[0].least, args[1].least, args[2].least), dateType)
+	_, valid := parseLiteral(fmt.Sprintf("%04.0f-%02.0f-%02.0f", args[0].minAbs, args[1].minAbs, args[2].minAbs), dateType)
 	return valid
 }
 
@@ -246,14 +253,14 @@ var (
 
 func hasPlainPath(c call) bool { return len(c.args) == 1 || c.matches(1, plainPath) }
 
-func formatsPlainly(c call) bool { return c.matches(0, plainFormat) && zoneAt(2)(c) }
+func hasPlainFormat(c call) bool { return c.matches(0, plainFormat) && absentOrZoneAt(2)(c) }
 
-func zoneAt(at int) func(call) bool {
+func absentOrZoneAt(at int) func(call) bool {
 	return func(c call) bool { return len(c.args) <= at || len(c.args) == at+1 && isZone(c.args[at]) }
 }
 
 func extractsOneGroup(c call) bool {
-	pattern := compiled(c.arg(1))
+	pattern := safeRegexp(c.arg(1))
 	return len(c.args) == 2 && pattern != nil && pattern.NumSubexp() <= 1
 }
 
@@ -266,15 +273,15 @@ func replacesWithinLength(c call) bool {
 }
 
 func regexpReplacesWithinLength(c call) bool {
-	pattern := compiled(c.arg(1))
+	pattern := safeRegexp(c.arg(1))
 	to, literal := c.arg(2).stringLiteral()
 	if pattern == nil || !literal || len(to) > 1 || to == `\` {
 		return false
 	}
-	return to == "" || !pattern.MatchString("") && !strings.Contains(fold(pattern.String()), `\b`)
+	return to == "" || !pattern.MatchString("") && !strings.Contains(sqltext.Fold(pattern.String()), `\b`)
 }
 
-func padsALittle(c call) bool {
+func padsToSmallLength(c call) bool {
 	padding, _ := c.arg(2).stringLiteral()
-	return c.arg(1).isCount() && c.arg(1).magnitude() <= maxPatternBytes && (len(c.args) == 2 || padding != "")
+	return c.arg(1).isCountLiteral() && c.arg(1).magnitude() <= maxPatternBytes && (len(c.args) == 2 || padding != "")
 }

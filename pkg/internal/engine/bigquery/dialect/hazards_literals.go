@@ -27,7 +27,7 @@ const (
 func literalValue(node ast.Node) (value, bool) {
 	switch n := node.(type) {
 	case *ast.NullLiteral:
-		return value{typ: nullType, stored: true}, true
+		return value{typ: nullType, unscaled: true}, true
 	case *ast.BooleanLiteral:
 		return value{typ: boolType}, true
 	case *ast.IntLiteral:
@@ -65,7 +65,7 @@ func number(t typeName, text string) value {
 		return value{typ: t}
 	}
 	size := math.Abs(parsed)
-	return value{typ: t, literal: &text, least: size, most: max(size, 1e-9), stored: size <= maxSmallNumber}
+	return value{typ: t, literal: &text, minAbs: size, maxAbs: max(size, 1e-9), unscaled: size <= maxSmallNumber}
 }
 
 func textOf(n *ast.StringLiteral) string {
@@ -127,7 +127,7 @@ func parseLiteral(text string, t typeName) (value, bool) {
 	}
 	_, err := schema.Parse(text, schema.Type{Kind: schema.Instant})
 	year, _ := strconv.Atoi(text[:4])
-	return value{typ: t, most: math.Abs(float64(year-epochYear)) + 1}, err == nil
+	return value{typ: t, maxAbs: math.Abs(float64(year-epochYear)) + 1}, err == nil
 }
 
 var (
@@ -147,8 +147,8 @@ func isZone(v value) bool {
 // notInRE2 finds what Go accepts and an older RE2 may not: named groups and the names of scripts.
 var notInRE2 = regexp.MustCompile(`\(\?P?<|\\[pP](?:\{(?:[^LMNPSZ]|.[^}])|[^{LMNPSZ])`)
 
-// compiled gives a literal pattern that is sure to compile, or nil. Go's syntax is RE2's.
-func compiled(v value) *regexp.Regexp {
+// safeRegexp gives a literal pattern that is sure to compile, or nil. Go's syntax is RE2's.
+func safeRegexp(v value) *regexp.Regexp {
 	const maxRunes = 10_000
 	pattern, literal := v.stringLiteral()
 	if !literal || len(pattern) > maxPatternBytes || notInRE2.MatchString(pattern) {

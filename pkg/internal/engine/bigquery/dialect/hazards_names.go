@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"github.com/sqlc-dev/zetajones/ast"
+
+	"warehouse-mcp/pkg/internal/sql/sqltext"
 )
 
 // column is a named value. Its name is folded.
@@ -15,15 +17,15 @@ type column struct {
 // relation is the result of a query or a FROM item.
 type relation struct {
 	columns []column
-	// others stands for columns whose names are not known, as a value table's or a PIVOT's.
-	others []value
+	// unnamed stands for columns whose names are not known, as a value table's or a PIVOT's.
+	unnamed []value
 	// row is set for a value table, whose alias means this and not a STRUCT of the columns.
-	row       *value
-	atMostOne bool
+	row          *value
+	atMostOneRow bool
 }
 
 func (r relation) values() []value {
-	all := slices.Clone(r.others)
+	all := slices.Clone(r.unnamed)
 	for _, c := range r.columns {
 		all = append(all, c.value)
 	}
@@ -34,12 +36,12 @@ func (r relation) values() []value {
 func valueTable(row value) relation {
 	r := relation{row: &row}
 	if row.typ == "" || row.typ == jsonType {
-		r.others = []value{row.field("")}
+		r.unnamed = []value{row.field("")}
 	} else if fields := row.typ.fields(); fields != nil {
 		for name := range fields {
 			r.columns = append(r.columns, column{name, row.field(name)})
 		}
-		r.others = []value{row.as("")} // the fields' order is lost
+		r.unnamed = []value{row.as("")} // the fields' order is lost
 	}
 	return r
 }
@@ -57,10 +59,10 @@ type environment struct {
 	items []fromItem
 	// aliases are those of the select list, in the clauses that see them.
 	aliases []column
-	// aliasesMayLose is set where the engine might prefer a column of the same name.
-	aliasesMayLose bool
+	// columnsMayShadowAliases is set where the engine might prefer a column of the same name.
+	columnsMayShadowAliases bool
 	// keys holds the inputs of GROUP BY, and aggregates is set once one is met.
-	keys       ids
+	keys       idSet
 	aggregates *bool
 	// correlated gathers the outer values that a subquery reads. It is set where the subquery begins.
 	correlated *value
@@ -73,17 +75,17 @@ type cte struct {
 	// result is nil until the analysis ends. recursive is set if it was read before that.
 	result             *relation
 	started, recursive bool
-	evaluated          []int
+	hazardLog          []int
 }
 
-func (e *environment) withWeakAliases() *environment {
+func (e *environment) withShadowableAliases() *environment {
 	weak := *e
-	weak.aliasesMayLose = true
+	weak.columnsMayShadowAliases = true
 	return &weak
 }
 
 func (p *proof) findCTE(name string, e *environment) *cte {
-	for name = fold(name); e != nil; e = e.outer {
+	for name = sqltext.Fold(name); e != nil; e = e.outer {
 		p.steps++
 		if found := e.ctes[name]; found != nil {
 			return found
@@ -92,9 +94,9 @@ func (p *proof) findCTE(name string, e *environment) *cte {
 	return nil
 }
 
-// meanings lists all that a path's first one or two names may mean in one
-// environment. sure is false if an outer one may hold the name instead.
-func (p *proof) meanings(e *environment, path []string) (found []value, sure bool) {
+// candidates lists all that a path's first one or two names may mean in one
+// environment. certain is false if an outer one may hold the name instead.
+func (p *proof) candidates(e *environment, path []string) (found []value, certain bool) {
 	follow := func(v value, fields []string) value {
 		for _, name := range fields {
 			v = v.field(name)
@@ -110,7 +112,8 @@ func (p *proof) meanings(e *environment, path []string) (found []value, sure boo
 		}
 		return found
 	}
-	if found = named(e.aliases, path); len(found) > 0 && len(path) == 1 && !e.aliasesMayLose {
+	found = named(e.aliases, path)
+	if len(found) > 0 && len(path) == 1 && !e.columnsMayShadowAliases {
 		return found, true
 	}
 	var guesses []value
@@ -126,11 +129,12 @@ func (p *proof) meanings(e *environment, path []string) (found []value, sure boo
 			found = append(found, p.oneOf(item.values()...).as(""))
 		}
 		own := named(item.columns, path)
-		if found = append(found, own...); len(own) == 0 {
-			guesses = append(guesses, item.others...)
+		found = append(found, own...)
+		if len(own) == 0 {
+			guesses = append(guesses, item.unnamed...)
 		}
 	}
-	// Where the name is found, a namesake among the others would be ambiguous, unless USING merges them.
+	// Where the name is found, an unnamed column that also has it would be ambiguous, unless USING merges them.
 	if len(found) > 0 {
 		return found, true
 	}
@@ -141,16 +145,17 @@ func (p *proof) meanings(e *environment, path []string) (found []value, sure boo
 // since the dry run refuses it.
 func (p *proof) resolve(path []string, e *environment) value {
 	for i := range path {
-		path[i] = fold(path[i])
+		path[i] = sqltext.Fold(path[i])
 	}
 	var all []value
 	var crossed []*value
 	for ; e != nil; e = e.outer {
-		found, sure := p.meanings(e, path)
+		found, certain := p.candidates(e, path)
 		for _, subquery := range crossed {
 			*subquery = p.combine(append(found, *subquery)...)
 		}
-		if all = append(all, found...); sure {
+		all = append(all, found...)
+		if certain {
 			break
 		}
 		if e.correlated != nil {
@@ -171,13 +176,13 @@ func (p *proof) resolve(path []string, e *environment) value {
 // implicitAlias is the name that an expression gives its column.
 func implicitAlias(expr ast.Node, alias *ast.Alias) string {
 	if alias != nil {
-		return fold(alias.Identifier.Name)
+		return sqltext.Fold(alias.Identifier.Name)
 	}
 	switch e := expr.(type) {
 	case *ast.PathExpression:
-		return fold(e.Names[len(e.Names)-1].Name)
+		return sqltext.Fold(e.Names[len(e.Names)-1].Name)
 	case *ast.DotIdentifier:
-		return fold(e.Name.Name)
+		return sqltext.Fold(e.Name.Name)
 	}
 	return ""
 }

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/sqlc-dev/zetajones/ast"
+
+	"warehouse-mcp/pkg/internal/sql/sqltext"
 )
 
 var safeOperators = map[string]string{"+": "SAFE_ADD", "-": "SAFE_SUBTRACT", "*": "SAFE_MULTIPLY", "/": "SAFE_DIVIDE"}
@@ -18,9 +20,10 @@ func arithmetic(v, left value, operator string, right value) (value, bool) {
 	case left.typ.isCalendar() && right.typ.isCalendar():
 		return v.as(intervalType), true
 	case left.typ.isCalendar() && right.typ == intType:
-		v.typ, v.most = left.typ, left.magnitude()+right.magnitude()*years["day"]
+		v.typ, v.maxAbs = left.typ, left.magnitude()+right.magnitude()*yearsPerPart["day"]
 	case left.typ.isCalendar() && right.typ == intervalType:
-		if v.typ, v.most = left.typ, left.magnitude()+right.magnitude(); v.typ == dateType {
+		v.typ, v.maxAbs = left.typ, left.magnitude()+right.magnitude()
+		if v.typ == dateType {
 			v.typ = datetimeType
 		}
 		return v, v.fits() && (v.typ != timestampType || right.noMonths)
@@ -28,21 +31,21 @@ func arithmetic(v, left value, operator string, right value) (value, bool) {
 		if v.typ == intType {
 			v.typ = floatType
 		}
-		if right.least < leastDivisor {
+		if right.minAbs < leastDivisor {
 			return v, false
 		}
-		v.most = left.magnitude() / right.least
-		return v, v.fits() || right.least >= 1 && (v.typ != bigNumericType && v.typ != "" || right.isCount())
+		v.maxAbs = left.magnitude() / right.minAbs
+		return v, v.fits() || right.minAbs >= 1 && (v.typ != bigNumericType && v.typ != "" || right.isCountLiteral())
 	case operator == "*":
-		v.most = left.magnitude() * right.magnitude()
+		v.maxAbs = left.magnitude() * right.magnitude()
 	default:
-		v.most = left.magnitude() + right.magnitude()
+		v.maxAbs = left.magnitude() + right.magnitude()
 	}
 	return v, v.fits()
 }
 
-// negates reports whether v's opposite is in range, which the least INT64's is not.
-func negates(v value) bool { return v.typ == floatType || v.typ == numericType || v.fits() }
+// negationFits reports whether v's opposite is in range, which the least INT64's is not.
+func negationFits(v value) bool { return v.typ == floatType || v.typ == numericType || v.fits() }
 
 var typeAliases = map[string]typeName{
 	"int": intType, "smallint": intType, "integer": intType, "bigint": intType, "tinyint": intType, "byteint": intType,
@@ -55,15 +58,15 @@ func castTarget(node ast.Node) typeName {
 	if !ok || simple.TypeParameters != nil || simple.Collate != nil {
 		return ""
 	}
-	name := fold(strings.Join(spell(simple.Name), "."))
+	name := sqltext.Fold(strings.Join(namesOf(simple.Name), "."))
 	if t, aliased := typeAliases[name]; aliased {
 		return t
 	}
 	return typeName(strings.ToUpper(name))
 }
 
-// converted gives v as the target type, and reports whether the cast is sure to succeed.
-func converted(v value, target typeName) (value, bool) {
+// castResult gives v as the target type, and reports whether the cast is sure to succeed.
+func castResult(v value, target typeName) (value, bool) {
 	result := v.as(target)
 	if text, ok := v.stringLiteral(); ok && target != stringType && target != bytesType {
 		return parseLiteral(text, target)
@@ -72,16 +75,16 @@ func converted(v value, target typeName) (value, bool) {
 	case target == "" || v.typ == "":
 		return result, false
 	case v.typ.isNumber() && target.isNumber():
-		result.most, result.stored = v.magnitude()+1, v.stored // it may round up
+		result.maxAbs, result.unscaled = v.magnitude()+1, v.unscaled // it may round up
 		if v.typ == floatType && target != floatType {
 			return result, v.literal != nil && result.fits() // NaN has no exact value
 		}
 		return result, result.fits() || slices.Index(numberTypes, v.typ) <= slices.Index(numberTypes, target)
 	case v.typ == boolType && target == intType:
-		result.most, result.stored = 1, true
+		result.maxAbs, result.unscaled = 1, true
 		return result, true
 	case v.typ.isCalendar() && target.isCalendar():
-		return result.upTo(v.most), true
+		return result.withMaxAbs(v.maxAbs), true
 	case target == stringType:
 		return result, v.typ != bytesType
 	}
@@ -89,8 +92,8 @@ func converted(v value, target typeName) (value, bool) {
 		v.typ == stringType && target == bytesType || v.typ.isCalendar() && target == timeType
 }
 
-// years gives the length of each date part, rounded up.
-var years = map[string]float64{
+// yearsPerPart gives the length of each date part, rounded up.
+var yearsPerPart = map[string]float64{
 	"year": 1, "isoyear": 1, "quarter": 0.26, "month": 0.09, "week": 0.02, "isoweek": 0.02, "day": 0.003,
 	"hour": 1.2e-4, "minute": 2e-6, "second": 3.2e-8, "millisecond": 3.2e-11, "microsecond": 3.2e-14,
 }
@@ -99,9 +102,9 @@ var years = map[string]float64{
 func datePart(node ast.Node) string {
 	switch n := node.(type) {
 	case *ast.Identifier:
-		return fold(n.Name)
+		return sqltext.Fold(n.Name)
 	case *ast.PathExpression:
-		return fold(strings.Join(spell(n), "."))
+		return sqltext.Fold(strings.Join(namesOf(n), "."))
 	case *ast.FunctionCall:
 		if functionName(n.Function) == "week" && len(n.Args) == 1 {
 			if datePart(n.Args[0]) == "monday" {
@@ -114,7 +117,7 @@ func datePart(node ast.Node) string {
 }
 
 func yearsIn(part ast.Node) float64 {
-	if length, known := years[datePart(part)]; known {
+	if length, known := yearsPerPart[datePart(part)]; known {
 		return length
 	}
 	return 1

@@ -16,7 +16,7 @@ func (p *proof) pipe(operator ast.Node, e *environment) *environment {
 	case *ast.PipeWhere:
 		p.condition(n.Where.Expr, e)
 	case *ast.PipeOrderBy:
-		p.output(p.parts(n.OrderBy, e))
+		p.output(p.children(n.OrderBy, e))
 	case *ast.PipeLimitOffset:
 		p.limit(n.LimitOffset)
 	case *ast.PipeDistinct:
@@ -35,7 +35,7 @@ func (p *proof) pipe(operator ast.Node, e *environment) *environment {
 	case *ast.PipeAggregate:
 		return only("", p.pipeAggregate(n.Select, e))
 	default:
-		return only(lastAlias(operator), p.opaque(operator, e))
+		return only(lastAlias(operator), p.unknownOperator(operator, e))
 	}
 	return e
 }
@@ -46,8 +46,8 @@ func (p *proof) pipeAggregate(n *ast.Select, e *environment) relation {
 	var keys relation
 	if n.GroupBy != nil {
 		for _, item := range n.GroupBy.Items {
-			if key := p.parts(item, e); item.Expr == nil {
-				keys.others = append(keys.others, key)
+			if key := p.children(item, e); item.Expr == nil {
+				keys.unnamed = append(keys.unnamed, key)
 			} else {
 				keys.columns = append(keys.columns, column{implicitAlias(item.Expr, item.Alias), p.expr(item.Expr, e)})
 			}

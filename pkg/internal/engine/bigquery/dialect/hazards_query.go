@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"github.com/sqlc-dev/zetajones/ast"
+
+	"warehouse-mcp/pkg/internal/sql/sqltext"
 )
 
 // query gives the result of a query, or of a branch of a set operation.
@@ -27,7 +29,7 @@ func (p *proof) query(node ast.Node, outer *environment) relation {
 	case *ast.AliasedQueryExpression:
 		return p.query(n.Query, outer)
 	}
-	return p.opaque(node, &environment{outer: outer})
+	return p.unknownOperator(node, &environment{outer: outer})
 }
 
 func (p *proof) fullQuery(n *ast.Query, outer *environment) relation {
@@ -47,10 +49,10 @@ func (p *proof) fullQuery(n *ast.Query, outer *environment) relation {
 		ordering = &environment{outer: outer, items: []fromItem{{lastAlias(body), result}}}
 	}
 	if n.OrderBy != nil {
-		p.output(p.parts(n.OrderBy, ordering))
+		p.output(p.children(n.OrderBy, ordering))
 	}
 	if n.Limit != nil {
-		result.atMostOne = p.limit(n.Limit) || result.atMostOne
+		result.atMostOneRow = p.limit(n.Limit) || result.atMostOneRow
 	}
 	if len(n.PipeOperators) == 0 {
 		return result
@@ -60,7 +62,8 @@ func (p *proof) fullQuery(n *ast.Query, outer *environment) relation {
 		e.items = []fromItem{{relation: result}}
 	}
 	for _, operator := range n.PipeOperators {
-		if e = p.pipe(operator, e); p.exhausted() {
+		e = p.pipe(operator, e)
+		if p.exhausted() {
 			break
 		}
 	}
@@ -71,10 +74,10 @@ func (p *proof) fullQuery(n *ast.Query, outer *environment) relation {
 func (p *proof) limit(n *ast.LimitOffset) bool {
 	p.dropsRows = true
 	rows := p.expr(n.Limit.Expr, &environment{})
-	if !rows.isCount() || n.Offset != nil && !p.expr(n.Offset, &environment{}).isCount() {
+	if !rows.isCountLiteral() || n.Offset != nil && !p.expr(n.Offset, &environment{}).isCountLiteral() {
 		p.newHazard(value{}, n, "write it with plain numbers")
 	}
-	return rows.isCount() && rows.magnitude() <= 1
+	return rows.isCountLiteral() && rows.magnitude() <= 1
 }
 
 func with(clause *ast.WithClause, outer *environment) *environment {
@@ -84,36 +87,36 @@ func with(clause *ast.WithClause, outer *environment) *environment {
 		if !clause.Recursive {
 			e = &environment{outer: e, ctes: map[string]*cte{}}
 		}
-		e.ctes[fold(entry.AliasedQuery.Identifier.Name)] = definition
+		e.ctes[sqltext.Fold(entry.AliasedQuery.Identifier.Name)] = definition
 	}
 	return e
 }
 
-// readCTE relies on BigQuery's word that it materialises a recursive CTE.
+// readCTE relies on BigQuery's documented promise to materialise a recursive CTE.
 func (p *proof) readCTE(c *cte) relation {
 	switch {
 	case c.result != nil:
-		p.evaluated = append(p.evaluated, c.evaluated...)
-		p.steps += len(c.evaluated)
+		p.hazardLog = append(p.hazardLog, c.hazardLog...)
+		p.steps += len(c.hazardLog)
 		return *c.result
 	case c.started:
 		c.recursive = true
-		return relation{others: []value{p.grouped(value{collated: true})}}
+		return relation{unnamed: []value{p.asGroupResult(value{collated: true})}}
 	}
 	c.started = true
-	first := len(p.evaluated)
+	first := len(p.hazardLog)
 	result := p.query(c.query, c.env)
 	if c.recursive {
-		p.newHazard(value{}, c.query, moveToFrom)
-		result = relation{columns: slices.Clone(result.columns), others: slices.Clone(result.others)}
+		p.newHazard(value{}, c.query, adviceMoveToFrom)
+		result = relation{columns: slices.Clone(result.columns), unnamed: slices.Clone(result.unnamed)}
 		for i, column := range result.columns {
-			result.columns[i].value = p.grouped(column.as(column.typ))
+			result.columns[i].value = p.asGroupResult(column.as(column.typ))
 		}
-		for i, other := range result.others {
-			result.others[i] = p.grouped(other.as(""))
+		for i, other := range result.unnamed {
+			result.unnamed[i] = p.asGroupResult(other.as(""))
 		}
 	}
-	c.result, c.evaluated = &result, slices.Clone(p.evaluated[first:])
+	c.result, c.hazardLog = &result, slices.Clone(p.hazardLog[first:])
 	return result
 }
 
@@ -144,13 +147,13 @@ func (p *proof) selection(n *ast.Select, source *environment) (relation, *enviro
 	}
 	e := &environment{outer: source.outer, items: source.items, aggregates: new(bool), keys: p.groupingKeys(n, source)}
 	if n.Window != nil {
-		p.output(p.parts(n.Window, e))
+		p.output(p.children(n.Window, e))
 	}
 	result := p.selectList(n.SelectList, e)
 	after := *e
 	after.aliases = result.columns
 	if n.GroupBy != nil {
-		p.output(p.parts(n.GroupBy, after.withWeakAliases()))
+		p.output(p.children(n.GroupBy, after.withShadowableAliases()))
 	}
 	if n.Having != nil {
 		p.condition(n.Having.Expr, &after)
@@ -158,23 +161,23 @@ func (p *proof) selection(n *ast.Select, source *environment) (relation, *enviro
 	if n.Qualify != nil {
 		p.condition(n.Qualify.Expr, &after)
 	}
-	lone := len(e.items) == 0 || len(e.items) == 1 && e.items[0].atMostOne
-	result.atMostOne = n.GroupBy == nil && (*e.aggregates || lone)
+	singleInputRow := len(e.items) == 0 || len(e.items) == 1 && e.items[0].atMostOneRow
+	result.atMostOneRow = n.GroupBy == nil && (*e.aggregates || singleInputRow)
 	switch {
 	case n.SelectAs == nil:
 	case n.SelectAs.AsMode == "STRUCT":
 		row := p.oneOf(result.values()...).as("")
 		result.row = &row
 	default:
-		row, atMostOne := p.oneOf(result.values()...), result.atMostOne
+		row, atMostOneRow := p.oneOf(result.values()...), result.atMostOneRow
 		result = valueTable(row)
-		result.atMostOne = atMostOne
+		result.atMostOneRow = atMostOneRow
 	}
 	return result, &after
 }
 
 // groupingKeys finds the columns that a SELECT groups by as they are.
-func (p *proof) groupingKeys(n *ast.Select, e *environment) (keys ids) {
+func (p *proof) groupingKeys(n *ast.Select, e *environment) (keys idSet) {
 	if n.GroupBy == nil {
 		return nil
 	}
@@ -200,15 +203,15 @@ func (p *proof) selectList(list *ast.SelectList, e *environment) (result relatio
 		case *ast.Star:
 			part = p.star(e.items)
 		case *ast.StarWithModifiers:
-			part = p.modified(p.star(e.items), n.Modifiers, e)
+			part = p.applyStarModifiers(p.star(e.items), n.Modifiers, e)
 		case *ast.DotStar:
 			part = p.dotStar(n.Expr, e)
 		case *ast.DotStarWithModifiers:
-			part = p.modified(p.dotStar(n.Expr, e), n.Modifiers, e)
+			part = p.applyStarModifiers(p.dotStar(n.Expr, e), n.Modifiers, e)
 		default:
 			part.columns = []column{{implicitAlias(n, output.Alias), p.output(p.expr(n, e))}}
 		}
-		result.columns, result.others = append(result.columns, part.columns...), append(result.others, part.others...)
+		result.columns, result.unnamed = append(result.columns, part.columns...), append(result.unnamed, part.unnamed...)
 		if p.exhausted() {
 			break
 		}
@@ -218,11 +221,12 @@ func (p *proof) selectList(list *ast.SelectList, e *environment) (result relatio
 
 func (p *proof) star(items []fromItem) (all relation) {
 	for _, item := range items {
-		all.columns, all.others = append(all.columns, item.columns...), append(all.others, item.others...)
+		all.columns, all.unnamed = append(all.columns, item.columns...), append(all.unnamed, item.unnamed...)
 		if item.row != nil && len(item.columns) == 0 {
 			all.columns = append(all.columns, column{item.alias, *item.row})
 		}
-		if p.steps += 10 * (len(item.columns) + len(item.others)); p.exhausted() {
+		p.steps += 10 * (len(item.columns) + len(item.unnamed))
+		if p.exhausted() {
 			return relation{}
 		}
 	}
@@ -231,24 +235,24 @@ func (p *proof) star(items []fromItem) (all relation) {
 
 func (p *proof) dotStar(expr ast.Node, e *environment) relation {
 	if path, ok := expr.(*ast.PathExpression); ok && len(path.Names) == 1 {
-		if at := slices.IndexFunc(e.items, func(item fromItem) bool { return item.alias == fold(path.Names[0].Name) }); at >= 0 {
+		if at := slices.IndexFunc(e.items, func(item fromItem) bool { return item.alias == sqltext.Fold(path.Names[0].Name) }); at >= 0 {
 			return p.star(e.items[at : at+1])
 		}
 	}
 	v := p.output(p.expr(expr, e))
 	fields := valueTable(v)
-	return relation{columns: fields.columns, others: []value{v.as("")}}
+	return relation{columns: fields.columns, unnamed: []value{v.as("")}}
 }
 
-func (p *proof) modified(r relation, modifiers *ast.StarModifiers, e *environment) relation {
+func (p *proof) applyStarModifiers(r relation, modifiers *ast.StarModifiers, e *environment) relation {
 	if modifiers.ExceptList != nil {
 		for _, name := range modifiers.ExceptList.Identifiers {
 			p.steps += len(r.columns)
-			r.columns = slices.DeleteFunc(r.columns, func(c column) bool { return c.name == fold(name.Name) })
+			r.columns = slices.DeleteFunc(r.columns, func(c column) bool { return c.name == sqltext.Fold(name.Name) })
 		}
 	}
 	for _, item := range modifiers.ReplaceItems {
-		replacement := column{fold(item.Alias.Name), p.output(p.expr(item.Expr, e))}
+		replacement := column{sqltext.Fold(item.Alias.Name), p.output(p.expr(item.Expr, e))}
 		if at := slices.IndexFunc(r.columns, func(c column) bool { return c.name == replacement.name }); at >= 0 {
 			r.columns[at] = replacement
 		} else {
@@ -264,20 +268,20 @@ func (p *proof) setOperation(branches []relation, operators ...*ast.SetOperation
 	compares := slices.ContainsFunc(operators, func(m *ast.SetOperationMetadata) bool { return m.OpType.Op != "UNION" })
 	merge := func(sides []value) value {
 		if compares {
-			p.dropsRows, p.joins = true, true
+			p.dropsRows, p.notSingleScan = true, true
 			p.predicate(p.compare(sides...))
 		}
 		return p.oneOf(sides...)
 	}
 	first := branches[0]
 	if byName || slices.ContainsFunc(branches, func(r relation) bool {
-		return len(r.others) > 0 || r.row != nil || len(r.columns) != len(first.columns)
+		return len(r.unnamed) > 0 || r.row != nil || len(r.columns) != len(first.columns)
 	}) {
 		var all []value
 		for _, branch := range branches {
-			all = append(append(all, branch.values()...), *branch.rowOr(value{typ: nullType, anchor: toGroup}))
+			all = append(append(all, branch.values()...), *branch.rowOr(value{typ: nullType, needs: needsGroup}))
 		}
-		return relation{others: []value{merge(all).as("")}}
+		return relation{unnamed: []value{merge(all).as("")}}
 	}
 	result := relation{columns: slices.Clone(first.columns)}
 	for i := range result.columns {
@@ -290,23 +294,23 @@ func (p *proof) setOperation(branches []relation, operators ...*ast.SetOperation
 	return result
 }
 
-const moveToFrom = "compute it in the FROM clause, and join the result"
+const adviceMoveToFrom = "compute it in the FROM clause, and join the result"
 
 // subquery gives the value of one in an expression. An engine may run it when a
 // row first needs it, so all that can fail inside it counts as its own.
-func (p *proof) subquery(n *ast.Query, e *environment) (v value, atMostOne bool) {
-	first, catching, correlated := len(p.evaluated), p.catching, value{}
-	p.joins, p.catching = true, false
+func (p *proof) subquery(n *ast.Query, e *environment) (v value, atMostOneRow bool) {
+	first, inIfError, correlated := len(p.hazardLog), p.inIfError, value{}
+	p.notSingleScan, p.inIfError = true, false
 	result := p.query(n, &environment{outer: e, correlated: &correlated})
-	p.catching = catching
+	p.inIfError = inIfError
 	if result.row != nil {
 		v = *result.row
 	} else {
 		v = p.oneOf(result.values()...)
 	}
-	inside := slices.Sorted(slices.Values(p.evaluated[first:]))
+	inside := slices.Sorted(slices.Values(p.hazardLog[first:]))
 	p.steps += len(inside)
 	v.inputs, v.hazards = v.inputs.with(correlated.inputs), v.hazards.with(correlated.hazards).with(slices.Compact(inside))
-	v.literal, v.anchor = nil, toNothing
-	return v, result.atMostOne
+	v.literal, v.needs = nil, needsNothing
+	return v, result.atMostOneRow
 }

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"warehouse-mcp/pkg/internal/sql/sqltext"
 )
 
 // typeName is a type as the catalog spells it, such as ARRAY<INT64>. It is empty if unknown.
@@ -30,9 +32,9 @@ const (
 // numberTypes is in the order of coercion.
 var numberTypes = []typeName{intType, numericType, bigNumericType, floatType}
 
-// ranges gives for each type a magnitude that it can always hold, and one that it never exceeds.
+// typeRanges gives for each type a magnitude that it can always hold, and one that it never exceeds.
 // That of a date or time is its distance in years from epochYear.
-var ranges = map[typeName]struct{ fits, never float64 }{
+var typeRanges = map[typeName]struct{ alwaysFits, neverExceeds float64 }{
 	intType: {9.2e18, 9.3e18}, numericType: {9.9e28, 1e29}, bigNumericType: {5.7e38, 5.8e38}, floatType: {math.MaxFloat64, math.MaxFloat64},
 	dateType: {1990, 8000}, datetimeType: {1990, 8000}, timestampType: {1990, 8000},
 }
@@ -73,7 +75,7 @@ func (t typeName) fields() map[string]typeName {
 		if depth == 0 && (c == ',' || c == '>') {
 			field := strings.TrimSpace(list[start:i])
 			name, fieldType, _ := strings.Cut(field, " ")
-			fields[fold(name)], start = typeName(fieldType), i+1
+			fields[sqltext.Fold(name)], start = typeName(fieldType), i+1
 		}
 		switch c {
 		case '<':
@@ -85,53 +87,56 @@ func (t typeName) fields() map[string]typeName {
 	return fields
 }
 
-// anchor says what a value needs before it can be computed. One that needs
-// nothing can be moved anywhere.
-type anchor uint8
+// dependency says what a value needs before it can be computed, which limits where a planner can move it:
+// 1 / 0 needs nothing, 1 / n needs a row, and 1 / sum(n) needs a group.
+type dependency uint8
 
 const (
-	toNothing anchor = iota
-	toRow
-	toGroup
+	needsNothing dependency = iota
+	needsRow
+	needsGroup
 )
 
 // value is what the proof knows of an expression's result.
 type value struct {
 	typ typeName
-	// most and least bound its magnitude. Zero says nothing.
-	most, least float64
+	// maxAbs and minAbs bound its absolute value. Zero means that there is no known bound.
+	maxAbs, minAbs float64
 	// literal is the text of a number or string that is written out.
 	literal *string
-	// stored is set when it is a stored value or a small literal, and so not scaled by the caller.
-	stored   bool
+	// unscaled is set when it is a stored value or a small literal, and so not scaled by the caller.
+	unscaled bool
 	collated bool
 	// escaped is set for text in which each backslash is doubled.
 	escaped bool
 	// noMonths is set for an INTERVAL of days or less, the only kind that a TIMESTAMP can be shifted by.
 	noMonths bool
 
-	anchor          anchor
-	inputs, hazards ids
+	needs dependency
+	// inputs are the origins that it is computed from, and hazards the operations on the way that can fail.
+	inputs, hazards idSet
 }
 
 // as keeps what v is computed from, and gives it another type.
 func (v value) as(t typeName) value {
-	return value{typ: t, collated: v.collated, anchor: v.anchor, inputs: v.inputs, hazards: v.hazards}
+	return value{typ: t, collated: v.collated, needs: v.needs, inputs: v.inputs, hazards: v.hazards}
 }
 
-func (v value) upTo(most float64) value {
-	v.most = most
+func (v value) withMaxAbs(maxAbs float64) value {
+	v.maxAbs = maxAbs
 	return v
 }
 
-// magnitude is one that v does not exceed.
+// magnitude is an upper bound on v's absolute value.
 func (v value) magnitude() float64 {
-	return min(cmp.Or(v.most, math.Inf(1)), cmp.Or(ranges[v.typ].never, math.Inf(1)))
+	return min(cmp.Or(v.maxAbs, math.Inf(1)), cmp.Or(typeRanges[v.typ].neverExceeds, math.Inf(1)))
 }
 
-func (v value) fits() bool { return v.most > 0 && v.most <= ranges[v.typ].fits }
+// fits reports whether v is certain to be in the range of its type.
+func (v value) fits() bool { return v.maxAbs > 0 && v.maxAbs <= typeRanges[v.typ].alwaysFits }
 
-func (v value) isCount() bool {
+// isCountLiteral recognises an integer literal that is not negative.
+func (v value) isCountLiteral() bool {
 	return v.typ == intType && v.literal != nil && !strings.HasPrefix(*v.literal, "-")
 }
 
@@ -143,16 +148,17 @@ func (v value) stringLiteral() (string, bool) {
 }
 
 func (v value) field(name string) value {
-	field := v.as(v.typ.fields()[fold(name)])
-	if field.stored = v.stored; v.typ == jsonType {
+	field := v.as(v.typ.fields()[sqltext.Fold(name)])
+	field.unscaled = v.unscaled
+	if v.typ == jsonType {
 		field.typ = jsonType
 	}
 	return field
 }
 
 func (v value) element() value {
-	element := v.as(v.typ.element()).upTo(v.most)
-	element.stored = v.stored
+	element := v.as(v.typ.element()).withMaxAbs(v.maxAbs)
+	element.unscaled = v.unscaled
 	return element
 }
 
@@ -179,24 +185,24 @@ func (p *proof) oneOf(choices ...value) value {
 		return choices[0]
 	}
 	v := p.combine(choices...)
-	v.typ, v.stored = nullType, true
+	v.typ, v.unscaled = nullType, true
 	for _, choice := range choices {
 		// An earlier FLOAT64 may be a literal, which would take this choice's type.
 		if v.typ == floatType && (choice.typ == numericType || choice.typ == bigNumericType) {
 			v.typ = ""
 		}
-		v.typ, v.stored, v.anchor = commonType(v, choice), v.stored && choice.stored, min(v.anchor, choice.anchor)
+		v.typ, v.unscaled, v.needs = commonType(v, choice), v.unscaled && choice.unscaled, min(v.needs, choice.needs)
 		if choice.typ != nullType {
-			v.most = max(v.most, choice.magnitude())
+			v.maxAbs = max(v.maxAbs, choice.magnitude())
 		}
 	}
 	return v
 }
 
-// ids is a sorted set. It is never changed in place.
-type ids []int
+// idSet is a sorted set. It is never changed in place.
+type idSet []int
 
-func (a ids) with(b ids) ids {
+func (a idSet) with(b idSet) idSet {
 	if len(a) == 0 {
 		return b
 	}

@@ -26,17 +26,17 @@ func lex(sql string) (source, error) {
 	if failure, ok := errors.AsType[*lexer.Error](err); ok {
 		return source{}, describeLexFailure(sql, failure)
 	}
-	counts := func(t token.Token) bool { return t.Kind != token.SEMICOLON && t.Kind != token.EOF }
-	first := slices.IndexFunc(tokens, counts)
+	isContent := func(t token.Token) bool { return t.Kind != token.SEMICOLON && t.Kind != token.EOF }
+	first := slices.IndexFunc(tokens, isContent)
 	if first < 0 {
-		return source{}, syntaxError(sql, 0, "the text holds no statement")
+		return source{}, dialect.SyntaxError(sql, 0, "the text holds no statement")
 	}
-	for !counts(tokens[len(tokens)-1]) {
+	for !isContent(tokens[len(tokens)-1]) {
 		tokens = tokens[:len(tokens)-1]
 	}
 	for _, t := range tokens {
 		if t.Kind == token.QUOTED_IDENT && strings.Contains(plainEscapes.Replace(t.Image), `\`) {
-			return source{}, syntaxError(sql, t.Pos, "write the characters of a quoted name as they are, not as escapes")
+			return source{}, dialect.SyntaxError(sql, t.Pos, "write the characters of a quoted name as they are, not as escapes")
 		}
 	}
 	return source{sql, tokens[first:]}, nil
@@ -49,18 +49,14 @@ var plainEscapes = strings.NewReplacer(`\\`, "", "\\`", "", `\n`, "", `\r`, "", 
 func describeLexFailure(sql string, failure *lexer.Error) *fault.Error {
 	// The lexer's own message gives the first byte of such a character, in octal.
 	if r, size := utf8.DecodeRuneInString(sql[min(failure.Offset, len(sql)):]); size > 1 {
-		return syntaxError(sql, failure.Offset, "the character "+strconv.QuoteRune(r)+" may stand only in a string, a comment or a name in backticks")
+		message := "the character " + strconv.QuoteRune(r) + " may stand only in a string, a comment or a name in backticks"
+		return dialect.SyntaxError(sql, failure.Offset, message)
 	}
-	return syntaxError(sql, failure.Offset, failure.Message)
+	return dialect.SyntaxError(sql, failure.Offset, withoutPrefix(failure.Message))
 }
 
-func syntaxError(sql string, offset int, message string) *fault.Error {
-	const longest = 200
-	before := sql[:min(max(offset, 0), len(sql))]
-	line := 1 + strings.Count(before, "\n")
-	column := 1 + utf8.RuneCountInString(before[strings.LastIndexByte(before, '\n')+1:])
-	return fault.New(fault.SyntaxError, "line %d, column %d: %.*s", line, column, longest, strings.TrimPrefix(message, "Syntax error: "))
-}
+// withoutPrefix drops the parser's own label, which the fault's code repeats.
+func withoutPrefix(message string) string { return strings.TrimPrefix(message, "Syntax error: ") }
 
 // body runs from the first token to the last. It leaves out the comments before
 // them, where #legacySQL would switch the engine to another language.

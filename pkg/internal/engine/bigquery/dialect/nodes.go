@@ -8,8 +8,8 @@ import (
 	"warehouse-mcp/pkg/internal/sql/dialect"
 )
 
-// judge reports whether callers may use a node, and else what to tell them.
-func judge(node ast.Node) (construct dialect.Unsupported, allowed bool) {
+// checkNode reports whether callers may use a node, and else what to tell them.
+func checkNode(node ast.Node) (construct dialect.Unsupported, allowed bool) {
 	if allowedNodes[reflect.TypeOf(node)] {
 		return construct, true
 	}

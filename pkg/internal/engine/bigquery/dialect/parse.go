@@ -43,7 +43,7 @@ func parse(sql string) (*statement, error) {
 	if err != nil {
 		return nil, err
 	}
-	if src.growsTooMuch() {
+	if src.tooCostlyToParse() {
 		return nil, fault.New(fault.TooExpensive,
 			"the query would take too long to read: move subqueries that are nested in doubled parentheses into CTEs, and use no parameters")
 	}
@@ -90,15 +90,15 @@ func parseTrees(text string) (trees []ast.Node, err error) {
 func describeFailure(src source, err error) *fault.Error {
 	failure, ok := errors.AsType[*parser.Error](err)
 	if !ok {
-		return syntaxError(src.sql, src.body().Start, "the statement uses syntax that the gateway cannot read")
+		return dialect.SyntaxError(src.sql, src.body().Start, "the statement uses syntax that the gateway cannot read")
 	}
-	message := strings.ReplaceAll(failure.Message, "end of script", "end of the text")
+	message := strings.ReplaceAll(withoutPrefix(failure.Message), "end of script", "end of the text")
 	for i, t := range src.tokens {
 		if t.Pos == failure.Offset && src.is(i, "QUALIFY") {
 			message = "Unexpected keyword QUALIFY" // the parser may have seen HAVING
 		}
 	}
-	return syntaxError(src.sql, failure.Offset, message)
+	return dialect.SyntaxError(src.sql, failure.Offset, message)
 }
 
 // verb names a first statement that is not a query.

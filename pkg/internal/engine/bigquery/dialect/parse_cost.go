@@ -9,11 +9,11 @@ const (
 	readsPerToken = 8
 )
 
-// growsTooMuch bounds the parser's work from above, since it cannot be
+// tooCostlyToParse bounds the parser's work from above, since it cannot be
 // cancelled. At each parenthesis of "(((SELECT" it tries a query first, and on
 // failure starts again with an expression or a join. So what the nth one holds
 // may be read n times, and nesting multiplies that.
-func (s source) growsTooMuch() bool {
+func (s source) tooCostlyToParse() bool {
 	// To number a "?" it goes over all earlier tokens, this many in the time of a read.
 	const skimmedPerRead = 16
 	budget := spareReads + readsPerToken*len(s.tokens)

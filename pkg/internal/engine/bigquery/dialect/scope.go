@@ -5,25 +5,27 @@ import (
 	"strings"
 
 	"github.com/sqlc-dev/zetajones/ast"
+
+	"warehouse-mcp/pkg/internal/sql/sqltext"
 )
 
-// names is a list of folded names that shares its tail. The empty list is nil.
-type names struct {
+// nameList is a list of folded names that shares its tail. The empty list is nil.
+type nameList struct {
 	name string
-	rest *names
+	rest *nameList
 }
 
-func (n *names) with(name string) *names { return &names{fold(name), n} }
+func (n *nameList) with(name string) *nameList { return &nameList{sqltext.Fold(name), n} }
 
-func (n *names) withAlias(alias *ast.Alias) *names {
+func (n *nameList) withAlias(alias *ast.Alias) *nameList {
 	if alias == nil {
 		return n
 	}
 	return n.with(alias.Identifier.Name)
 }
 
-func (n *names) has(name string) bool {
-	for name = fold(name); n != nil; n = n.rest {
+func (n *nameList) has(name string) bool {
+	for name = sqltext.Fold(name); n != nil; n = n.rest {
 		if n.name == name {
 			return true
 		}
@@ -31,8 +33,8 @@ func (n *names) has(name string) bool {
 	return false
 }
 
-// above lists the names that were added to tail.
-func (n *names) above(tail *names) []string {
+// addedTo lists the names that were added to tail.
+func (n *nameList) addedTo(tail *nameList) []string {
 	var added []string
 	for ; n != tail; n = n.rest {
 		added = append(added, n.name)
@@ -40,22 +42,22 @@ func (n *names) above(tail *names) []string {
 	return added
 }
 
-func (n *names) withAll(added []string) *names {
+func (n *nameList) withAll(added []string) *nameList {
 	for _, name := range added {
-		n = &names{name, n}
+		n = &nameList{name, n}
 	}
 	return n
 }
 
 // scope is what a name in FROM can refer to, besides a table.
 type scope struct {
-	ctes *names
+	ctes *nameList
 	// ranges holds the range variables: the aliases of FROM items. It may lack
 	// one that the engine knows, which makes a path a table and has it refused.
-	ranges *names
+	ranges *nameList
 }
 
-func (s scope) seeing(ranges *names) scope { return scope{s.ctes, ranges} }
+func (s scope) withRanges(ranges *nameList) scope { return scope{s.ctes, ranges} }
 
 // query walks a query and each pipe operator after it.
 func (w *walker) query(query *ast.Query, outer scope) {
@@ -77,7 +79,7 @@ func (w *walker) query(query *ast.Query, outer scope) {
 	}
 	for _, child := range query.Children() {
 		if child != ast.Node(query.WithClause) && child != query.QueryExpr && !slices.Contains(query.PipeOperators, child) {
-			w.walk(child, outer.seeing(ordering))
+			w.walk(child, outer.withRanges(ordering))
 		}
 	}
 	for _, operator := range query.PipeOperators {
@@ -90,7 +92,7 @@ func (w *walker) query(query *ast.Query, outer scope) {
 }
 
 // selection walks a SELECT, and returns the range variables that its clauses see.
-func (w *walker) selection(selection *ast.Select, at scope) *names {
+func (w *walker) selection(selection *ast.Select, at scope) *nameList {
 	if selection.From != nil {
 		at.ranges = w.from(selection.From.TableExpression, at, at.ranges)
 	}
@@ -132,7 +134,7 @@ func (w *walker) with(clause *ast.WithClause, at scope) scope {
 
 // pipe walks an operator whose input has the given range variables, and returns
 // those of its output.
-func (w *walker) pipe(operator ast.Node, outer scope, input *names) *names {
+func (w *walker) pipe(operator ast.Node, outer scope, input *nameList) *nameList {
 	switch o := operator.(type) {
 	case *ast.PipeJoin:
 		return w.from(o.Join, outer, input)
@@ -140,7 +142,7 @@ func (w *walker) pipe(operator ast.Node, outer scope, input *names) *names {
 		w.walk(o, outer)
 		return outer.ranges
 	}
-	w.walk(operator, outer.seeing(input))
+	w.walk(operator, outer.withRanges(input))
 	switch o := operator.(type) {
 	case *ast.PipeWhere, *ast.PipeExtend, *ast.PipeWindow, *ast.PipeOrderBy, *ast.PipeLimitOffset, *ast.PipeDistinct, *ast.PipeRename:
 		return input

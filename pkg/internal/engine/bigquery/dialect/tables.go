@@ -7,6 +7,7 @@ import (
 	"github.com/sqlc-dev/zetajones/ast"
 
 	"warehouse-mcp/pkg/internal/sql/dialect"
+	"warehouse-mcp/pkg/internal/sql/sqltext"
 )
 
 // arrayPath is a path in FROM that starts at a range variable.
@@ -19,17 +20,17 @@ type arrayPath struct {
 // from walks a FROM item, and returns left with the item's range variables
 // added. left is outer's own and those of the items to its left, which an array
 // can see and a subquery cannot.
-func (w *walker) from(item ast.Node, outer scope, left *names) *names {
+func (w *walker) from(item ast.Node, outer scope, left *nameList) *nameList {
 	switch n := item.(type) {
 	case *ast.PipeJoinLhsPlaceholder:
 		return left
 	case *ast.Join:
 		return w.join(n, outer, left)
 	case *ast.ParenthesizedJoin:
-		return w.postfix(n.PostfixOperators, outer, left, w.enclosed(n.Join, outer, left))
+		return w.postfix(n.PostfixOperators, outer, left, w.nestedJoin(n.Join, outer, left))
 	case *ast.TableSubquery:
 		if n.IsLateral {
-			w.walk(n.Query, outer.seeing(left))
+			w.walk(n.Query, outer.withRanges(left))
 		} else {
 			w.walk(n.Query, outer)
 		}
@@ -37,47 +38,47 @@ func (w *walker) from(item ast.Node, outer scope, left *names) *names {
 	case *ast.TablePathExpression:
 		for _, child := range n.Children() {
 			if child != ast.Node(n.Path) && !slices.Contains(n.PostfixOperators, child) {
-				w.walk(child, outer.seeing(left))
+				w.walk(child, outer.withRanges(left))
 			}
 		}
 		if n.Path == nil {
 			return w.postfix(n.PostfixOperators, outer, left, left.withAlias(n.Alias))
 		}
-		return w.postfix(n.PostfixOperators, outer, left, left.with(w.path(n.Path, n.Alias, outer.seeing(left))))
+		return w.postfix(n.PostfixOperators, outer, left, left.with(w.path(n.Path, n.Alias, outer.withRanges(left))))
 	}
 	w.walk(item, outer)
 	return left
 }
 
-func (w *walker) join(join *ast.Join, outer scope, left *names) *names {
+func (w *walker) join(join *ast.Join, outer scope, left *nameList) *nameList {
 	w.facts.AllColumns = w.facts.AllColumns || join.Natural
 	if join.JoinHint != "" {
 		w.refuse("a hint", "")
 	}
 	both := w.from(join.Lhs, outer, left)
 	if _, nested := join.Rhs.(*ast.Join); nested {
-		both = w.enclosed(join.Rhs, outer, both)
+		both = w.nestedJoin(join.Rhs, outer, both)
 	} else {
 		both = w.from(join.Rhs, outer, both)
 	}
 	for _, child := range join.Children() {
 		if child != join.Lhs && child != join.Rhs {
-			w.walk(child, outer.seeing(both))
+			w.walk(child, outer.withRanges(both))
 		}
 	}
 	return both
 }
 
-// enclosed is from for a join within a join, which sees nothing to its left.
-func (w *walker) enclosed(join ast.Node, outer scope, left *names) *names {
-	return left.withAll(w.from(join, outer, outer.ranges).above(outer.ranges))
+// nestedJoin is from for a join within a join, which sees nothing to its left.
+func (w *walker) nestedJoin(join ast.Node, outer scope, left *nameList) *nameList {
+	return left.withAll(w.from(join, outer, outer.ranges).addedTo(outer.ranges))
 }
 
 // postfix walks PIVOT and its like, which put their own alias in the place of
 // the range variables that their input added to left.
-func (w *walker) postfix(operators []ast.Node, outer scope, left, input *names) *names {
+func (w *walker) postfix(operators []ast.Node, outer scope, left, input *nameList) *nameList {
 	for _, operator := range operators {
-		w.walk(operator, outer.seeing(outer.ranges.withAll(input.above(left))))
+		w.walk(operator, outer.withRanges(outer.ranges.withAll(input.addedTo(left))))
 		input = left
 		switch o := operator.(type) {
 		case *ast.PivotClause:
@@ -99,7 +100,7 @@ func (w *walker) path(path *ast.PathExpression, alias *ast.Alias, at scope) stri
 		name, after = alias.Identifier.Name, ""
 	}
 	span := dialect.Span{Start: path.Pos(), End: path.End()}
-	if w.startsAtRange(path, at) {
+	if w.startsAtRangeVariable(path, at) {
 		w.addColumns(path.Names...)
 		w.arrayPaths = append(w.arrayPaths, arrayPath{span, after})
 		return name
@@ -107,14 +108,14 @@ func (w *walker) path(path *ast.PathExpression, alias *ast.Alias, at scope) stri
 	table := dialect.TableRef{Path: parts, CTE: len(parts) == 1 && at.ctes.has(parts[0]), Span: span, After: after}
 	w.facts.Tables = append(w.facts.Tables, table)
 	if !table.CTE {
-		w.rows[fold(name)] = true
+		w.tableAliases[sqltext.Fold(name)] = true
 	}
 	return name
 }
 
-// startsAtRange reports whether the engine reads a path in FROM as an array. A
+// startsAtRangeVariable reports whether the engine reads a path in FROM as an array. A
 // single name never is one, and dots in backticks or bare dashes spell a table.
-func (w *walker) startsAtRange(path *ast.PathExpression, at scope) bool {
+func (w *walker) startsAtRangeVariable(path *ast.PathExpression, at scope) bool {
 	spellsTable := func(part *ast.Identifier) bool {
 		return strings.Contains(part.Name, ".") || strings.Contains(part.Name, "-") && w.sql[part.Pos()] != '`'
 	}
@@ -124,14 +125,14 @@ func (w *walker) startsAtRange(path *ast.PathExpression, at scope) bool {
 // splitPath also splits at the dots inside backticks, as BigQuery does, but for
 // those in the domain of a project such as example.com:sales.
 func splitPath(path *ast.PathExpression) []string {
-	whole := strings.Join(spell(path), ".")
+	whole := strings.Join(namesOf(path), ".")
 	domain := whole[:strings.IndexByte(whole, ':')+1]
 	parts := strings.Split(whole[len(domain):], ".")
 	parts[0] = domain + parts[0]
 	return parts
 }
 
-func spell(path *ast.PathExpression) []string {
+func namesOf(path *ast.PathExpression) []string {
 	parts := make([]string, len(path.Names))
 	for i, part := range path.Names {
 		parts[i] = part.Name

@@ -6,6 +6,7 @@ import (
 
 	"warehouse-mcp/pkg/internal/sql/dialect"
 	"warehouse-mcp/pkg/internal/sql/schema"
+	"warehouse-mcp/pkg/internal/sql/sqltext"
 )
 
 var (
@@ -17,8 +18,6 @@ var (
 func (Dialect) Quote(name string) string { return "`" + nameEscapes.Replace(name) + "`" }
 
 func quoteText(text string) string { return "'" + textEscapes.Replace(text) + "'" }
-
-func cast(expr, typeName string) string { return "CAST(" + expr + " AS " + typeName + ")" }
 
 // Literal implements dialect.Templates.
 func (Dialect) Literal(value schema.Value) string {
@@ -51,18 +50,18 @@ var typeOfKind = map[schema.Kind]string{
 }
 
 // castFromText holds the types of kind Other that can be compared.
-var castFromText = words(`INTERVAL RANGE<DATE> RANGE<DATETIME> RANGE<TIMESTAMP>`)
+var castFromText = sqltext.Words(`INTERVAL RANGE<DATE> RANGE<DATETIME> RANGE<TIMESTAMP>`)
 
 // fromText converts constant text for comparing with a column of type t. The
 // result is a constant and the column stays bare, so partitions are pruned.
 func fromText(text string, t schema.Type) string {
 	switch {
 	case typeOfKind[t.Kind] != "":
-		return cast(text, typeOfKind[t.Kind])
+		return sqltext.Cast(text, typeOfKind[t.Kind])
 	case t.Kind == schema.Bytes:
 		return "FROM_HEX(" + text + ")"
 	case castFromText[t.Name]:
-		return cast(text, t.Name)
+		return sqltext.Cast(text, t.Name)
 	}
 	return text
 }
@@ -85,13 +84,13 @@ func (Dialect) AsText(expr string, t schema.Type) string {
 		// Arrays, structs, JSON and geographies have no cast to text.
 		return "IF(" + expr + " IS NULL, NULL, TO_JSON_STRING(" + expr + "))"
 	default:
-		return cast(expr, "STRING")
+		return sqltext.Cast(expr, "STRING")
 	}
 }
 
 // Pseudonym implements dialect.Templates.
 func (Dialect) Pseudonym(expr, key string) string {
-	return "CONCAT('pii_', SUBSTR(TO_HEX(SHA256(" + cast("CONCAT("+key+", "+expr+")", "BYTES") + ")), 1, 16))"
+	return "CONCAT('pii_', SUBSTR(TO_HEX(SHA256(" + sqltext.Cast("CONCAT("+key+", "+expr+")", "BYTES") + ")), 1, 16))"
 }
 
 // uncollated drops a column's collation, under which LIKE ignores case and the
@@ -103,6 +102,14 @@ func uncollated(expr string) string { return "COLLATE(" + expr + ", '')" }
 func (Dialect) Like(expr, pattern string) string {
 	return "(" + uncollated(expr) + " LIKE REPLACE(" + uncollated(pattern) + `, '\\', '\\\\'))`
 }
+
+// ColumnLike implements dialect.Templates.
+func (Dialect) ColumnLike(expr string, t schema.Type, pattern string, write func(schema.Value) string) string {
+	return expr + " LIKE " + write(schema.Value{Type: t, Text: strings.ReplaceAll(pattern, `\`, `\\`)})
+}
+
+// KeepCollation implements dialect.Templates. It leaves that to the engine's own rules.
+func (Dialect) KeepCollation(masked, _ string, _ schema.Type) string { return masked }
 
 // Truncate implements dialect.Templates.
 func (Dialect) Truncate(expr string, t schema.Type, grain dialect.Grain) string {

@@ -1,35 +1,35 @@
 package dialect
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/sqlc-dev/zetajones/ast"
 
 	"warehouse-mcp/pkg/internal/sql/dialect"
+	"warehouse-mcp/pkg/internal/sql/sqltext"
 )
 
 // walker gathers the facts of a query. It goes on below a construct that it
 // refuses, because an operator's own SQL may use one.
 type walker struct {
 	statement
-	functions, columns set
-	// rows holds the range variables of tables. One that is also in alone, the
+	functions, columns sqltext.Set
+	// tableAliases holds the range variables of tables. One that is also in bareNames, the
 	// names written with no qualifier or field, may stand for a whole row.
-	rows, alone set
+	tableAliases, bareNames sqltext.Set
 }
 
 func walkQuery(src source, query *ast.Query) *statement {
-	w := &walker{statement: statement{sql: src.sql}, functions: set{}, columns: set{}, rows: set{}, alone: set{}}
+	w := &walker{statement: statement{sql: src.sql}, functions: sqltext.Set{}, columns: sqltext.Set{}, tableAliases: sqltext.Set{}, bareNames: sqltext.Set{}}
 	if src.hasHint() {
 		w.refuse("a hint", "")
 	}
 	w.walk(query, scope{})
-	w.facts.Functions = slices.Sorted(maps.Keys(w.functions))
-	w.facts.Columns = slices.Sorted(maps.Keys(w.columns))
-	for name := range w.rows {
-		w.facts.AllColumns = w.facts.AllColumns || w.alone[name]
+	w.facts.Functions = w.functions.Sorted()
+	w.facts.Columns = w.columns.Sorted()
+	for name := range w.tableAliases {
+		w.facts.AllColumns = w.facts.AllColumns || w.bareNames[name]
 	}
 	return &w.statement
 }
@@ -42,12 +42,12 @@ func (w *walker) refuse(what, instead string) {
 
 func (w *walker) addColumns(identifiers ...*ast.Identifier) {
 	for _, identifier := range identifiers {
-		w.columns[fold(identifier.Name)] = true
+		w.columns[sqltext.Fold(identifier.Name)] = true
 	}
 }
 
 func (w *walker) walk(node ast.Node, at scope) {
-	if construct, allowed := judge(node); !allowed {
+	if construct, allowed := checkNode(node); !allowed {
 		w.refuse(construct.What, construct.Instead)
 	}
 	// named is a child that names something other than a column.
@@ -66,7 +66,7 @@ func (w *walker) walk(node ast.Node, at scope) {
 	case *ast.TableClause:
 		w.facts.AllColumns = true
 		if path, ok := n.Table.(*ast.PathExpression); ok {
-			w.path(path, &ast.Alias{Identifier: path.Names[0]}, at.seeing(nil)) // it takes no alias
+			w.path(path, &ast.Alias{Identifier: path.Names[0]}, at.withRanges(nil)) // it takes no alias
 			return
 		}
 	case *ast.FunctionCall:
@@ -79,7 +79,7 @@ func (w *walker) walk(node ast.Node, at scope) {
 	case *ast.TVF:
 		w.facts.TableFunctions, named = append(w.facts.TableFunctions, functionName(n.Name)), n.Name
 	case *ast.SimpleType:
-		w.facts.Types, named = append(w.facts.Types, fold(strings.Join(spell(n.Name), "."))), n.Name
+		w.facts.Types, named = append(w.facts.Types, sqltext.Fold(strings.Join(namesOf(n.Name), "."))), n.Name
 	case *ast.NamedArgument:
 		named = n.Name
 	case *ast.SelectAs:
@@ -93,7 +93,7 @@ func (w *walker) walk(node ast.Node, at scope) {
 		w.facts.AllColumns = true
 	case *ast.PathExpression:
 		if len(n.Names) == 1 {
-			w.alone[fold(n.Names[0].Name)] = true
+			w.bareNames[sqltext.Fold(n.Names[0].Name)] = true
 		}
 	case *ast.Identifier:
 		w.addColumns(n)
@@ -117,16 +117,16 @@ func (w *walker) count(call *ast.FunctionCall, at scope) {
 // functionName drops the prefix SAFE, which only turns errors into NULL. Any
 // qualifier that is not one of the engine's own names a user's dataset.
 func functionName(path *ast.PathExpression) string {
-	parts := spell(path)
-	if len(parts) > 1 && fold(parts[0]) == "safe" {
+	parts := namesOf(path)
+	if len(parts) > 1 && sqltext.Fold(parts[0]) == "safe" {
 		parts = parts[1:]
 	}
 	name := strings.Join(parts, ".")
 	switch dotsQuoted := strings.Count(name, ".") >= len(parts); {
 	case dotsQuoted && functions[name]:
 		return Dialect{}.Quote(name) // `net.host` may be a user's function in a dataset named net
-	case !dotsQuoted && (len(parts) == 1 || namespaces[fold(parts[0])]):
-		return fold(name)
+	case !dotsQuoted && (len(parts) == 1 || namespaces[sqltext.Fold(parts[0])]):
+		return sqltext.Fold(name)
 	}
 	return name
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/sqlc-dev/zetajones/ast"
 
 	"warehouse-mcp/pkg/internal/fault"
+	"warehouse-mcp/pkg/internal/sql/sqltext"
 )
 
 func mustParse(t *testing.T, sql string) *statement {
@@ -192,7 +193,7 @@ func checkAgainstReflection(t *testing.T, sql string) {
 				t.Errorf("%s: the walk missed the function %s", sql, functionName(n.Function))
 			}
 		case *ast.SimpleType:
-			if !slices.Contains(s.facts.Types, fold(strings.Join(spell(n.Name), "."))) {
+			if !slices.Contains(s.facts.Types, sqltext.Fold(strings.Join(namesOf(n.Name), "."))) {
 				t.Errorf("%s: the walk missed the type %s", sql, n.Name.Names[0].Name)
 			}
 		case *ast.Select:
@@ -202,7 +203,7 @@ func checkAgainstReflection(t *testing.T, sql string) {
 		case *ast.FromQuery, *ast.FromClause, *ast.Join, *ast.ParenthesizedJoin, *ast.TableSubquery,
 			*ast.PipeJoin, *ast.PipeJoinLhsPlaceholder, *ast.PipeWith: // the scopes' own
 		default:
-			if _, allowed := judge(n); !allowed {
+			if _, allowed := checkNode(n); !allowed {
 				t.Errorf("%s: the walk missed a %T", sql, n)
 			}
 		}

@@ -3,6 +3,8 @@ package dialect
 import (
 	"regexp"
 	"testing"
+
+	"warehouse-mcp/pkg/internal/sql/sqltext"
 )
 
 var refusedOnPurpose = regexp.MustCompile(`^(__.*|!__postfix|(icu_)?collate_.*|current_.*|duckdb_.*|has_.*_privilege|inet_.*|pg_.*|` +
@@ -14,8 +16,8 @@ var refusedOnPurpose = regexp.MustCompile(`^(__.*|!__postfix|(icu_)?collate_.*|c
 
 // A new release of the engine fails this until each new function is judged.
 func TestEveryFunctionOfTheEngineIsJudged(t *testing.T) {
-	known := words(syntaxFunctions)
-	known.add(mustAsk(t, openEngine(t), `SELECT function_name FROM duckdb_functions()
+	known := sqltext.Words(syntaxFunctions)
+	known.AddFolded(mustAsk(t, openEngine(t), `SELECT function_name FROM duckdb_functions()
 		WHERE function_type IN ('scalar', 'aggregate', 'macro', 'window') AND function_name NOT LIKE 'IS %'`)...)
 	for name := range known {
 		if !duck.AllowsFunction(name) && !duck.AllowsOperator(name) && !refusedOnPurpose.MatchString(name) {
@@ -35,7 +37,7 @@ func TestAllowedMacrosUseOnlyWhatIsAllowed(t *testing.T) {
 		if !duck.AllowsFunction(name) {
 			continue
 		}
-		for _, body := range mustAsk(t, db, `SELECT macro_definition FROM duckdb_functions() WHERE function_type = 'macro' AND function_name = `+quoteText(name)) {
+		for _, body := range mustAsk(t, db, `SELECT macro_definition FROM duckdb_functions() WHERE function_type = 'macro' AND function_name = `+sqltext.QuoteString(name)) {
 			if facts := mustParse(t, "SELECT "+body).Facts(); len(refusals(facts))+len(facts.Tables) > 0 {
 				t.Errorf("%s: %s uses %q", name, body, refusals(facts))
 			}
@@ -44,8 +46,8 @@ func TestAllowedMacrosUseOnlyWhatIsAllowed(t *testing.T) {
 }
 
 func TestAllowedTypesAreBuiltIn(t *testing.T) {
-	known := set{}
-	known.add(mustAsk(t, openEngine(t), `SELECT type_name FROM duckdb_types()`)...)
+	known := sqltext.Set{}
+	known.AddFolded(mustAsk(t, openEngine(t), `SELECT type_name FROM duckdb_types()`)...)
 	for name := range types {
 		if !known[name] {
 			t.Errorf("%s is not built in", name)

@@ -17,7 +17,7 @@ func (s *statement) Assemble(r dialect.Rewritten) dialect.Assembled {
 	unedited := s.text[s.facts.Body.Start:s.facts.Body.End]
 	var body string
 	switch {
-	case s.innerNames:
+	case s.mustRunUnedited:
 		body, r.Views = unedited, namedAsDatasets(r.Views)
 	case s.dynamicPivot:
 		body = sqltext.Apply(s.text, s.facts.Body, slices.Concat(r.Renames, s.repeatViewsForPivots(r)))
@@ -28,7 +28,7 @@ func (s *statement) Assemble(r dialect.Rewritten) dialect.Assembled {
 		SQL: withClause(r.Views) + "SELECT * FROM (\n" + body + "\n) " + dialect.ReservedPrefix + " LIMIT " + strconv.Itoa(r.Limit),
 	}
 	switch {
-	case s.namedAfterTable:
+	case s.editsChangeNames:
 		assembled.NamesSQL = s.unwrapped(namedAsDatasets(r.Views), unedited)
 	case mayRepeatNames(s.root):
 		assembled.NamesSQL = s.unwrapped(r.Views, body)
@@ -49,11 +49,11 @@ func (s *statement) unwrapped(views []dialect.View, body string) string {
 // namedAsDatasets lets the caller's own text bind to the views.
 func namedAsDatasets(views []dialect.View) []dialect.View {
 	var named []dialect.View
-	seen := set{}
+	seen := sqltext.Set{}
 	for _, view := range views {
 		if !seen[view.Dataset] {
 			seen[view.Dataset] = true
-			view.Name = Dialect{}.Quote(view.Dataset)
+			view.Name = sqltext.QuoteName(view.Dataset)
 			named = append(named, view)
 		}
 	}

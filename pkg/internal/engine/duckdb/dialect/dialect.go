@@ -12,11 +12,6 @@ type Dialect struct{}
 
 var _ dialect.Dialect = Dialect{}
 
-var traits = dialect.Traits{Optimizer: &optimizer, Bytewise: bytewise}
-
-// Traits implements dialect.Dialect.
-func (Dialect) Traits() dialect.Traits { return traits }
-
 // Name implements dialect.Parser.
 func (Dialect) Name() string { return "duckdb" }
 
@@ -25,24 +20,13 @@ func (Dialect) Syntax() sqltext.Syntax {
 	return sqltext.Syntax{NestedComments: true, DollarStrings: true, EscapeStrings: true, BacktickNames: true, WideSpaces: true}
 }
 
-// ColumnKey implements dialect.Parser.
-func (Dialect) ColumnKey(name string) string { return fold(name) }
-
-// fold lowers a name as the engine does: quoted or not, and in ASCII only.
-func fold(name string) string {
-	folded := []byte(name)
-	for i, c := range folded {
-		if 'A' <= c && c <= 'Z' {
-			folded[i] = c + 'a' - 'A'
-		}
-	}
-	return string(folded)
-}
+// ColumnKey implements dialect.Parser. The engine ignores the case of ASCII letters in a name, quoted or not.
+func (Dialect) ColumnKey(name string) string { return sqltext.Fold(name) }
 
 func foldAll(names []string) []string {
 	folded := make([]string, len(names))
 	for i, name := range names {
-		folded[i] = fold(name)
+		folded[i] = sqltext.Fold(name)
 	}
 	return folded
 }

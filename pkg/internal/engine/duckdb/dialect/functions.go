@@ -1,10 +1,12 @@
 package dialect
 
+import "warehouse-mcp/pkg/internal/sql/sqltext"
+
 // functions holds, by family, what computes from its arguments, the clock or
-// chance alone. It leaves out what reads settings, variables, catalogs,
+// a random source alone. It leaves out what reads settings, variables, catalogs,
 // statistics or the query's own text, and what changes the session. The tests
-// hold every other function of the engine to a list of those refused.
-var functions = words(
+// check that every other function of the engine is on a list of those refused.
+var functions = sqltext.Words(
 	aggregateFunctions, windowFunctions, numberFunctions, textFunctions, binaryFunctions, timeFunctions,
 	listFunctions, structFunctions, jsonFunctions, geometryFunctions, generalFunctions, syntaxFunctions,
 )

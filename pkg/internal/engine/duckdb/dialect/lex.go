@@ -10,7 +10,7 @@ import (
 	"github.com/sqlc-dev/darkwing/lexer"
 	"github.com/sqlc-dev/darkwing/token"
 
-	"warehouse-mcp/pkg/internal/fault"
+	"warehouse-mcp/pkg/internal/sql/dialect"
 )
 
 // source is a text with its tokens, the last of which is the end of input.
@@ -55,21 +55,21 @@ func plainSpaces(sql string) string {
 // lex splits sql into tokens, and refuses what the engine might split otherwise.
 func lex(sql string) (source, error) {
 	if at := strings.IndexByte(sql, 0); at >= 0 {
-		return source{}, syntaxError(sql, at, "a NUL character is not allowed")
+		return source{}, dialect.SyntaxError(sql, at, "a NUL character is not allowed")
 	}
 	text := plainSpaces(sql)
 	tokens, err := lexer.Tokenize(text)
 	if failure, ok := errors.AsType[*lexer.Error](err); ok {
-		return source{}, syntaxError(sql, failure.Offset, failure.Msg)
+		return source{}, dialect.SyntaxError(sql, failure.Offset, failure.Msg)
 	} else if err != nil {
 		return source{}, err
 	}
 	for _, t := range tokens {
 		if t.Unterminated {
-			return source{}, syntaxError(sql, t.Span.Start, "unterminated dollar-quoted string")
+			return source{}, dialect.SyntaxError(sql, t.Span.Start, "unterminated dollar-quoted string")
 		}
 		if resemblesKeyword(t) {
-			return source{}, syntaxError(sql, t.Span.Start, t.Text+" resembles a keyword: write it in ASCII, or in double quotes if it is a name")
+			return source{}, dialect.SyntaxError(sql, t.Span.Start, t.Text+" resembles a keyword: write it in ASCII, or in double quotes if it is a name")
 		}
 	}
 	return source{text, tokens}, nil
@@ -82,15 +82,6 @@ func resemblesKeyword(t token.Token) bool {
 		return false
 	}
 	return token.IsKeyword(strings.ToLower(strings.ToUpper(t.Text)))
-}
-
-// syntaxError counts columns in characters, as an editor does.
-func syntaxError(sql string, offset int, message string) *fault.Error {
-	const longest = 200
-	before := sql[:min(offset, len(sql))]
-	line := 1 + strings.Count(before, "\n")
-	column := 1 + utf8.RuneCountInString(before[strings.LastIndexByte(before, '\n')+1:])
-	return fault.New(fault.SyntaxError, "line %d, column %d: %.*s", line, column, longest, message)
 }
 
 // index finds the first token that starts at or after offset.

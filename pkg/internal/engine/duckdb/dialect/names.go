@@ -4,6 +4,8 @@ import (
 	"strings"
 
 	"github.com/sqlc-dev/darkwing/ast"
+
+	"warehouse-mcp/pkg/internal/sql/sqltext"
 )
 
 // mayRepeatNames reports whether two of a query's columns could have the same
@@ -25,7 +27,7 @@ func isStarOfOneTable(q *ast.SelectNode) bool {
 }
 
 func haveDistinctNames(outputs []ast.Expr) bool {
-	keys := set{}
+	keys := sqltext.Set{}
 	for _, output := range outputs {
 		key, known := nameKey(output)
 		if !known || keys[key] {
@@ -39,7 +41,7 @@ func haveDistinctNames(outputs []ast.Expr) bool {
 // nameKey is equal for two outputs whose names are equal. The engine names a
 // call after its text, which the key reduces to the function and its columns.
 func nameKey(output ast.Expr) (key string, known bool) {
-	o := outline{columns: set{}, seen: map[ast.Node]bool{}}
+	o := exprSummary{columns: sqltext.Set{}, seen: map[ast.Node]bool{}}
 	o.add(output)
 	if o.expands {
 		return "", false
@@ -50,23 +52,23 @@ func nameKey(output ast.Expr) (key string, known bool) {
 	}
 	if name != "" {
 		// A name with a parenthesis could be a call's.
-		return fold(name), !strings.Contains(name, "(")
+		return sqltext.Fold(name), !strings.Contains(name, "(")
 	}
 	if function, ok := output.(*ast.FunctionExpression); ok && !function.IsOperator {
-		return fold(function.FunctionName) + "(" + strings.Join(o.columns.sorted(), ","), true
+		return sqltext.Fold(function.FunctionName) + "(" + strings.Join(o.columns.Sorted(), ","), true
 	}
 	return "", false
 }
 
-// outline describes an expression outside its subqueries.
-type outline struct {
-	columns set
+// exprSummary describes an expression outside its subqueries.
+type exprSummary struct {
+	columns sqltext.Set
 	// expands is set when the expression may stand for several columns.
 	expands bool
 	seen    map[ast.Node]bool
 }
 
-func (o *outline) add(node ast.Node) {
+func (o *exprSummary) add(node ast.Node) {
 	if o.seen[node] {
 		return
 	}
@@ -77,9 +79,9 @@ func (o *outline) add(node ast.Node) {
 	case *ast.StarExpression:
 		o.expands = true
 	case *ast.ColumnRefExpression:
-		o.columns.add(n.ColumnNames...)
+		o.columns.AddFolded(n.ColumnNames...)
 	case *ast.FunctionExpression:
-		name := fold(n.FunctionName)
+		name := sqltext.Fold(n.FunctionName)
 		o.expands = o.expands || name == "unnest" || name == "unlist"
 	}
 	eachChild(node, o.add)

@@ -1,27 +1,16 @@
 package dialect
 
 import (
-	"regexp"
-
 	"github.com/sqlc-dev/darkwing/ast"
 
 	"warehouse-mcp/pkg/internal/sql/dialect"
-	"warehouse-mcp/pkg/internal/sql/schema"
+	"warehouse-mcp/pkg/internal/sql/sqltext"
 )
-
-// Any two of these numbers fit a decimal of 38 digits. Wider ones may not.
-var ordinaryType = regexp.MustCompile(`^(U?(TINYINT|SMALLINT|INTEGER|BIGINT)|DECIMAL\((\d|1[0-8]),\d+\)|FLOAT|DOUBLE|BOOLEAN|VARCHAR|DATE|TIMESTAMP( WITH TIME ZONE)?|UUID)$`)
-
-var optimizer = dialect.Optimizer{
-	ComparesSafely: func(t schema.Type) bool { return ordinaryType.MatchString(t.Name) },
-}
-
-func bytewise(expr string) string { return "(" + expr + ` COLLATE "binary")` }
 
 // Outline implements dialect.Statement. In a text that runs unedited, all
 // references to a dataset share one view, so nothing may be decided for just one.
 func (s *statement) Outline() *dialect.Select {
-	if s.innerNames {
+	if s.mustRunUnedited {
 		return &dialect.Select{Incomplete: true}
 	}
 	return outlineQuery(s.root)
@@ -61,7 +50,7 @@ func outlineSelect(s *dialect.Select, q *ast.SelectNode) {
 			// It declares aliases that the outline does not list: SELECT * REPLACE (1 / n AS id)
 			s.Incomplete = true
 		}
-		s.AddOutput(outlineExpr(output), fold(output.GetAlias()))
+		s.AddOutput(outlineExpr(output), sqltext.Fold(output.GetAlias()))
 	}
 	s.Outputs = append(s.Outputs, operation(dialect.Unknown, "", q.GroupExpressions...).Args...)
 	for _, modifier := range q.Modifiers {
@@ -92,10 +81,10 @@ func outlineSource(s *dialect.Select, item ast.TableRef) {
 			alias = ref.TableName
 		}
 		s.Incomplete = s.Incomplete || ref.Sample != nil || ref.At != nil || len(ref.ColumnNameAlias) > 0
-		s.Sources = append(s.Sources, dialect.Source{Alias: fold(alias), NameOffset: ref.Pos()})
+		s.Sources = append(s.Sources, dialect.Source{Alias: sqltext.Fold(alias), NameOffset: ref.Pos()})
 	case *ast.SubqueryRef:
 		s.Incomplete = s.Incomplete || ref.Sample != nil || ref.Alias == ""
-		s.Sources = append(s.Sources, dialect.Source{Alias: fold(ref.Alias), NameOffset: -1, Query: outlineQuery(ref.Subquery.Node)})
+		s.Sources = append(s.Sources, dialect.Source{Alias: sqltext.Fold(ref.Alias), NameOffset: -1, Query: outlineQuery(ref.Subquery.Node)})
 	case *ast.JoinRef:
 		plain := (ref.RefType == ast.JoinRefRegular || ref.RefType == ast.JoinRefCross) &&
 			ref.JoinType != ast.JoinSemi && ref.JoinType != ast.JoinAnti
@@ -106,7 +95,7 @@ func outlineSource(s *dialect.Select, item ast.TableRef) {
 			s.On = append(s.On, outlineExpr(ref.Condition))
 		}
 		for _, name := range ref.UsingColumns {
-			s.Using = append(s.Using, fold(name))
+			s.Using = append(s.Using, sqltext.Fold(name))
 		}
 	default:
 		s.Incomplete = true

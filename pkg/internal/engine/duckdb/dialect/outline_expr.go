@@ -7,6 +7,7 @@ import (
 
 	"warehouse-mcp/pkg/internal/sql/dialect"
 	"warehouse-mcp/pkg/internal/sql/schema"
+	"warehouse-mcp/pkg/internal/sql/sqltext"
 )
 
 var (
@@ -28,9 +29,9 @@ func outlineExpr(expr ast.Expr) dialect.Expr {
 	switch e := expr.(type) {
 	case *ast.ColumnRefExpression:
 		if names := e.ColumnNames; len(names) == 2 {
-			return dialect.Expr{Op: dialect.Column, Qualifier: fold(names[0]), Name: fold(names[1])}
+			return dialect.Expr{Op: dialect.Column, Qualifier: sqltext.Fold(names[0]), Name: sqltext.Fold(names[1])}
 		} else if len(names) == 1 {
-			return dialect.Expr{Op: dialect.Column, Name: fold(names[0])}
+			return dialect.Expr{Op: dialect.Column, Name: sqltext.Fold(names[0])}
 		}
 	case *ast.StarExpression:
 		if !e.Columns && e.Expr == nil && len(e.ReplaceList) == 0 {
@@ -74,7 +75,7 @@ func outlineConstant(literal ast.Literal) dialect.Expr {
 	case ast.LiteralInteger, ast.LiteralNumeric:
 		return dialect.NumberLiteral(literal.Text)
 	case ast.LiteralString:
-		return dialect.StringLiteral(quoteText(literal.Text), literal.Text)
+		return dialect.StringLiteral(sqltext.QuoteString(literal.Text), literal.Text)
 	case ast.LiteralBoolean:
 		if truth, err := strconv.ParseBool(literal.Text); err == nil {
 			return dialect.BoolLiteral(truth)
@@ -87,8 +88,8 @@ func outlineConstant(literal ast.Literal) dialect.Expr {
 func outlineCast(e *ast.CastExpression) dialect.Expr {
 	operand := outlineExpr(e.Child)
 	if t := e.CastType; t != nil && t.Schema == "" && len(t.Args) == 0 && operand.IsString() {
-		if kind, ok := literalKinds[fold(t.TypeName)]; ok {
-			operand.SQL, operand.Value.Type.Kind = cast(operand.SQL, fold(t.TypeName)), kind
+		if kind, ok := literalKinds[sqltext.Fold(t.TypeName)]; ok {
+			operand.SQL, operand.Value.Type.Kind = sqltext.Cast(operand.SQL, sqltext.Fold(t.TypeName)), kind
 			return operand
 		}
 	}
@@ -115,7 +116,7 @@ func outlineCall(call *ast.FunctionExpression) dialect.Expr {
 	for i, argument := range call.Arguments {
 		operands[i] = argument.Expr
 	}
-	name := fold(call.FunctionName)
+	name := sqltext.Fold(call.FunctionName)
 	op, aggregates := dialect.Aggregates[name]
 	switch {
 	// A qualifier may be a column, which is then the first argument: title.lower()

@@ -24,13 +24,13 @@ type statement struct {
 
 // assemblyNeeds is what the walk finds out for Assemble.
 type assemblyNeeds struct {
-	// namedAfterTable is set when a column may be named after text that the rewriter edits:
+	// editsChangeNames is set when a column may be named after text that the rewriter edits:
 	//
 	//	SELECT (SELECT max(id) FROM edits)
-	namedAfterTable bool
-	// innerNames is set when such a column is inside the query, where to_json, UNPIVOT
+	editsChangeNames bool
+	// mustRunUnedited is set when such a column is inside the query, where to_json, UNPIVOT
 	// or UNION BY NAME can make data of its name. The text then runs unedited.
-	innerNames bool
+	mustRunUnedited bool
 	// dynamicPivot is set when a PIVOT takes its columns from the data: PIVOT edits ON wiki
 	dynamicPivot bool
 	// pivotClauses and pivotQueries are the parts that the engine binds again,
@@ -47,7 +47,7 @@ func (Dialect) Parse(sql string, datasets dialect.Datasets) (dialect.Statement, 
 	if err != nil {
 		return nil, err
 	}
-	if src.growsTooMuch() {
+	if src.tooCostlyToParse() {
 		return nil, fault.New(fault.TooExpensive,
 			"the query expands too far: use fewer grouping sets or GROUP BY items, or nest CASE operands, named windows and GROUP BY less deeply")
 	}
@@ -81,29 +81,29 @@ func parseTrees(text string) (trees []ast.Stmt, err error) {
 	return parser.Parse(context.Background(), strings.NewReader(text))
 }
 
-// describeFailure puts a fault that has no place of its own at the statement's start.
+// describeFailure puts an error that has no position at the statement's start.
 func describeFailure(sql string, src source, err error) *fault.Error {
 	failure, ok := errors.AsType[*parser.Error](err)
 	switch {
 	case !ok:
-		return syntaxError(sql, src.body().Start, "the statement uses syntax that the gateway cannot read")
+		return dialect.SyntaxError(sql, src.body().Start, "the statement uses syntax that the gateway cannot read")
 	case strings.HasPrefix(failure.Msg, "Max expression depth"):
 		return fault.New(fault.TooExpensive, "an expression is nested or chained more deeply than DuckDB allows")
 	case failure.Offset < 0:
-		return syntaxError(sql, src.body().Start, failure.Msg)
+		return dialect.SyntaxError(sql, src.body().Start, failure.Msg)
 	}
-	return syntaxError(sql, failure.Offset, failure.Msg)
+	return dialect.SyntaxError(sql, failure.Offset, failure.Msg)
 }
 
 // body runs from the first token to the last, semicolons aside.
 func (s source) body() dialect.Span {
-	counts := func(t token.Token) bool { return t.Kind != token.Terminator && t.Kind != token.EndOfInput }
-	first := slices.IndexFunc(s.tokens, counts)
+	isContent := func(t token.Token) bool { return t.Kind != token.Terminator && t.Kind != token.EndOfInput }
+	first := slices.IndexFunc(s.tokens, isContent)
 	if first < 0 {
 		return dialect.Span{}
 	}
 	last := len(s.tokens) - 1
-	for !counts(s.tokens[last]) {
+	for !isContent(s.tokens[last]) {
 		last--
 	}
 	return dialect.Span{Start: s.tokens[first].Span.Start, End: s.tokens[last].Span.End}

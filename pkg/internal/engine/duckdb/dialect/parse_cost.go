@@ -4,6 +4,8 @@ import (
 	"strings"
 
 	"github.com/sqlc-dev/darkwing/token"
+
+	"warehouse-mcp/pkg/internal/sql/sqltext"
 )
 
 // maxGrowth is the most tokens that the parser's repetitions may add to a text.
@@ -29,19 +31,19 @@ type frame struct {
 	groupingSets int
 }
 
-// growsTooMuch reports whether parsing could take far longer than the text's
+// tooCostlyToParse reports whether parsing could take far longer than the text's
 // length suggests. The parser repeats a CASE's operand for each WHEN and a named
 // window for each OVER, copies ARRAY(…), USING KEY and ~ ANY, compares
 // every two items of a GROUP BY, and expands a CUBE. Nested, these multiply, so
-// that a kilobyte of text holds a core in a call that cannot be cancelled.
-func (s source) growsTooMuch() bool {
+// that a kilobyte of text occupies a CPU core in a call that cannot be cancelled.
+func (s source) tooCostlyToParse() bool {
 	limit := len(s.tokens) + maxGrowth
 	stack := frames{{}}
 	previous := ""
 	for _, t := range s.tokens {
 		word := t.Text
 		if t.Kind == token.Keyword && previous != "." && previous != "as" {
-			word = fold(word)
+			word = sqltext.Fold(word)
 		} else if t.Kind == token.Keyword {
 			word = "" // a label
 		}

@@ -6,20 +6,20 @@ import (
 	"github.com/sqlc-dev/darkwing/ast"
 )
 
-// fence marks the part of a PIVOT that the engine runs first, as a statement of
+// pivotBoundary marks the part of a PIVOT that the engine runs first, as a statement of
 // its own, to find the columns. That statement sees fewer CTEs than the PIVOT
 // does, and takes the names of the others for tables.
-type fence uint8
+type pivotBoundary uint8
 
 const (
 	// pivotSource sees the WITH clauses whose definitions have ended, joined
 	// into one list with the innermost first.
-	pivotSource fence = iota + 1
+	pivotSource pivotBoundary = iota + 1
 	// pivotQuery is the query in ON x IN (SELECT …), which sees none.
 	pivotQuery
 )
 
-func (f fence) hides(binder *scope) bool {
+func (f pivotBoundary) hides(binder *scope) bool {
 	return f == pivotQuery || f == pivotSource && (binder.clause == nil || binder.defining())
 }
 
@@ -35,32 +35,32 @@ func isDynamic(column ast.PivotColumn) bool {
 func (w *walker) pivot(ref *ast.PivotRef, at place) {
 	w.facts.AllColumns = true
 	w.declare(ref.Alias, ref.ColumnNameAlias)
-	w.aliases.add(ref.UnpivotNames...)
+	w.aliases.AddFolded(ref.UnpivotNames...)
 	w.referTo(ref.GroupBy)
 	if slices.ContainsFunc(ref.Pivots, isDynamic) {
 		at = w.enterDynamicPivot(at)
 	}
 	outputs := slices.Clone(ref.Aggregates)
 	for _, column := range ref.Pivots {
-		w.aliases.add(column.UnpivotNames...)
+		w.aliases.AddFolded(column.UnpivotNames...)
 		if column.PivotEnum != "" {
 			w.refuse("PIVOT over the name of a type", "IN ('value', …)")
 		}
 		for _, entry := range column.Entries {
-			w.aliases.add(entry.Alias)
+			w.aliases.AddFolded(entry.Alias)
 			if entry.StarExpr != nil {
 				outputs = append(outputs, entry.StarExpr)
 			}
 		}
 		if column.Subquery != nil {
 			w.pivotQueries = append(w.pivotQueries, column.Subquery.Span)
-			apart := at
-			apart.scope = &scope{outer: at.scope, fence: pivotQuery}
-			w.walk(column.Subquery, apart)
+			isolated := at
+			isolated.scope = &scope{outer: at.scope, pivotBoundary: pivotQuery}
+			w.walk(column.Subquery, isolated)
 			w.firstVisit(column.Subquery, at)
 		}
 	}
-	w.walkNaming(ref, outputs, at)
+	w.walkWithOutputs(ref, outputs, at)
 }
 
 func (w *walker) enterDynamicPivot(at place) place {
@@ -75,10 +75,10 @@ func (w *walker) enterDynamicPivot(at place) place {
 			continue
 		}
 		w.pivotClauses[s.clause] = true
-		if s.clause.reachesOut {
+		if s.clause.readsOuterCTE {
 			w.refusePivotScope()
 		}
 	}
-	at.scope = &scope{outer: at.scope, fence: pivotSource}
+	at.scope = &scope{outer: at.scope, pivotBoundary: pivotSource}
 	return at
 }

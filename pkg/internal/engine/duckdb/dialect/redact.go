@@ -3,6 +3,7 @@ package dialect
 import (
 	"warehouse-mcp/pkg/internal/redact"
 	"warehouse-mcp/pkg/internal/sql/schema"
+	"warehouse-mcp/pkg/internal/sql/sqltext"
 )
 
 // Redact implements dialect.Templates.
@@ -11,9 +12,9 @@ func (Dialect) Redact(expr string, _ schema.Type) (string, error) {
 }
 
 func matches(expr, pattern string) string {
-	return "regexp_matches(" + expr + ", " + quoteText(pattern) + ")"
+	return "regexp_matches(" + expr + ", " + sqltext.QuoteString(pattern) + ")"
 }
 
 func replaceAll(expr, pattern, replacement string) string {
-	return "regexp_replace(" + expr + ", " + quoteText(pattern) + ", " + quoteText(replacement) + ", 'g')"
+	return "regexp_replace(" + expr + ", " + sqltext.QuoteString(pattern) + ", " + sqltext.QuoteString(replacement) + ", 'g')"
 }

@@ -4,6 +4,8 @@ import (
 	"strings"
 
 	"github.com/sqlc-dev/darkwing/ast"
+
+	"warehouse-mcp/pkg/internal/sql/sqltext"
 )
 
 // clause is one WITH clause.
@@ -12,21 +14,21 @@ type clause struct {
 	span ast.Span
 	// positions gives the place of each name among the definitions.
 	positions map[string]int
-	// reachesOut is set when a definition reads a CTE of an enclosing clause.
-	reachesOut bool
+	// readsOuterCTE is set when a definition reads a CTE of an enclosing clause.
+	readsOuterCTE bool
 }
 
 // scope is one link in the chain that a table's name is looked up in. Just one
 // of clause, recursive and fence is set.
 type scope struct {
 	outer *scope
-	// clause shows its first visible definitions: the engine knows no forward
+	// Of clause, only the first visible definitions are in scope: the engine has no forward
 	// references, with or without RECURSIVE.
 	clause  *clause
 	visible int
 	// recursive is the name of the CTE whose last UNION branch this is.
-	recursive string
-	fence     fence
+	recursive     string
+	pivotBoundary pivotBoundary
 }
 
 func (s *scope) defining() bool { return s.clause != nil && s.visible < len(s.clause.positions) }
@@ -49,9 +51,9 @@ func (w *walker) with(entries []ast.CTEMapEntry, at place) place {
 		positions: map[string]int{},
 	}
 	for i, entry := range entries {
-		c.positions[fold(entry.Name)] = i
+		c.positions[sqltext.Fold(entry.Name)] = i
 		w.checkDefinition(entry, i)
-		w.ctes.add(entry.Name)
+		w.ctes.AddFolded(entry.Name)
 		w.declare(entry.Name, entry.CTE.Aliases)
 	}
 	outer := at.scope
@@ -79,7 +81,7 @@ func (w *walker) checkDefinition(entry ast.CTEMapEntry, position int) {
 // before that, the name is a table's.
 func (w *walker) recursive(node *ast.RecursiveCTENode, at place) {
 	inside := at
-	inside.scope = &scope{outer: at.scope, recursive: fold(node.CTEName)}
+	inside.scope = &scope{outer: at.scope, recursive: sqltext.Fold(node.CTEName)}
 	eachChild(node, func(child ast.Node) {
 		if child == ast.Node(node.Right) {
 			w.walk(child, inside)
@@ -104,9 +106,9 @@ func (w *walker) resolve(path []string, from *scope) bool {
 	}
 	for s := from; s != binder; s = s.outer {
 		if s.defining() {
-			s.clause.reachesOut = true
+			s.clause.readsOuterCTE = true
 		}
-		if s.fence.hides(binder) {
+		if s.pivotBoundary.hides(binder) {
 			w.refusePivotScope()
 		}
 	}

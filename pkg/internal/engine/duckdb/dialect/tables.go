@@ -7,20 +7,21 @@ import (
 	"github.com/sqlc-dev/darkwing/token"
 
 	"warehouse-mcp/pkg/internal/sql/dialect"
+	"warehouse-mcp/pkg/internal/sql/sqltext"
 )
 
 func (w *walker) table(ref *ast.BaseTableRef, at place) {
-	path := append(qualifier(ref.Qualification, ref.CatalogName, ref.SchemaName), fold(ref.TableName))
+	path := append(qualifier(ref.Qualification, ref.CatalogName, ref.SchemaName), sqltext.Fold(ref.TableName))
 	table := dialect.TableRef{Path: path, CTE: w.resolve(path, at.scope)}
-	w.relations.add(ref.TableName)
+	w.relations.AddFolded(ref.TableName)
 	w.declare(ref.Alias, ref.ColumnNameAlias)
 	// Aliases name the columns by position.
 	w.facts.AllColumns = w.facts.AllColumns || len(ref.ColumnNameAlias) > 0
-	w.namedAfterTable = w.namedAfterTable || at.inName && !table.CTE
-	w.innerNames = w.innerNames || at.inInnerName && !table.CTE
+	w.editsChangeNames = w.editsChangeNames || at.inColumnName && !table.CTE
+	w.mustRunUnedited = w.mustRunUnedited || at.inInnerColumnName && !table.CTE
 
 	if !w.locate(ref, &table) {
-		w.unplaced++
+		w.tablesWithoutPosition++
 		w.facts.Tables = append(w.facts.Tables, table)
 		return
 	}
@@ -42,15 +43,15 @@ func (w *walker) locate(ref *ast.BaseTableRef, table *dialect.TableRef) bool {
 	first := w.src.skipPrefixes(w.src.index(ref.Pos()))
 	last := first + 2*(len(table.Path)-1)
 	for i, part := range table.Path {
-		if fold(unquote(w.src.at(first+2*i))) != part {
+		if sqltext.Fold(unquote(w.src.at(first+2*i))) != part {
 			return false
 		}
 	}
 	span := dialect.Span{Start: w.src.at(first).Span.Start, End: w.src.at(last).Span.End}
 	keyword := w.src.at(first - 1).Span.Start
-	if _, wasTable := w.respelled[keyword]; wasTable {
+	if _, wasTable := w.tableKeywords[keyword]; wasTable {
 		// TABLE takes no alias.
-		w.respelled[keyword] = true
+		w.tableKeywords[keyword] = true
 		span.Start, table.Before = keyword, "FROM "
 	}
 	// A quoted name may touch its neighbours, which a bare one may not.
@@ -58,7 +59,7 @@ func (w *walker) locate(ref *ast.BaseTableRef, table *dialect.TableRef) bool {
 		table.Before = " " + table.Before
 	}
 	if ref.Alias == "" {
-		table.After = " AS " + Dialect{}.Quote(ref.TableName)
+		table.After = " AS " + sqltext.QuoteName(ref.TableName)
 	} else if next := w.src.at(last + 1); next.Span.Start == span.End {
 		table.After = " "
 	}
@@ -80,17 +81,17 @@ func (s source) skipPrefixes(i int) int {
 	}
 }
 
-// walkRespelled reads each "TABLE t" as "FROM  t", which means the same and to
+// walkWithTableAsFrom reads each "TABLE t" as "FROM  t", which means the same and to
 // which the parser gives a position. It returns nil unless that places every
 // table and each edit turns out to precede one.
-func walkRespelled(src source) *walker {
-	text, respelled := []byte(src.text), map[int]bool{}
+func walkWithTableAsFrom(src source) *walker {
+	text, tableKeywords := []byte(src.text), map[int]bool{}
 	for i, t := range src.tokens {
-		before, after := fold(src.at(i-1).Text), src.at(i+1)
+		before, after := sqltext.Fold(src.at(i-1).Text), src.at(i+1)
 		isLabel := before == "as" || before == "." || after.Kind == token.Operator
-		if fold(t.Text) == "table" && !isLabel {
+		if sqltext.Fold(t.Text) == "table" && !isLabel {
 			copy(text[t.Span.Start:], "FROM ")
-			respelled[t.Span.Start] = false
+			tableKeywords[t.Span.Start] = false
 		}
 	}
 	trees, err := parseTrees(string(text))
@@ -98,14 +99,14 @@ func walkRespelled(src source) *walker {
 		return nil
 	}
 	w := newWalker(src)
-	w.respelled = respelled
+	w.tableKeywords = tableKeywords
 	w.walk(trees[0], place{})
-	for _, claimed := range respelled {
+	for _, claimed := range tableKeywords {
 		if !claimed {
 			return nil
 		}
 	}
-	if w.unplaced > 0 {
+	if w.tablesWithoutPosition > 0 {
 		return nil
 	}
 	return w

@@ -6,14 +6,11 @@ import (
 
 	"warehouse-mcp/pkg/internal/sql/dialect"
 	"warehouse-mcp/pkg/internal/sql/schema"
+	"warehouse-mcp/pkg/internal/sql/sqltext"
 )
 
 // Quote implements dialect.Templates.
-func (Dialect) Quote(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
-
-func quoteText(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
-
-func cast(expr, typeName string) string { return "CAST(" + expr + " AS " + typeName + ")" }
+func (Dialect) Quote(name string) string { return sqltext.QuoteName(name) }
 
 // Literal implements dialect.Templates.
 func (Dialect) Literal(value schema.Value) string {
@@ -24,7 +21,7 @@ func (Dialect) Literal(value schema.Value) string {
 		}
 		return value.Text
 	default:
-		return fromText(quoteText(value.Text), value.Type)
+		return fromText(sqltext.QuoteString(value.Text), value.Type)
 	}
 }
 
@@ -40,32 +37,32 @@ func fromText(text string, t schema.Type) string {
 	switch t.Kind {
 	case schema.Integer:
 		if t.Name == "UHUGEINT" || t.Name == "BIGNUM" {
-			return cast(text, t.Name)
+			return sqltext.Cast(text, t.Name)
 		}
-		return cast(text, "HUGEINT")
+		return sqltext.Cast(text, "HUGEINT")
 	case schema.Decimal:
-		return cast(text, wideDecimal(t.Name))
+		return sqltext.Cast(text, wideDecimal(t.Name))
 	case schema.Float:
 		// 0.1 as a FLOAT is not 0.1 as a DOUBLE.
 		if t.Name == "FLOAT" {
-			return cast(text, "FLOAT")
+			return sqltext.Cast(text, "FLOAT")
 		}
-		return cast(text, "DOUBLE")
+		return sqltext.Cast(text, "DOUBLE")
 	case schema.Bool:
-		return cast(text, "BOOLEAN")
+		return sqltext.Cast(text, "BOOLEAN")
 	case schema.Date:
-		return cast(text, "DATE")
+		return sqltext.Cast(text, "DATE")
 	case schema.Timestamp:
-		return cast(text, "TIMESTAMP")
+		return sqltext.Cast(text, "TIMESTAMP")
 	case schema.Instant:
-		return cast(text, "TIMESTAMPTZ")
+		return sqltext.Cast(text, "TIMESTAMPTZ")
 	case schema.UUID:
-		return cast(text, "UUID")
+		return sqltext.Cast(text, "UUID")
 	case schema.Time:
 		if t.Name == "TIME_NS" {
-			return cast(text, t.Name)
+			return sqltext.Cast(text, t.Name)
 		}
-		return cast(text, "TIME")
+		return sqltext.Cast(text, "TIME")
 	case schema.Bytes:
 		return "unhex(" + text + ")"
 	default:
@@ -86,7 +83,7 @@ func wideDecimal(name string) string {
 }
 
 // AsText implements dialect.Templates.
-func (Dialect) AsText(expr string, _ schema.Type) string { return cast(expr, "VARCHAR") }
+func (Dialect) AsText(expr string, _ schema.Type) string { return sqltext.Cast(expr, "VARCHAR") }
 
 // Pseudonym implements dialect.Templates.
 func (Dialect) Pseudonym(expr, key string) string {
@@ -98,11 +95,25 @@ func (Dialect) Like(expr, pattern string) string {
 	return "(" + expr + ` COLLATE "binary" LIKE ` + pattern + ")"
 }
 
+// ColumnLike implements dialect.Templates.
+func (Dialect) ColumnLike(expr string, t schema.Type, pattern string, write func(schema.Value) string) string {
+	return expr + " LIKE " + write(schema.Value{Type: t, Text: pattern})
+}
+
+// KeepCollation implements dialect.Templates. A CASE takes the collation of either
+// branch, whatever the functions of the mask pass on.
+func (Dialect) KeepCollation(masked, raw string, t schema.Type) string {
+	if t.Name != "VARCHAR" {
+		return masked
+	}
+	return "CASE WHEN false THEN " + raw + " ELSE " + masked + " END"
+}
+
 // Truncate implements dialect.Templates. It relies on the session's zone being UTC.
 func (Dialect) Truncate(expr string, t schema.Type, grain dialect.Grain) string {
-	truncated := "date_trunc(" + quoteText(string(grain)) + ", " + expr + ")"
+	truncated := "date_trunc(" + sqltext.QuoteString(string(grain)) + ", " + expr + ")"
 	if t.Kind == schema.Date {
-		return cast(truncated, "DATE")
+		return sqltext.Cast(truncated, "DATE")
 	}
 	return truncated
 }

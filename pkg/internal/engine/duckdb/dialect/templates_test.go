@@ -9,6 +9,7 @@ import (
 
 	"warehouse-mcp/pkg/internal/sql/dialect"
 	"warehouse-mcp/pkg/internal/sql/schema"
+	"warehouse-mcp/pkg/internal/sql/sqltext"
 )
 
 func TestValuesCompareExactly(t *testing.T) {
@@ -40,13 +41,13 @@ func TestValuesCompareExactly(t *testing.T) {
 		{schema.Other, "ENUM('a', 'b')", "a", "no member"},
 		{schema.Other, "INTERVAL", "1 day", "2 days"},
 	} {
-		typ, stored := schema.Type{Kind: c.kind, Name: c.name}, quoteText(c.stored)
+		typ, stored := schema.Type{Kind: c.kind, Name: c.name}, sqltext.QuoteString(c.stored)
 		if c.kind == schema.Bytes {
 			stored = "unhex(" + stored + ")"
 		}
-		mustAsk(t, db, "CREATE OR REPLACE TABLE t AS SELECT "+cast(stored, c.name)+" AS v")
+		mustAsk(t, db, "CREATE OR REPLACE TABLE t AS SELECT "+sqltext.Cast(stored, c.name)+" AS v")
 		for text, want := range map[string]string{c.stored: "1 1 0", c.other: "0 0 1"} {
-			mustAsk(t, db, "SET VARIABLE _gw_2 = "+quoteText(text))
+			mustAsk(t, db, "SET VARIABLE _gw_2 = "+sqltext.QuoteString(text))
 			literal := duck.Literal(schema.Value{Type: typ, Text: text})
 			if refused := refusals(mustParse(t, "SELECT "+literal).Facts()); len(refused) > 0 {
 				t.Errorf("%s: refused %q", literal, refused)
@@ -70,7 +71,7 @@ func TestPlaceholdersReachTheScan(t *testing.T) {
 		"s": {Type: schema.Type{Kind: schema.Text, Name: "VARCHAR"}, Text: "7"},
 		"d": {Type: schema.Type{Kind: schema.Date, Name: "DATE"}, Text: "2020-01-07"},
 	} {
-		mustAsk(t, db, "SET VARIABLE _gw_1 = "+quoteText(value.Text))
+		mustAsk(t, db, "SET VARIABLE _gw_1 = "+sqltext.QuoteString(value.Text))
 		plan := mustAsk(t, db, "EXPLAIN (FORMAT json) FROM t WHERE "+column+" = "+duck.Placeholder(1, value.Type))[0]
 		if !strings.Contains(plan, `"Filters"`) || strings.Contains(plan, "CAST("+column) {
 			t.Error(plan)
@@ -105,8 +106,8 @@ func TestTruncateKeepsTheKind(t *testing.T) {
 	}
 	for kind, name := range map[schema.Kind]string{schema.Date: "DATE", schema.Timestamp: "TIMESTAMP", schema.Instant: "TIMESTAMP WITH TIME ZONE"} {
 		for _, grain := range dialect.Grains {
-			expr := duck.Truncate(cast("'2024-08-18 13:14:15'", name), schema.Type{Kind: kind, Name: name}, grain)
-			got := mustAsk(t, db, fmt.Sprintf("SELECT typeof(%s), %[1]s = %s", expr, cast(quoteText(starts[grain]), name)))
+			expr := duck.Truncate(sqltext.Cast("'2024-08-18 13:14:15'", name), schema.Type{Kind: kind, Name: name}, grain)
+			got := mustAsk(t, db, fmt.Sprintf("SELECT typeof(%s), %[1]s = %s", expr, sqltext.Cast(sqltext.QuoteString(starts[grain]), name)))
 			if !slices.Equal(got, []string{name + " true"}) {
 				t.Errorf("%s: got %q", expr, got)
 			}

@@ -1,7 +1,6 @@
 package dialect
 
 import (
-	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -9,26 +8,17 @@ import (
 	"github.com/sqlc-dev/darkwing/ast"
 
 	"warehouse-mcp/pkg/internal/sql/dialect"
+	"warehouse-mcp/pkg/internal/sql/sqltext"
 )
 
-type set map[string]bool
-
-func (s set) add(names ...string) {
-	for _, name := range names {
-		s[fold(name)] = true
-	}
-}
-
-func (s set) sorted() []string { return slices.Sorted(maps.Keys(s)) }
-
-// place is where a node stands.
+// place is the context in which a node is walked.
 type place struct {
 	scope *scope
-	// inExpression is set at any depth below an expression, and inName below
+	// inExpression is set at any depth below an expression, and inColumnName below
 	// one whose text names a column.
-	inExpression, inName bool
-	// inInnerName is set where that column is not one of the result's own.
-	inInnerName bool
+	inExpression, inColumnName bool
+	// inInnerColumnName is set where that column is not one of the result's own.
+	inInnerColumnName bool
 }
 
 type visit struct {
@@ -44,21 +34,21 @@ type walker struct {
 	// for the operand of CASE.
 	seen map[visit]bool
 
-	functions, tableFunctions, operators, types, columns, ctes set
+	functions, tableFunctions, operators, types, columns, ctes sqltext.Set
 	// relations and aliases hold the names that the text gives to tables and
 	// to columns.
-	relations, aliases set
+	relations, aliases sqltext.Set
 	// references and qualifiedCalls wait until all of those names are known.
 	references     [][]string
 	qualifiedCalls []call
 
 	// tableAt finds an entry of facts.Tables by the start of its span.
 	tableAt map[int]int
-	// unplaced counts the tables that the parser gave no position.
-	unplaced int
-	// respelled holds the offset of each TABLE that was parsed as FROM, and
+	// tablesWithoutPosition counts the tables that the parser gave no position.
+	tablesWithoutPosition int
+	// tableKeywords holds the offset of each TABLE that was parsed as FROM, and
 	// whether a reference has claimed it.
-	respelled map[int]bool
+	tableKeywords map[int]bool
 
 	root ast.Node
 	assemblyNeeds
@@ -67,8 +57,8 @@ type walker struct {
 func newWalker(src source) *walker {
 	return &walker{
 		src: src, seen: map[visit]bool{}, tableAt: map[int]int{}, assemblyNeeds: assemblyNeeds{pivotClauses: map[*clause]bool{}},
-		functions: set{}, tableFunctions: set{}, operators: set{}, types: set{},
-		columns: set{}, ctes: set{}, relations: set{}, aliases: set{},
+		functions: sqltext.Set{}, tableFunctions: sqltext.Set{}, operators: sqltext.Set{}, types: sqltext.Set{},
+		columns: sqltext.Set{}, ctes: sqltext.Set{}, relations: sqltext.Set{}, aliases: sqltext.Set{},
 	}
 }
 
@@ -76,10 +66,10 @@ func walkQuery(src source, query *ast.SelectStatement) *walker {
 	w := newWalker(src)
 	w.root = query.Node
 	w.walk(query, place{})
-	if w.unplaced == 0 {
+	if w.tablesWithoutPosition == 0 {
 		return w
 	}
-	if placed := walkRespelled(src); placed != nil {
+	if placed := walkWithTableAsFrom(src); placed != nil {
 		return placed
 	}
 	w.refuse("this way of naming a table", "SELECT * FROM name")
@@ -190,7 +180,7 @@ func (w *walker) query(node ast.QueryNode, at place) {
 	at = w.with(node.CTEMapRef().Entries, at)
 	switch n := node.(type) {
 	case *ast.SelectNode:
-		w.walkNaming(n, n.SelectList, at)
+		w.walkWithOutputs(n, n.SelectList, at)
 		return
 	case *ast.RecursiveCTENode:
 		w.recursive(n, at)
@@ -204,16 +194,16 @@ func (w *walker) query(node ast.QueryNode, at place) {
 	w.walkChildren(node, at)
 }
 
-// walkNaming walks a node's children, of which outputs become columns.
-func (w *walker) walkNaming(node ast.Node, outputs []ast.Expr, at place) {
+// walkWithOutputs walks a node's children, of which outputs become columns.
+func (w *walker) walkWithOutputs(node ast.Node, outputs []ast.Expr, at place) {
 	unaliased := map[ast.Node]bool{}
 	for _, output := range outputs {
 		unaliased[output] = output.GetAlias() == ""
 	}
 	eachChild(node, func(child ast.Node) {
 		below := at
-		below.inName = at.inName || unaliased[child]
-		below.inInnerName = at.inInnerName || unaliased[child] && node != w.root
+		below.inColumnName = at.inColumnName || unaliased[child]
+		below.inInnerColumnName = at.inInnerColumnName || unaliased[child] && node != w.root
 		w.walk(child, below)
 	})
 }
@@ -246,26 +236,26 @@ func (w *walker) from(node ast.TableRef, at place) {
 }
 
 func (w *walker) declare(relation string, columns []string) {
-	w.relations.add(relation)
-	w.aliases.add(columns...)
+	w.relations.AddFolded(relation)
+	w.aliases.AddFolded(columns...)
 }
 
 func (w *walker) referTo(columns []string) {
 	for _, column := range columns {
-		w.references = append(w.references, []string{fold(column)})
+		w.references = append(w.references, []string{sqltext.Fold(column)})
 	}
 }
 
 func (w *walker) expression(node ast.Expr) {
 	if alias := node.GetAlias(); alias != "" {
-		w.aliases.add(alias)
+		w.aliases.AddFolded(alias)
 	}
 	switch n := node.(type) {
 	case *ast.ColumnRefExpression:
 		w.references = append(w.references, foldAll(n.ColumnNames))
 	case *ast.FunctionExpression:
 		if c := callOf(n); n.IsOperator && isSymbol(c.name) {
-			w.operators.add(c.qualifiedName())
+			w.operators.AddFolded(c.qualifiedName())
 		} else {
 			w.call(c)
 		}
@@ -273,17 +263,17 @@ func (w *walker) expression(node ast.Expr) {
 			w.refuse("EXPORT_STATE", "the aggregate itself")
 		}
 	case *ast.WindowExpression:
-		w.call(call{qualifier(n.Qualification, n.Catalog, n.Schema), fold(n.FunctionName), n.Arguments})
+		w.call(call{qualifier(n.Qualification, n.Catalog, n.Schema), sqltext.Fold(n.FunctionName), n.Arguments})
 	case *ast.CastExpression:
 		if n.CastType == nil {
-			w.types.add(n.ResolvedType)
+			w.types.AddFolded(n.ResolvedType)
 		}
 	case *ast.TypeExpression:
-		w.types.add(qualify(qualifier(n.Qualification, n.Catalog, n.Schema), n.TypeName))
+		w.types.AddFolded(qualify(qualifier(n.Qualification, n.Catalog, n.Schema), n.TypeName))
 	case *ast.StarExpression:
 		w.facts.AllColumns = true
 		for _, rename := range n.RenameList {
-			w.aliases.add(rename.Name)
+			w.aliases.AddFolded(rename.Name)
 		}
 	case *ast.PositionalReferenceExpression:
 		w.facts.AllColumns = true
@@ -306,28 +296,28 @@ func isSymbol(name string) bool { return !strings.ContainsAny(name, "abcdefghijk
 func (w *walker) declareParameters(parameters ast.Expr) {
 	declare := func(node ast.Node) {
 		if name, ok := node.(*ast.ColumnRefExpression); ok {
-			w.aliases.add(name.ColumnNames...)
+			w.aliases.AddFolded(name.ColumnNames...)
 		}
 	}
 	declare(parameters)
 	eachChild(parameters, declare)
 }
 
-// finish settles what depends on names from anywhere in the text.
+// finish resolves what depends on names from anywhere in the text.
 func (w *walker) finish(datasets dialect.Datasets) dialect.Facts {
 	stored := w.datasetColumns(datasets)
 	for _, c := range w.qualifiedCalls {
-		w.settleCall(c, stored)
+		w.resolveQualifiedCall(c, stored)
 	}
 	for _, path := range w.references {
-		w.settleReference(path, stored)
+		w.resolveReference(path, stored)
 	}
-	if w.dynamicPivot && w.namedAfterTable {
+	if w.dynamicPivot && w.editsChangeNames {
 		w.refuse("a subquery without an alias in a query whose PIVOT takes its columns from the data", "(SELECT …) AS name")
 	}
 	facts := w.facts
-	facts.Functions, facts.TableFunctions = w.functions.sorted(), w.tableFunctions.sorted()
-	facts.Operators, facts.Types = w.operators.sorted(), w.types.sorted()
-	facts.Columns, facts.CTEs = w.columns.sorted(), w.ctes.sorted()
+	facts.Functions, facts.TableFunctions = w.functions.Sorted(), w.tableFunctions.Sorted()
+	facts.Operators, facts.Types = w.operators.Sorted(), w.types.Sorted()
+	facts.Columns, facts.CTEs = w.columns.Sorted(), w.ctes.Sorted()
 	return facts
 }

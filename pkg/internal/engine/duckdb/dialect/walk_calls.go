@@ -7,6 +7,7 @@ import (
 	"github.com/sqlc-dev/darkwing/ast"
 
 	"warehouse-mcp/pkg/internal/sql/dialect"
+	"warehouse-mcp/pkg/internal/sql/sqltext"
 )
 
 // call is a function call with folded names. In a.f(), the qualifier is either
@@ -18,7 +19,7 @@ type call struct {
 }
 
 func callOf(f *ast.FunctionExpression) call {
-	return call{qualifier(f.Qualification, f.Catalog, f.Schema), fold(f.FunctionName), f.Arguments}
+	return call{qualifier(f.Qualification, f.Catalog, f.Schema), sqltext.Fold(f.FunctionName), f.Arguments}
 }
 
 func (c call) qualifiedName() string { return qualify(c.qualifier, c.name) }
@@ -28,7 +29,7 @@ func qualifier(path []string, catalog, schema string) []string {
 	if len(path) > 0 {
 		return foldAll(path)
 	}
-	return slices.DeleteFunc([]string{fold(catalog), fold(schema)}, func(part string) bool { return part == "" })
+	return slices.DeleteFunc([]string{sqltext.Fold(catalog), sqltext.Fold(schema)}, func(part string) bool { return part == "" })
 }
 
 func isBuiltIn(qualifier []string) bool {
@@ -49,31 +50,31 @@ func qualify(qualifier []string, name string) string {
 func (w *walker) call(c call) {
 	for _, argument := range c.arguments {
 		if argument.Name != "" {
-			w.aliases.add(argument.Name)
+			w.aliases.AddFolded(argument.Name)
 		}
 	}
 	if len(c.qualifier) > 0 {
 		w.qualifiedCalls = append(w.qualifiedCalls, c)
 		return
 	}
-	w.functions.add(c.name)
+	w.functions.AddFolded(c.name)
 	w.namedAggregate(c, 1)
 }
 
-// settleCall takes a.f() for a method call only if the text has an a to call it on.
-func (w *walker) settleCall(c call, stored set) {
+// resolveQualifiedCall takes a.f() for a method call only if the text has an a to call it on.
+func (w *walker) resolveQualifiedCall(c call, stored sqltext.Set) {
 	w.references = append(w.references, c.qualifier)
 	isValue := func(name string) bool { return stored[name] || w.aliases[name] }
 	onRow := len(c.qualifier) == 1 && w.relations[c.qualifier[0]]
 	switch {
 	case isBuiltIn(c.qualifier):
-		w.functions.add(c.name)
+		w.functions.AddFolded(c.name)
 		w.namedAggregate(c, 1)
 	case onRow || slices.ContainsFunc(c.qualifier, isValue):
-		w.functions.add(c.name)
+		w.functions.AddFolded(c.name)
 		w.namedAggregate(c, 0)
 	default:
-		w.functions.add(c.qualifiedName())
+		w.functions.AddFolded(c.qualifiedName())
 	}
 }
 
@@ -85,34 +86,34 @@ func (w *walker) namedAggregate(c call, position int) {
 	}
 	if position < len(c.arguments) && c.arguments[position].Name == "" {
 		if name, ok := c.arguments[position].Expr.(*ast.ConstantExpression); ok && name.Literal.Kind == ast.LiteralString {
-			w.functions.add(name.Literal.Text)
+			w.functions.AddFolded(name.Literal.Text)
 			return
 		}
 	}
 	w.refuse(c.name+" without a constant name", c.name+"(list, 'sum')")
 }
 
-// settleReference judges a name that looks like a column. Where no column has
-// the name, the engine takes it for a whole row or for a call.
-func (w *walker) settleReference(path []string, stored set) {
-	w.columns.add(path...)
+// resolveReference classifies a name that looks like a column. Where no column has the name,
+// the engine takes it for a whole row (SELECT e FROM edits e) or for a call (SELECT current_schema).
+func (w *walker) resolveReference(path []string, stored sqltext.Set) {
+	w.columns.AddFolded(path...)
 	for i, name := range path {
 		if w.relations[name] && (i == len(path)-1) {
 			w.facts.AllColumns = true
 		}
-		// An alias may be out of scope, so it does not excuse a name that would
-		// reveal something.
-		if catalogNames[name] && !stored[name] {
-			w.functions.add(name)
+		// An alias may be out of scope, so it cannot make a name safe that would
+		// reveal the catalog.
+		if catalogCallNames[name] && !stored[name] {
+			w.functions.AddFolded(name)
 		}
 	}
-	if name := path[0]; len(path) == 1 && constantNames[name] && !stored[name] && !w.aliases[name] {
-		w.functions.add(name)
+	if name := path[0]; len(path) == 1 && harmlessCallNames[name] && !stored[name] && !w.aliases[name] {
+		w.functions.AddFolded(name)
 	}
 }
 
-func (w *walker) datasetColumns(datasets dialect.Datasets) set {
-	columns, done := set{}, set{}
+func (w *walker) datasetColumns(datasets dialect.Datasets) sqltext.Set {
+	columns, done := sqltext.Set{}, sqltext.Set{}
 	for _, table := range w.facts.Tables {
 		name := table.Path[0]
 		if datasets == nil || table.CTE || len(table.Path) > 1 || done[name] {
@@ -120,7 +121,7 @@ func (w *walker) datasetColumns(datasets dialect.Datasets) set {
 		}
 		done[name] = true
 		for _, column := range datasets(name) {
-			columns.add(column.Name)
+			columns.AddFolded(column.Name)
 		}
 	}
 	return columns
@@ -135,10 +136,10 @@ func (w *walker) tableFunction(ref *ast.TableFunctionRef, at place) {
 		return
 	}
 	c := callOf(function)
-	w.tableFunctions.add(c.qualifiedName())
+	w.tableFunctions.AddFolded(c.qualifiedName())
 	w.declare(c.name, tableFunctionColumns[c.name])
 	if ref.WithOrdinality {
-		w.aliases.add("ordinality")
+		w.aliases.AddFolded("ordinality")
 	}
 	// The call itself is no scalar function, but its arguments are walked.
 	w.firstVisit(function, at)

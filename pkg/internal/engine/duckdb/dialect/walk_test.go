@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"warehouse-mcp/pkg/internal/sql/dialect"
+	"warehouse-mcp/pkg/internal/sql/sqltext"
 )
 
 // everySyntax holds what the engine's parser turns into calls, operators and casts.
@@ -67,10 +68,10 @@ func compareWithEngine(t *testing.T, db *sql.DB, query string, facts *dialect.Fa
 	}
 	calls := slices.Concat(facts.Functions, facts.TableFunctions, facts.Operators)
 	eachObject(tree, func(object map[string]any) {
-		if name, ok := object["table_name"].(string); ok && object["type"] == "BASE_TABLE" && !hasTable(facts, fold(name)) {
+		if name, ok := object["table_name"].(string); ok && object["type"] == "BASE_TABLE" && !hasTable(facts, sqltext.Fold(name)) {
 			t.Errorf("%q: missed the table %q", query, name)
 		}
-		if name, ok := object["function_name"].(string); ok && !slices.Contains(calls, fold(name)) {
+		if name, ok := object["function_name"].(string); ok && !slices.Contains(calls, sqltext.Fold(name)) {
 			t.Errorf("%q: missed the call %q in %q", query, name, calls)
 		}
 	})

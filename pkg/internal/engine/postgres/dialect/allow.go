@@ -1,6 +1,10 @@
 package dialect
 
-import "strings"
+import (
+	"strings"
+
+	"warehouse-mcp/pkg/internal/sql/sqltext"
+)
 
 // AllowsFunction implements dialect.AllowList.
 func (Dialect) AllowsFunction(name string) bool { return functions[name] }
@@ -16,7 +20,7 @@ func (Dialect) AllowsOperator(name string) bool { return operators[name] }
 func (Dialect) AllowsType(name string) bool { return types[strings.TrimPrefix(name, "_")] }
 
 // operators holds the symbols of the engine's own operators.
-var operators = setOf(`
+var operators = sqltext.Words(`
 	= <> < <= > >= + - * / % ^ |/ ||/ @ & | # ~ << >> || ^@
 	~~ !~~ ~~* !~~* !~ ~* !~* ~<~ ~<=~ ~>=~ ~>~ *= *<> *< *<= *> *>=
 	@> <@ && &< &> -|- <<= >>= -> ->> #> #>> #- ? ?| ?& @? @@ @@@ !! <->
@@ -25,7 +29,7 @@ var operators = setOf(`
 // types holds the types of plain values, as the grammar spells them. It lacks
 // every type whose input is looked up in the catalog (regclass, aclitem), and
 // so every table's row type.
-var types = setOf(`
+var types = sqltext.Words(`
 	bool int2 int4 int8 numeric float4 float8 money
 	text varchar bpchar char name citext bytea bit varbit uuid
 	date time timetz timestamp timestamptz interval
@@ -35,13 +39,3 @@ var types = setOf(`
 const rangeTypes = `
 	int4range int8range numrange daterange tsrange tstzrange
 	int4multirange int8multirange nummultirange datemultirange tsmultirange tstzmultirange`
-
-func setOf(lists ...string) map[string]bool {
-	set := map[string]bool{}
-	for _, list := range lists {
-		for name := range strings.FieldsSeq(list) {
-			set[name] = true
-		}
-	}
-	return set
-}

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"warehouse-mcp/pkg/internal/sql/sqltext"
 )
 
 // allowedProcs selects the engine's functions that bear an allowed name.
@@ -14,7 +16,7 @@ func joined(set map[string]bool) string { return strings.Join(slices.Sorted(maps
 
 func wantWithin(t *testing.T, what string, names []string, expected string) {
 	t.Helper()
-	known := setOf(expected)
+	known := sqltext.Words(expected)
 	if others := slices.DeleteFunc(names, func(name string) bool { return known[name] }); len(others) > 0 {
 		t.Errorf("%s: %s", what, strings.Join(others, " "))
 	}
@@ -36,7 +38,7 @@ func TestAllowedFunctionsComputeOnValuesAlone(t *testing.T) {
 		{
 			"names an object of the catalog",
 			`EXISTS (SELECT FROM pg_type t WHERE t.oid = ANY (proargtypes::oid[] || prorettype) AND typname ~ '^(reg|refcursor|aclitem|cstring)')`,
-			strings.Join(slices.Collect(maps.Keys(configuredFrom)), " "),
+			strings.Join(slices.Collect(maps.Keys(searchConfigArity)), " "),
 		},
 		{
 			"has columns of its own", `proargmodes && '{o,t}'`,

@@ -12,11 +12,6 @@ type Dialect struct{}
 
 var _ dialect.Dialect = Dialect{}
 
-var traits = dialect.Traits{Optimizer: &optimizer, Bytewise: bytewise, AtUTC: Dialect{}.AtUTC}
-
-// Traits implements dialect.Dialect.
-func (Dialect) Traits() dialect.Traits { return traits }
-
 // Name implements dialect.Parser.
 func (Dialect) Name() string { return "postgres" }
 

@@ -1,12 +1,14 @@
 package dialect
 
+import "warehouse-mcp/pkg/internal/sql/sqltext"
+
 // functions follows the chapter "Functions and Operators" of PostgreSQL's
-// reference. Each computes on its arguments, the clock or chance. None reads a
+// reference. Each computes on its arguments, the clock or a random source. None reads a
 // setting, a file or more of the catalog than its argument's type, runs SQL
 // text, waits, locks or changes state.
 // None returns a reg* type either, as pg_typeof does: a literal beside such a
 // value is looked up in the catalog.
-var functions = setOf(
+var functions = sqltext.Words(
 	mathFunctions, stringFunctions, binaryFunctions, patternFunctions, timeFunctions,
 	conversionFunctions, geometricFunctions, networkFunctions, searchFunctions, uuidFunctions,
 	jsonFunctions, arrayFunctions, rangeFunctions, rangeTypes, aggregateFunctions, windowFunctions,
@@ -104,9 +106,9 @@ const (
 		json_object_keys jsonb_object_keys jsonb_path_query jsonb_path_query_tz`
 )
 
-// configuredFrom gives the number of arguments from which a function's first
+// searchConfigArity gives the number of arguments from which a function's first
 // may name a text search configuration.
-var configuredFrom = map[string]int{
+var searchConfigArity = map[string]int{
 	"to_tsvector": 2, "to_tsquery": 2, "plainto_tsquery": 2, "phraseto_tsquery": 2, "websearch_to_tsquery": 2,
 	"json_to_tsvector": 3, "jsonb_to_tsvector": 3, "ts_headline": 3,
 }
@@ -122,13 +124,13 @@ var keyAndValue = &shape{row: &relation{columns: []column{{name: "key"}, {name: 
 // resultShapes holds the functions that make a composite out of plain values.
 var resultShapes = map[string]*shape{
 	"json_each": keyAndValue, "json_each_text": keyAndValue, "jsonb_each": keyAndValue, "jsonb_each_text": keyAndValue,
-	"to_tsvector": lexemes, "array_to_tsvector": lexemes, "json_to_tsvector": lexemes, "jsonb_to_tsvector": lexemes,
-	"setweight": lexemes, "strip": lexemes, "ts_delete": lexemes, "ts_filter": lexemes,
+	"to_tsvector": tsvectorShape, "array_to_tsvector": tsvectorShape, "json_to_tsvector": tsvectorShape, "jsonb_to_tsvector": tsvectorShape,
+	"setweight": tsvectorShape, "strip": tsvectorShape, "ts_delete": tsvectorShape, "ts_filter": tsvectorShape,
 }
 
 // plainResults holds functions that are often unnested or put in FROM, and
 // give plain values whatever they are given.
-var plainResults = setOf(scalarSetFunctions, `string_to_array regexp_split_to_array regexp_match tsvector_to_array`)
+var plainResults = sqltext.Words(scalarSetFunctions, `string_to_array regexp_split_to_array regexp_match tsvector_to_array`)
 
 // resultShape gives the shape of a call from the one derived from its arguments.
 func resultShape(function string, arguments *shape) *shape {
@@ -137,7 +139,7 @@ func resultShape(function string, arguments *shape) *shape {
 	}
 	if !functions[function] {
 		// The operator's own function may give anything.
-		return opaque
+		return unknownShape
 	}
 	if arguments == nil || plainResults[function] {
 		return nil

@@ -9,6 +9,7 @@ import (
 	"github.com/sqlc-dev/oliphant/ast"
 
 	"warehouse-mcp/pkg/internal/sql/dialect"
+	"warehouse-mcp/pkg/internal/sql/sqltext"
 )
 
 const whitespace = " \t\n\r\f\v"
@@ -38,24 +39,25 @@ func (t *text) tokensAt(offset int32) ([]*ast.ScanToken, int) {
 	return t.tokens, sort.Search(len(t.tokens), func(i int) bool { return t.tokens[i].Start >= offset })
 }
 
-// reference describes how to replace a table's name. A shorthand is the
-// statement TABLE t, which takes no alias and so is spelled out.
-func (t *text) reference(table *ast.RangeVar, shorthand bool) (dialect.TableRef, bool) {
+// reference describes how to replace a table's name. tableStatement is set for
+// TABLE t, which takes no alias and so becomes SELECT * FROM t.
+func (t *text) reference(table *ast.RangeVar, tableStatement bool) (dialect.TableRef, bool) {
 	ref := dialect.TableRef{Path: pathOf(table)}
 	found := false
-	if table.Inh && !shorthand && len(ref.Path) == 1 {
+	if table.Inh && !tableStatement && len(ref.Path) == 1 {
 		ref.Span, found = t.plainSpan(table)
 	}
 	if !found {
-		if ref.Span, found = t.scannedSpan(table, shorthand); !found {
+		ref.Span, found = t.scannedSpan(table, tableStatement)
+		if !found {
 			return ref, false
 		}
 	}
-	if shorthand {
+	if tableStatement {
 		ref.Before = "SELECT * FROM "
 	}
 	if table.Alias == nil {
-		ref.After = " AS " + quoteName(table.Relname)
+		ref.After = " AS " + sqltext.QuoteName(table.Relname)
 	}
 	return ref, true
 }
@@ -70,18 +72,19 @@ func pathOf(table *ast.RangeVar) []string {
 	return []string{table.Relname}
 }
 
-// plainSpan spares the usual case a second scan: the name stands in the text
+// plainSpan avoids a second scan in the usual case: the name stands in the text
 // as it does in the tree, and no star or comment follows.
 func (t *text) plainSpan(table *ast.RangeVar) (dialect.Span, bool) {
 	start, name := int(table.Location), table.Relname
 	if t.sql[start] == '"' {
-		name = quoteName(name)
+		name = sqltext.QuoteName(name)
 	}
 	rest, ok := strings.CutPrefix(t.sql[start:], name)
 	if !ok || rest != "" && !strings.ContainsAny(rest[:1], whitespace+"),;") {
 		return dialect.Span{}, false
 	}
-	if rest = strings.TrimLeft(rest, whitespace); rest != "" && strings.ContainsAny(rest[:1], "*/-") {
+	rest = strings.TrimLeft(rest, whitespace)
+	if rest != "" && strings.ContainsAny(rest[:1], "*/-") {
 		return dialect.Span{}, false
 	}
 	return dialect.Span{Start: start, End: start + len(name)}, true
@@ -89,7 +92,7 @@ func (t *text) plainSpan(table *ast.RangeVar) (dialect.Span, bool) {
 
 // scannedSpan covers [TABLE] [ONLY] [(] name [)] [*]. A dataset has no
 // children of its own, so ONLY and the star mean nothing for it.
-func (t *text) scannedSpan(table *ast.RangeVar, shorthand bool) (dialect.Span, bool) {
+func (t *text) scannedSpan(table *ast.RangeVar, tableStatement bool) (dialect.Span, bool) {
 	tokens, first := t.tokensAt(table.Location)
 	endOfPart := func(i int) int {
 		if t.is(i, ast.Token_UIDENT) && t.is(i+1, ast.Token_UESCAPE) {
@@ -109,7 +112,7 @@ func (t *text) scannedSpan(table *ast.RangeVar, shorthand bool) (dialect.Span, b
 	case t.is(last+1, '*'):
 		last++
 	}
-	if shorthand {
+	if tableStatement {
 		first--
 	}
 	if first < 0 || last >= len(tokens) {
@@ -118,8 +121,8 @@ func (t *text) scannedSpan(table *ast.RangeVar, shorthand bool) (dialect.Span, b
 	return dialect.Span{Start: int(tokens[first].Start), End: int(tokens[last].End)}, true
 }
 
-// spelling gives the token that starts at offset, as it is written.
-func (t *text) spelling(offset int32) string {
+// tokenText gives the token that starts at offset, as it is written.
+func (t *text) tokenText(offset int32) string {
 	if tokens, i := t.tokensAt(offset); i < len(tokens) {
 		return t.sql[tokens[i].Start:tokens[i].End]
 	}

@@ -32,7 +32,7 @@ func (w *walker) star(node *ast.Node, s *scope, all relation) (relation, bool) {
 	if it := w.qualifier(parts, s); it != nil {
 		return it.relation, true
 	}
-	return relation{open: true}, true
+	return relation{incomplete: true}, true
 }
 
 func (w *walker) columnRef(parts []*ast.Node, s *scope) column {
@@ -41,7 +41,7 @@ func (w *walker) columnRef(parts []*ast.Node, s *scope) column {
 		if it := w.qualifier(parts, s); it != nil {
 			return column{name: it.name, shape: it.whole()}
 		}
-		return column{shape: opaque}
+		return column{shape: unknownShape}
 	}
 	name := lastOf(parts)
 	w.facts.Columns = append(w.facts.Columns, name)
@@ -49,27 +49,27 @@ func (w *walker) columnRef(parts []*ast.Node, s *scope) column {
 		return column{name: name, shape: w.bareName(name, s)}
 	}
 	it := w.qualifier(parts, s)
-	if it != nil && w.afford(len(it.columns)) {
+	if it != nil && w.spend(len(it.columns)) {
 		if found, ok := it.find(name); ok {
 			return column{name: name, shape: found}
 		}
 	}
 	// The engine reads t.f as f(t) when t has no column f.
 	w.facts.Functions = append(w.facts.Functions, name)
-	if it != nil && !it.open {
+	if it != nil && !it.incomplete {
 		w.facts.AllColumns = true
-		if w.mistake == nil && !it.bare && !(Dialect{}).AllowsFunction(name) {
-			w.mistake = fault.New(fault.QueryFailed, "column %q does not exist in %q%s", name, it.name, suggest.Hint(name, it.names()))
+		if w.unknownName == nil && !it.standsForValue && !(Dialect{}).AllowsFunction(name) {
+			w.unknownName = fault.New(fault.QueryFailed, "column %q does not exist in %q%s", name, it.name, suggest.Hint(name, it.names()))
 		}
 	}
-	return column{name: name, shape: derived(resultShapes[name], opaque)}
+	return column{name: name, shape: derivedShape(resultShapes[name], unknownShape)}
 }
 
 // qualifier finds the FROM item of a dotted name.
 func (w *walker) qualifier(parts []*ast.Node, s *scope) *item {
 	if len(parts) > 2 {
-		// The engine would look the schema up, and its error would tell of it.
-		w.unsupported("a column name of more than two parts", "dataset.column, or (dataset.column).field")
+		// The engine would look the schema up, and its error would reveal whether it exists.
+		w.refuse("a column name of more than two parts", "dataset.column, or (dataset.column).field")
 		for _, part := range parts[1 : len(parts)-1] {
 			w.facts.Columns = append(w.facts.Columns, stringOf(part))
 		}
@@ -79,8 +79,8 @@ func (w *walker) qualifier(parts []*ast.Node, s *scope) *item {
 	}
 	name := stringOf(parts[0])
 	it := s.item(name)
-	if it == nil && w.mistake == nil {
-		w.mistake = fault.New(fault.QueryFailed, "missing FROM-clause entry for table %q%s", name, suggest.Hint(name, s.itemNames()))
+	if it == nil && w.unknownName == nil {
+		w.unknownName = fault.New(fault.QueryFailed, "missing FROM-clause entry for table %q%s", name, suggest.Hint(name, s.itemNames()))
 	}
 	return it
 }
@@ -89,14 +89,14 @@ func (w *walker) qualifier(parts []*ast.Node, s *scope) *item {
 // that to a whole row.
 func (w *walker) bareName(name string, s *scope) *shape {
 	certain := true
-	for link := s; link != nil && w.afford(1+len(link.columns)); link = link.outer {
+	for link := s; link != nil && w.spend(1+len(link.columns)); link = link.outer {
 		if found, ok := link.find(name); ok {
 			if certain {
 				return found
 			}
-			return derived(found, opaque)
+			return derivedShape(found, unknownShape)
 		}
-		certain = certain && !link.open
+		certain = certain && !link.incomplete
 	}
 	if it := s.item(name); it != nil {
 		w.facts.AllColumns = true
@@ -104,22 +104,22 @@ func (w *walker) bareName(name string, s *scope) *shape {
 			return it.whole()
 		}
 	}
-	return opaque
+	return unknownShape
 }
 
-// engineNames matches the names that the engine gives to fields.
-var engineNames = regexp.MustCompile(`^(key|value|ordinality|(f|column)[0-9]+)$`)
+// generatedFieldNames matches the names that the engine gives to fields.
+var generatedFieldNames = regexp.MustCompile(`^(key|value|ordinality|(f|column)[0-9]+)$`)
 
-// isGivenName reports whether a field's name is one that the caller cannot
-// choose. It is a second lock: were the walk to take a text for a row, a chosen
-// name such as ts_stat would be a call on that text.
-func (w *walker) isGivenName(name string) bool {
-	if functions[name] || engineNames.MatchString(name) {
+// isTrustedFieldName reports whether a field's name is one that the caller cannot
+// choose. This is defence in depth: if the walk wrongly took a text for a row, a chosen
+// name, as in (x).ts_stat, would be a call on that text.
+func (w *walker) isTrustedFieldName(name string) bool {
+	if functions[name] || generatedFieldNames.MatchString(name) {
 		return true
 	}
 	return w.datasets != nil && slices.ContainsFunc(w.facts.Tables, func(table dialect.TableRef) bool {
 		columns := w.datasets(table.Path[0])
-		return w.afford(len(columns)) && slices.ContainsFunc(columns, func(c schema.Column) bool { return c.Name == name })
+		return w.spend(len(columns)) && slices.ContainsFunc(columns, func(c schema.Column) bool { return c.Name == name })
 	})
 }
 
@@ -137,14 +137,14 @@ func (w *walker) indirection(selection *ast.A_Indirection, s *scope) column {
 			field, ok := value.shape.field(name)
 			if !ok {
 				w.facts.Functions = append(w.facts.Functions, name)
-				field = resultShape(name, derived(value.shape, nil))
-			} else if value.shape.row != nil && !w.isGivenName(name) {
-				w.unsupported("(row).name with a name of the query's own", "alias.name, or (row).*")
+				field = resultShape(name, derivedShape(value.shape, nil))
+			} else if value.shape.row != nil && !w.isTrustedFieldName(name) {
+				w.refuse("(row).name with a name of the query's own", "alias.name, or (row).*")
 			}
 			value = column{name: name, shape: field}
 		default:
 			w.expr(step, s)
-			value.shape = derived(value.shape, nil)
+			value.shape = derivedShape(value.shape, nil)
 		}
 	}
 	return value

@@ -61,7 +61,7 @@ func checkColumns(t *testing.T, query string, names []string) {
 	absent := func(name string) bool {
 		return !slices.Contains(names, name) && !slices.Contains([]string{"city", "zip", "lexeme", "positions", "weights"}, name)
 	}
-	if got := columns.names(); !columns.open && !slices.Equal(got, names) || slices.ContainsFunc(got, absent) {
+	if got := columns.names(); !columns.incomplete && !slices.Equal(got, names) || slices.ContainsFunc(got, absent) {
 		t.Errorf("%s\n got %q\nwant %q", query, got, names)
 	}
 }

@@ -6,23 +6,7 @@ import (
 	"github.com/sqlc-dev/oliphant/ast"
 
 	"warehouse-mcp/pkg/internal/sql/dialect"
-	"warehouse-mcp/pkg/internal/sql/schema"
 )
-
-// A domain or an extension's type may bring operators of its own.
-var safelyComparedTypes = []string{
-	"smallint", "integer", "bigint", "numeric", "real", "double precision", "boolean", "text", "character varying", "character",
-	"date", "timestamp without time zone", "timestamp with time zone", "uuid",
-}
-
-var optimizer = dialect.Optimizer{
-	ComparesSafely: func(t schema.Type) bool { return slices.Contains(safelyComparedTypes, t.Name) },
-	// numeric holds 131,072 digits.
-	UnboundedDecimals: true,
-	NeverDecorrelates: true,
-}
-
-func bytewise(expr string) string { return "(" + expr + ` COLLATE pg_catalog."C")` }
 
 // Outline implements dialect.Statement.
 func (s *statement) Outline() *dialect.Select { return outlineQuery(s.query) }

@@ -55,13 +55,14 @@ func (Dialect) Parse(sql string, datasets dialect.Datasets) (dialect.Statement, 
 }
 
 func (t *text) parse() (*ast.ParseResult, error) {
-	if err := t.checkGrowth(); err != nil {
+	if err := t.checkParseCost(); err != nil {
 		return nil, err
 	}
 	sql := t.sql
 	tree, err := parser.ParseToTree(sql)
 	if err != nil {
-		if sql = t.joinKeywords(); sql != t.sql {
+		sql = t.blankCommentsBetweenKeywords()
+		if sql != t.sql {
 			tree, err = parser.ParseToTree(sql)
 		}
 	}
@@ -71,13 +72,13 @@ func (t *text) parse() (*ast.ParseResult, error) {
 	return tree, nil
 }
 
-// joinKeywords blanks the comments inside NOT IN, NULLS LAST and their kin, at
-// which the parser fails and the engine does not. No offset moves.
-func (t *text) joinKeywords() string {
+// blankCommentsBetweenKeywords works round the parser, which unlike the engine fails
+// at a comment inside a pair such as NOT /* … */ IN or NULLS LAST. No offset moves.
+func (t *text) blankCommentsBetweenKeywords() string {
 	tokens, _ := t.tokensAt(0)
 	joined := []byte(t.sql)
 	for i := 1; i < len(tokens); i++ {
-		if !t.is(i-1, ast.Token_NOT, ast.Token_NULLS_P, ast.Token_WITH, ast.Token_WITHOUT, ast.Token_FORMAT, ast.Token_UIDENT, ast.Token_UESCAPE) {
+		if !t.is(i-1, pairStarts...) {
 			continue
 		}
 		for at := tokens[i-1].End; at < tokens[i].Start; at++ {
@@ -87,6 +88,11 @@ func (t *text) joinKeywords() string {
 		}
 	}
 	return string(joined)
+}
+
+// pairStarts holds the tokens whose meaning depends on the next one.
+var pairStarts = []ast.Token{
+	ast.Token_NOT, ast.Token_NULLS_P, ast.Token_WITH, ast.Token_WITHOUT, ast.Token_FORMAT, ast.Token_UIDENT, ast.Token_UESCAPE,
 }
 
 func bodyOf(raw *ast.RawStmt, sql string) dialect.Span {
@@ -101,7 +107,7 @@ func (w *walker) verb(raw *ast.RawStmt) string {
 	if verb := writingVerb(raw.Stmt); verb != "" {
 		return verb
 	}
-	return cmp.Or(strings.ToUpper(w.text.spelling(raw.StmtLocation)), "this statement")
+	return cmp.Or(strings.ToUpper(w.text.tokenText(raw.StmtLocation)), "this statement")
 }
 
 // writingVerb names the statements that may start with WITH or stand inside one.
@@ -136,10 +142,12 @@ func syntaxError(sql string, err error) *fault.Error {
 func lineAndColumn(sql string, n int) (line, column int) {
 	line, column = 1, 1
 	for _, char := range sql {
-		if n--; n == 0 {
+		n--
+		if n == 0 {
 			break
 		}
-		if column++; char == '\n' {
+		column++
+		if char == '\n' {
 			line, column = line+1, 1
 		}
 	}

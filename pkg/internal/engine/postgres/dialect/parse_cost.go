@@ -13,16 +13,16 @@ import (
 const maxRereads = 200_000
 
 var (
-	// twoFormCalls are tried in the standard's form first, then as plain calls.
-	twoFormCalls = []ast.Token{ast.Token_SUBSTRING, ast.Token_OVERLAY, ast.Token_JSON_OBJECT}
-	queryStarts  = []ast.Token{ast.Token_SELECT, ast.Token_VALUES, ast.Token_TABLE, ast.Token_WITH}
+	// backtrackingCalls are tried in the standard's form first, then as plain calls.
+	backtrackingCalls = []ast.Token{ast.Token_SUBSTRING, ast.Token_OVERLAY, ast.Token_JSON_OBJECT}
+	queryStarts       = []ast.Token{ast.Token_SELECT, ast.Token_VALUES, ast.Token_TABLE, ast.Token_WITH}
 )
 
-// checkGrowth refuses a text that could take far longer to parse than its
-// length suggests. The parser backtracks over the arguments of twoFormCalls, and
+// checkParseCost refuses a text that could take far longer to parse than its
+// length suggests. The parser backtracks over the arguments of backtrackingCalls, and
 // over a query once for each parenthesis right before it. Nested, these multiply,
-// so that a kilobyte of text holds a core in a call that cannot be cancelled.
-func (t *text) checkGrowth() error {
+// so that a kilobyte of text occupies a CPU core in a call that cannot be cancelled.
+func (t *text) checkParseCost() error {
 	// A parenthesis at most doubles the work, so most texts need no scan.
 	if len(t.sql) <= maxRereads>>strings.Count(t.sql, "(") {
 		return nil
@@ -34,7 +34,8 @@ func (t *text) checkGrowth() error {
 	readings, rereads := []int{1}, 0
 	for i := 0; i < len(t.tokens); i++ {
 		outside := readings[len(readings)-1]
-		if rereads += outside - 1; rereads > maxRereads {
+		rereads += outside - 1
+		if rereads > maxRereads {
 			return fault.New(fault.TooExpensive, "the query nests substring, overlay, json_object or ((SELECT …) …) too deeply; "+
 				"write substr for substring, or move the inner parts to CTEs")
 		}
@@ -44,7 +45,7 @@ func (t *text) checkGrowth() error {
 		if !t.is(i, '(') {
 			continue
 		}
-		if t.is(i-1, twoFormCalls...) {
+		if t.is(i-1, backtrackingCalls...) {
 			outside *= 2
 		}
 		run := 1

@@ -8,10 +8,10 @@ import (
 	"warehouse-mcp/pkg/internal/sql/schema"
 )
 
-// shape says what may follow a dot after a value. The engine takes any other
-// name there for a function. A nil shape is a value with nothing composite in it.
+// shape lists the fields that may follow a dot after a value. The engine takes any other name
+// there for a function: (title).md5 is md5(title). A nil shape is a value with nothing composite in it.
 type shape struct {
-	// row is set for an anonymous record. The engine loses sight of its
+	// row is set for an anonymous record. The engine no longer knows its
 	// columns once it passes through a function, an array or a CASE.
 	row *relation
 	// fields are those of a named composite type, at any depth.
@@ -19,10 +19,10 @@ type shape struct {
 }
 
 var (
-	// opaque may be composite, with no field known.
-	opaque = &shape{}
-	// lexemes is a tsvector, which unnest turns into rows.
-	lexemes = &shape{fields: []string{"lexeme", "positions", "weights"}}
+	// unknownShape may be composite, with no field known.
+	unknownShape = &shape{}
+	// tsvectorShape is a tsvector, which unnest turns into rows.
+	tsvectorShape = &shape{fields: []string{"lexeme", "positions", "weights"}}
 )
 
 func shapeOf(t schema.Type) *shape {
@@ -30,13 +30,13 @@ func shapeOf(t schema.Type) *shape {
 	case len(t.Fields) > 0:
 		return &shape{fields: t.Fields}
 	case t.Name == "tsvector" || t.Name == "tsvector[]":
-		return lexemes
+		return tsvectorShape
 	}
 	return nil
 }
 
-// derived is the shape of a value computed from two others.
-func derived(a, b *shape) *shape {
+// derivedShape is the shape of a value computed from two others.
+func derivedShape(a, b *shape) *shape {
 	switch {
 	case a == nil && b == nil:
 		return nil
@@ -45,7 +45,7 @@ func derived(a, b *shape) *shape {
 	case b != nil && b.fields != nil:
 		return b
 	}
-	return opaque
+	return unknownShape
 }
 
 // field selects one field, if it is known to be one.
@@ -54,9 +54,9 @@ func (s *shape) field(name string) (*shape, bool) {
 	case s == nil:
 		return nil, false
 	case s.row != nil:
-		// The engine may lose sight of the fields of a row inside a row.
+		// The engine may no longer know the fields of a row inside a row.
 		found, ok := s.row.find(name)
-		return derived(found, nil), ok
+		return derivedShape(found, nil), ok
 	}
 	return s, slices.Contains(s.fields, name)
 }
@@ -64,16 +64,16 @@ func (s *shape) field(name string) (*shape, bool) {
 // expanded gives the columns of (value).*.
 func (s *shape) expanded() relation {
 	if s == nil {
-		return relation{open: true}
+		return relation{incomplete: true}
 	}
 	if s.row != nil {
-		fields := relation{columns: slices.Clone(s.row.columns), open: s.row.open}
+		fields := relation{columns: slices.Clone(s.row.columns), incomplete: s.row.incomplete}
 		for i := range fields.columns {
-			fields.columns[i].shape = derived(fields.columns[i].shape, nil)
+			fields.columns[i].shape = derivedShape(fields.columns[i].shape, nil)
 		}
 		return fields
 	}
-	fields := relation{open: true}
+	fields := relation{incomplete: true}
 	for _, name := range s.fields {
 		fields.columns = append(fields.columns, column{name: name, shape: s})
 	}
@@ -84,19 +84,19 @@ func (s *shape) expanded() relation {
 type column struct {
 	name  string
 	shape *shape
-	// weak marks a name that an enclosing cast or CASE replaces with its own.
-	weak bool
-	// unsure marks a value whose name only the engine can tell.
-	unsure bool
-	// added marks a column of SEARCH or CYCLE, and starless one that a star may leave out.
-	added, starless bool
+	// nameIsFallback marks a name that an enclosing cast or CASE replaces with its own: 1::int::text is named text.
+	nameIsFallback bool
+	// nameUnknown marks a value whose name only the engine can tell.
+	nameUnknown bool
+	// fromSearchOrCycle marks a column that one of those clauses adds, and skippedByStar one that a star may leave out.
+	fromSearchOrCycle, skippedByStar bool
 }
 
 // relation lists the columns of a FROM item or a query.
 type relation struct {
 	columns []column
-	// open means that there may be more columns, at any position.
-	open bool
+	// incomplete means that there may be more columns, at any position.
+	incomplete bool
 }
 
 func (r relation) find(name string) (*shape, bool) {
@@ -121,20 +121,20 @@ func (r relation) renamed(aliases []*ast.Node) relation {
 	if len(aliases) == 0 {
 		return r
 	}
-	renamed := relation{open: r.open}
-	var unplaced *shape
-	if r.open {
+	renamed := relation{incomplete: r.incomplete}
+	var aliasShape *shape
+	if r.incomplete {
 		// There is no telling which columns the aliases replace.
-		unplaced = opaque
+		aliasShape = unknownShape
 		for _, c := range r.columns {
-			unplaced = derived(unplaced, c.shape)
+			aliasShape = derivedShape(aliasShape, c.shape)
 		}
 	} else {
 		renamed.columns = slices.Clone(r.columns)
 	}
 	for i, alias := range aliases {
 		if i == len(renamed.columns) {
-			renamed.columns = append(renamed.columns, column{shape: unplaced})
+			renamed.columns = append(renamed.columns, column{shape: aliasShape})
 		}
 		renamed.columns[i].name = stringOf(alias)
 	}
@@ -145,15 +145,15 @@ func (r relation) renamed(aliases []*ast.Node) relation {
 type item struct {
 	name string
 	relation
-	// bare marks a lone function whose name stands for its result, which need
+	// standsForValue marks a lone function whose name stands for its result, which need
 	// not be a row. The result's shape is value.
-	bare  bool
-	value *shape
+	standsForValue bool
+	value          *shape
 }
 
 // whole is the shape of the item's name used as a value.
 func (it *item) whole() *shape {
-	if it.bare {
+	if it.standsForValue {
 		return it.value
 	}
 	return &shape{row: &it.relation}

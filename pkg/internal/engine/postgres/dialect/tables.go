@@ -14,7 +14,7 @@ func (w *walker) fromList(q *ast.SelectStmt, level *scope) (*scope, relation) {
 	visible, all := level, relation{}
 	for _, node := range q.FromClause {
 		var added source
-		if isShorthand(q) {
+		if isTableStatement(q) {
 			added = w.table(node.GetRangeVar(), level, true)
 		} else {
 			added = w.from(node, level, visible)
@@ -28,8 +28,8 @@ func (w *walker) fromList(q *ast.SelectStmt, level *scope) (*scope, relation) {
 	return visible, all
 }
 
-// isShorthand recognises TABLE t by its star, which has no place in the text.
-func isShorthand(q *ast.SelectStmt) bool {
+// isTableStatement recognises TABLE t, which the parser gives as SELECT * with a star that has no position.
+func isTableStatement(q *ast.SelectStmt) bool {
 	return len(q.TargetList) == 1 && q.TargetList[0].GetResTarget().GetVal().GetColumnRef().GetLocation() < 0
 }
 
@@ -51,31 +51,32 @@ func (w *walker) from(node *ast.Node, level, lateral *scope) source {
 		return w.functions(n.RangeFunction, lateral)
 	case *ast.Node_JsonTable:
 		w.facts.TableFunctions = append(w.facts.TableFunctions, "json_table")
-		w.beneath(node, lateral)
+		w.walkChildren(node, lateral)
 		columns := relation{columns: jsonColumns(nil, n.JsonTable.Columns)}
 		return sourceOf(item{name: "json_table", relation: columns}, n.JsonTable.Alias)
 	case *ast.Node_RangeTableSample:
-		w.unsupported("TABLESAMPLE", "WHERE random() < 0.01, or ORDER BY random() LIMIT 100")
+		w.refuse("TABLESAMPLE", "WHERE random() < 0.01, or ORDER BY random() LIMIT 100")
 		w.exprs(lateral, n.RangeTableSample.Args...)
 		w.exprs(lateral, n.RangeTableSample.Repeatable)
 		return w.from(n.RangeTableSample.Relation, level, lateral)
 	}
 	w.unknown(node, lateral)
-	return sourceOf(item{relation: relation{open: true}}, node.GetRangeTableFunc().GetAlias())
+	return sourceOf(item{relation: relation{incomplete: true}}, node.GetRangeTableFunc().GetAlias())
 }
 
-func (w *walker) table(table *ast.RangeVar, level *scope, shorthand bool) source {
-	ref, found := w.text.reference(table, shorthand)
+func (w *walker) table(table *ast.RangeVar, level *scope, tableStatement bool) source {
+	ref, found := w.text.reference(table, tableStatement)
 	if !found {
-		w.unsupported("this spelling of a table's name", "the dataset's plain name")
+		w.refuse("this spelling of a table's name", "the dataset's plain name")
 	}
 	var bound *cte
 	if len(ref.Path) == 1 {
 		bound = level.cte(table.Relname)
 	}
-	if ref.CTE = bound != nil; ref.CTE && dependsOnEncoding(table.Relname) &&
-		w.text.spelling(table.Location) != w.text.spelling(bound.node.Location) {
-		w.unsupported("a second spelling of a CTE's long or accented name", "the name exactly as the WITH clause has it")
+	ref.CTE = bound != nil
+	if ref.CTE && dependsOnEncoding(table.Relname) &&
+		w.text.tokenText(table.Location) != w.text.tokenText(bound.node.Location) {
+		w.refuse("a second spelling of a CTE's long or accented name", "the name exactly as the WITH clause has it")
 	}
 	w.facts.Tables = append(w.facts.Tables, ref)
 	named := item{name: table.Relname}
@@ -83,10 +84,10 @@ func (w *walker) table(table *ast.RangeVar, level *scope, shorthand bool) source
 		named.relation = w.cteColumns(bound, level)
 	} else {
 		named.relation = w.datasetColumns(ref.Path)
-		w.notePositions(table.Alias)
+		w.noteColumnAliases(table.Alias)
 	}
-	if !w.afford(copyCost * len(named.columns)) {
-		named.relation = relation{open: true}
+	if !w.spend(copyCost * len(named.columns)) {
+		named.relation = relation{incomplete: true}
 	}
 	return sourceOf(named, table.Alias)
 }
@@ -98,8 +99,8 @@ func dependsOnEncoding(name string) bool {
 	return len(name) > longestName-utf8.UTFMax || strings.ToLower(name) != name && len(name) != utf8.RuneCountInString(name)
 }
 
-// notePositions notes column aliases, which pick columns by position.
-func (w *walker) notePositions(alias *ast.Alias) {
+// noteColumnAliases notes aliases that pick columns by position: FROM edits e(a, b)
+func (w *walker) noteColumnAliases(alias *ast.Alias) {
 	if len(alias.GetColnames()) > 0 {
 		w.facts.AllColumns = true
 	}
@@ -107,15 +108,15 @@ func (w *walker) notePositions(alias *ast.Alias) {
 
 func (w *walker) cteColumns(c *cte, level *scope) relation {
 	w.define(c)
-	if c.node.SearchClause == nil && c.node.CycleClause == nil || c.level == level || !w.afford(len(c.columns)) {
+	if c.node.SearchClause == nil && c.node.CycleClause == nil || c.level == level || !w.spend(len(c.columns)) {
 		return c.relation
 	}
 	// Below the declaring query, most stars skip what SEARCH and CYCLE add.
 	columns := slices.Clone(c.columns)
 	for i := range columns {
-		columns[i].starless = columns[i].added
+		columns[i].skippedByStar = columns[i].fromSearchOrCycle
 	}
-	return relation{columns: columns, open: true}
+	return relation{columns: columns, incomplete: true}
 }
 
 func (w *walker) datasetColumns(path []string) relation {
@@ -129,16 +130,16 @@ func (w *walker) datasetColumns(path []string) relation {
 		}
 	}
 	w.unknownTable = true
-	return relation{open: true}
+	return relation{incomplete: true}
 }
 
 func (w *walker) join(join *ast.JoinExpr, level, lateral *scope) source {
 	left := w.from(join.Larg, level, lateral)
 	right := w.from(join.Rarg, level, lateral.with(left))
 	shared := w.sharedColumns(join, left.relation, right.relation)
-	joined := source{relation: relation{open: left.open || right.open}, items: append(left.items, right.items...)}
+	joined := source{relation: relation{incomplete: left.incomplete || right.incomplete}, items: append(left.items, right.items...)}
 	width := len(left.columns) + len(right.columns)
-	if w.afford(width * (copyCost + len(shared.columns))) {
+	if w.spend(width * (copyCost + len(shared.columns))) {
 		joined.columns = append(make([]column, 0, width), shared.columns...)
 		joined.columns = appendUnshared(joined.columns, left.columns, shared)
 		joined.columns = appendUnshared(joined.columns, right.columns, shared)
@@ -146,7 +147,7 @@ func (w *walker) join(join *ast.JoinExpr, level, lateral *scope) source {
 	// ON sees the two sides and the outer queries, not the rest of the FROM list.
 	w.exprs(level.with(joined), join.Quals)
 	if join.Alias != nil {
-		w.notePositions(join.Alias)
+		w.noteColumnAliases(join.Alias)
 		return sourceOf(item{relation: joined.relation}, join.Alias)
 	}
 	if join.JoinUsingAlias != nil {
@@ -167,13 +168,13 @@ func (w *walker) sharedColumns(join *ast.JoinExpr, left, right relation) relatio
 		names = left.names()
 	}
 	var shared relation
-	if !w.afford(len(names) * (len(left.columns) + len(right.columns))) {
+	if !w.spend(len(names) * (len(left.columns) + len(right.columns))) {
 		return shared
 	}
 	for _, name := range names {
 		if fromRight, ok := right.find(name); ok || !join.IsNatural {
 			fromLeft, _ := left.find(name)
-			shared.columns = append(shared.columns, column{name: name, shape: derived(fromLeft, fromRight)})
+			shared.columns = append(shared.columns, column{name: name, shape: derivedShape(fromLeft, fromRight)})
 		}
 	}
 	return shared
@@ -194,7 +195,7 @@ type tableCall struct {
 	// outName is the name that the function itself gives to a scalar result.
 	outName string
 	// converts marks what may be a cast. The engine drops one that changes
-	// nothing, and a function beneath it then names the column.
+	// nothing, and a function inside it then names the column.
 	converts    bool
 	definitions []*ast.Node
 }
@@ -211,8 +212,8 @@ func (w *walker) functions(from *ast.RangeFunction, s *scope) source {
 	}
 	calls[0].definitions = slices.Concat(calls[0].definitions, from.Coldeflist)
 	named := item{name: calls[0].result.name}
-	if calls[0].result.unsure && from.Alias == nil {
-		w.unsupported("a cast of a subquery in FROM without an alias", "CAST(…) AS name")
+	if calls[0].result.nameUnknown && from.Alias == nil {
+		w.refuse("a cast of a subquery in FROM without an alias", "CAST(…) AS name")
 	}
 	for _, call := range calls {
 		scalar := call.result.name
@@ -228,7 +229,7 @@ func (w *walker) functions(from *ast.RangeFunction, s *scope) source {
 		named.columns = append(named.columns, column{name: "ordinality"})
 	} else if only := calls[0]; len(calls) == 1 && len(only.definitions) == 0 {
 		named.value = only.result.shape
-		named.bare = named.value == nil || named.value.row == nil
+		named.standsForValue = named.value == nil || named.value.row == nil
 	}
 	return sourceOf(named, from.Alias)
 }
@@ -264,7 +265,7 @@ func (w *walker) callColumns(call tableCall, scalar string, s *scope) relation {
 	case call.result.shape != nil:
 		return call.result.shape.expanded()
 	case call.converts:
-		return relation{open: true}
+		return relation{incomplete: true}
 	}
 	return relation{columns: []column{{name: scalar}}}
 }

@@ -6,21 +6,18 @@ import (
 
 	"warehouse-mcp/pkg/internal/sql/dialect"
 	"warehouse-mcp/pkg/internal/sql/schema"
+	"warehouse-mcp/pkg/internal/sql/sqltext"
 )
 
 const toText = "::pg_catalog.text"
 
 // Quote implements dialect.Templates.
-func (Dialect) Quote(name string) string { return quoteName(name) }
-
-func quoteName(name string) string {
-	return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
-}
+func (Dialect) Quote(name string) string { return sqltext.QuoteName(name) }
 
 // quoteText writes a string that reads the same whatever
 // standard_conforming_strings says.
 func quoteText(text string) string {
-	quoted := "'" + strings.ReplaceAll(text, "'", "''") + "'"
+	quoted := sqltext.QuoteString(text)
 	if strings.Contains(text, `\`) {
 		return "E" + strings.ReplaceAll(quoted, `\`, `\\`)
 	}
@@ -29,16 +26,16 @@ func quoteText(text string) string {
 
 // Literal implements dialect.Templates.
 func (Dialect) Literal(value schema.Value) string {
-	return typed(quoteText(value.Text), value.Type)
+	return castForComparison(quoteText(value.Text), value.Type)
 }
 
 // Placeholder implements dialect.Templates.
 func (Dialect) Placeholder(n int, t schema.Type) string {
-	return typed("$"+strconv.Itoa(n), t)
+	return castForComparison("$"+strconv.Itoa(n), t)
 }
 
-// typed converts text of no type yet to a value that compares with a column of type t.
-func typed(text string, t schema.Type) string {
+// castForComparison converts text of no type yet to a value that compares with a column of type t.
+func castForComparison(text string, t schema.Type) string {
 	if t.Kind == schema.Bytes {
 		return "pg_catalog.decode(" + text + ", 'hex')"
 	}
@@ -76,11 +73,16 @@ func comparedAs(t schema.Type) string {
 }
 
 // AsText implements dialect.Templates. It relies on the backend's DateStyle.
-func (d Dialect) AsText(expr string, t schema.Type) string {
+func (Dialect) AsText(expr string, t schema.Type) string {
 	if t.Kind == schema.Instant {
-		return d.instantAsText(expr, t)
+		return instantAsText(expr, t)
 	}
 	return expr + toText
+}
+
+// instantAsText spells an instant as a session in UTC does, since pseudonyms are made of that text.
+func instantAsText(expr string, t schema.Type) string {
+	return "pg_catalog.regexp_replace(" + atUTC(expr, t) + toText + ", ':[0-9]+:[0-9.]+', " + quoteText(`\&+00`) + ")"
 }
 
 // Pseudonym implements dialect.Templates.
@@ -90,9 +92,27 @@ func (Dialect) Pseudonym(expr, key string) string {
 }
 
 // Like implements dialect.Templates. The cast and the collation keep citext
-// and case-blind collations from ignoring case.
+// and case-insensitive collations from ignoring case.
 func (Dialect) Like(expr, pattern string) string {
 	return "(" + expr + toText + ` COLLATE pg_catalog."C" LIKE ` + pattern + toText + " ESCAPE '')"
+}
+
+// ColumnLike implements dialect.Templates. The operator is citext's own where expr is one.
+func (Dialect) ColumnLike(expr string, t schema.Type, pattern string, write func(schema.Value) string) string {
+	if t.Name == "character" {
+		expr += toText // which drops the padding, as = does
+	}
+	return expr + " LIKE " + write(schema.Value{Type: t, Text: strings.ReplaceAll(pattern, `\`, `\\`)})
+}
+
+// KeepCollation implements dialect.Templates. The round trip through cstring drops any
+// collation that the mask named. Appending an empty prefix of raw then brings in raw's collation.
+func (Dialect) KeepCollation(masked, raw string, t schema.Type) string {
+	text := "(pg_catalog.textin(pg_catalog.textout(" + masked + ")) || pg_catalog.left(" + raw + toText + ", 0))"
+	if t.Name == "citext" || strings.HasSuffix(t.Name, ".citext") {
+		return text + "::" + t.Name
+	}
+	return text
 }
 
 // Truncate implements dialect.Templates.

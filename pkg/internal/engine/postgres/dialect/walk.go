@@ -11,7 +11,7 @@ import (
 	"warehouse-mcp/pkg/internal/sql/dialect"
 )
 
-// Stars over stars multiply columns, so the work of following them is bounded.
+// SELECT *, * doubles the columns at each level, so the work of following them is bounded.
 // A unit is one column looked at, and copying one costs more.
 const (
 	workLimit = 1 << 24
@@ -30,29 +30,29 @@ type walker struct {
 	work     int
 	// unknownTable is set once a table is neither a CTE nor a dataset.
 	unknownTable bool
-	// mistake is the first qualified name that names nothing.
-	mistake *fault.Error
+	// unknownName is the first qualified name that names nothing.
+	unknownName *fault.Error
 }
 
-// refusal returns the error that the walk ended in, if any. A mistaken name
-// gives way to graver faults, which the guard reports.
+// refusal returns the error that the walk ended in, if any. An unknown name is reported
+// only if the guard has nothing more serious to report.
 func (w *walker) refusal() error {
 	switch {
 	case w.work > workLimit:
 		return fault.New(fault.TooExpensive, "the query has too many columns in its joins and subqueries; name the columns in place of *")
-	case w.mistake != nil && w.datasets != nil && !w.unknownTable && len(w.facts.Unsupported) == 0:
-		return w.mistake
+	case w.unknownName != nil && w.datasets != nil && !w.unknownTable && len(w.facts.Unsupported) == 0:
+		return w.unknownName
 	}
 	return nil
 }
 
-// afford counts work, and reports whether the walk may do it.
-func (w *walker) afford(units int) bool {
+// spend counts work, and reports whether the walk may do it.
+func (w *walker) spend(units int) bool {
 	w.work += units
 	return w.work <= workLimit
 }
 
-func (w *walker) unsupported(what, instead string) {
+func (w *walker) refuse(what, instead string) {
 	if instead != "" {
 		instead = "write " + instead
 	}
@@ -70,10 +70,10 @@ func (w *walker) query(q *ast.SelectStmt, outer *scope, self *cte) relation {
 	case q.Larg != nil:
 		result = w.query(q.Larg, level, nil)
 		if self != nil {
-			// The recursive term sees the columns of the first.
+			// The recursive branch sees the columns of the first.
 			w.declare(self, result)
 		}
-		result = w.united(result, w.query(q.Rarg, level, nil))
+		result = w.unionColumns(result, w.query(q.Rarg, level, nil))
 	case len(q.ValuesLists) > 0:
 		result = w.values(q.ValuesLists, level)
 		visible = level.with(sourceOf(item{name: "*VALUES*", relation: result}, nil))
@@ -87,10 +87,10 @@ func (w *walker) query(q *ast.SelectStmt, outer *scope, self *cte) relation {
 		w.exprs(visible, clause...)
 	}
 	if q.IntoClause != nil {
-		w.unsupported("SELECT INTO", "a plain SELECT")
+		w.refuse("SELECT INTO", "a plain SELECT")
 	}
 	if len(q.LockingClause) > 0 {
-		w.unsupported("FOR UPDATE or FOR SHARE", "the query without that clause")
+		w.refuse("FOR UPDATE or FOR SHARE", "the query without that clause")
 	}
 	return result
 }
@@ -105,7 +105,7 @@ func (w *walker) with(clause *ast.WithClause, level *scope) {
 	declared := make([]cte, len(clause.Ctes))
 	for i, node := range clause.Ctes {
 		c := &declared[i]
-		*c = cte{node: node.GetCommonTableExpr(), level: level, relation: relation{open: true}}
+		*c = cte{node: node.GetCommonTableExpr(), level: level, relation: relation{incomplete: true}}
 		w.facts.CTEs = append(w.facts.CTEs, c.node.Ctename)
 		if !clause.Recursive {
 			w.define(c)
@@ -130,8 +130,8 @@ func (w *walker) define(c *cte) {
 		w.declare(c, w.query(body, c.level, c))
 		return
 	}
-	w.unsupported(writingVerb(c.node.Ctequery)+" in a WITH clause", "")
-	w.beneath(c.node.Ctequery, c.level)
+	w.refuse(writingVerb(c.node.Ctequery)+" in a WITH clause", "")
+	w.walkChildren(c.node.Ctequery, c.level)
 }
 
 // declare gives a CTE the columns of its body.
@@ -141,31 +141,31 @@ func (w *walker) declare(c *cte, body relation) {
 	search, cycle := c.node.SearchClause, c.node.CycleClause
 	for _, name := range []string{search.GetSearchSeqColumn(), cycle.GetCycleMarkColumn(), cycle.GetCyclePathColumn()} {
 		if name != "" {
-			c.columns = append(c.columns, column{name: name, shape: opaque, added: true})
+			c.columns = append(c.columns, column{name: name, shape: unknownShape, fromSearchOrCycle: true})
 		}
 	}
 }
 
 // extend appends columns to a relation that shares its own with no other.
 func (w *walker) extend(r *relation, more relation) {
-	r.open = r.open || more.open
-	if w.afford(copyCost * len(more.columns)) {
+	r.incomplete = r.incomplete || more.incomplete
+	if w.spend(copyCost * len(more.columns)) {
 		r.columns = append(r.columns, more.columns...)
 	}
 }
 
-// united gives the columns of two sets of rows put together. The first names
+// unionColumns gives the columns of a set operation or of rows of VALUES. The first side names
 // them, but where it has a bare NULL the second gives the type.
-func (w *walker) united(first, second relation) relation {
-	w.afford(len(first.columns))
+func (w *walker) unionColumns(first, second relation) relation {
+	w.spend(len(first.columns))
 	for i := range first.columns {
 		c := &first.columns[i]
 		switch {
 		case c.shape != nil:
-		case first.open || second.open:
-			c.shape = opaque
+		case first.incomplete || second.incomplete:
+			c.shape = unknownShape
 		case i < len(second.columns):
-			c.shape = derived(nil, second.columns[i].shape)
+			c.shape = derivedShape(nil, second.columns[i].shape)
 		}
 	}
 	return first
@@ -174,15 +174,15 @@ func (w *walker) united(first, second relation) relation {
 func (w *walker) values(rows []*ast.Node, level *scope) relation {
 	result := numbered(w.outputs(rows[0].GetList().GetItems(), level, relation{}), "column")
 	for _, row := range rows[1:] {
-		result = w.united(result, w.outputs(row.GetList().GetItems(), level, relation{}))
+		result = w.unionColumns(result, w.outputs(row.GetList().GetItems(), level, relation{}))
 	}
 	return result
 }
 
 // numbered names columns by position, as VALUES and ROW do.
 func numbered(r relation, prefix string) relation {
-	if r.open {
-		return relation{open: true}
+	if r.incomplete {
+		return relation{incomplete: true}
 	}
 	for i := range r.columns {
 		r.columns[i].name = prefix + strconv.Itoa(i+1)
@@ -199,15 +199,15 @@ func (w *walker) outputs(list []*ast.Node, s *scope, all relation) relation {
 			node, alias = target.Val, target.Name
 		}
 		if starred, ok := w.star(node, s, all); ok {
-			result.open = result.open || starred.open
-			if w.afford(copyCost * len(starred.columns)) {
+			result.incomplete = result.incomplete || starred.incomplete
+			if w.spend(copyCost * len(starred.columns)) {
 				result.columns = appendStarred(result.columns, starred.columns)
 			}
 			continue
 		}
 		output := w.expr(node, s)
-		if alias == "" && output.unsure {
-			result.open = true
+		if alias == "" && output.nameUnknown {
+			result.incomplete = true
 			continue
 		}
 		result.columns = append(result.columns, column{name: cmp.Or(alias, output.name, unnamed), shape: output.shape})
@@ -217,7 +217,7 @@ func (w *walker) outputs(list []*ast.Node, s *scope, all relation) relation {
 
 func appendStarred(columns, starred []column) []column {
 	for _, c := range starred {
-		if !c.starless {
+		if !c.skippedByStar {
 			columns = append(columns, c)
 		}
 	}

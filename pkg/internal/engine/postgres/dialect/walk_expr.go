@@ -10,7 +10,7 @@ import (
 func (w *walker) exprs(s *scope, nodes ...*ast.Node) *shape {
 	var result *shape
 	for _, node := range nodes {
-		result = derived(result, w.expr(node, s).shape)
+		result = derivedShape(result, w.expr(node, s).shape)
 	}
 	return result
 }
@@ -42,7 +42,7 @@ func (w *walker) expr(node *ast.Node, s *scope) column {
 	case *ast.Node_CaseExpr:
 		w.expr(n.CaseExpr.Arg, s)
 		results, otherwise := w.exprs(s, n.CaseExpr.Args...), w.expr(n.CaseExpr.Defresult, s)
-		return namedAfter(otherwise, "case", derived(results, otherwise.shape))
+		return namedAfter(otherwise, "case", derivedShape(results, otherwise.shape))
 	case *ast.Node_CaseWhen:
 		w.expr(n.CaseWhen.Expr, s)
 		return w.expr(n.CaseWhen.Result, s)
@@ -93,17 +93,17 @@ func (w *walker) clause(node *ast.Node, s *scope) column {
 	case *ast.Node_ParamRef:
 		w.facts.Parameters++
 	default:
-		return w.rare(node, s)
+		return w.jsonOrUnknown(node, s)
 	}
 	return column{}
 }
 
 // namedAfter names a cast or a CASE after its operand, if that has a name of its own.
 func namedAfter(operand column, fallback string, result *shape) column {
-	if operand.name == "" || operand.weak {
-		return column{name: fallback, weak: true, shape: result}
+	if operand.name == "" || operand.nameIsFallback {
+		return column{name: fallback, nameIsFallback: true, shape: result}
 	}
-	return column{name: operand.name, unsure: operand.unsure, shape: result}
+	return column{name: operand.name, nameUnknown: operand.nameUnknown, shape: result}
 }
 
 func (w *walker) operation(operation *ast.A_Expr, s *scope) column {
@@ -130,9 +130,9 @@ func (w *walker) subquery(link *ast.SubLink, s *scope) column {
 	w.operator(link.OperName)
 	w.expr(link.Testexpr, s)
 	result := w.query(link.Subselect.GetSelectStmt(), s, nil)
-	first := column{name: unnamed, unsure: true, shape: opaque}
-	if len(result.columns) > 0 && !result.open {
-		first = column{name: result.columns[0].name, shape: derived(result.columns[0].shape, nil)}
+	first := column{name: unnamed, nameUnknown: true, shape: unknownShape}
+	if len(result.columns) > 0 && !result.incomplete {
+		first = column{name: result.columns[0].name, shape: derivedShape(result.columns[0].shape, nil)}
 	}
 	switch link.SubLinkType {
 	case ast.SubLinkType_EXPR_SUBLINK:
@@ -148,10 +148,10 @@ func (w *walker) subquery(link *ast.SubLink, s *scope) column {
 // call walks all of a call but its name.
 func (w *walker) call(call *ast.FuncCall, name string, s *scope) column {
 	args := call.Args
-	if least, ok := configuredFrom[name]; ok && len(args) >= least && w.searchConfig(args[0]) {
+	if least, ok := searchConfigArity[name]; ok && len(args) >= least && w.searchConfig(args[0]) {
 		args = args[1:]
 	}
-	inputs := derived(w.exprs(s, args...), w.callClauses(call, s))
+	inputs := derivedShape(w.exprs(s, args...), w.callClauses(call, s))
 	return column{name: lastOf(call.Funcname), shape: resultShape(name, inputs)}
 }
 
@@ -175,7 +175,7 @@ func (w *walker) window(window *ast.WindowDef, s *scope) {
 	w.exprs(s, window.StartOffset, window.EndOffset)
 }
 
-// searchConfig judges the argument that names a text search configuration, and
+// searchConfig checks the argument that names a text search configuration, and
 // reports whether nothing in it is left to walk. The engine looks a literal up
 // in the catalog, so a qualified one would probe for schemas. This is the one
 // place where a cast to regconfig is allowed.
@@ -189,7 +189,7 @@ func (w *walker) searchConfig(arg *ast.Node) bool {
 		literal = literal.GetCollateClause().Arg
 	}
 	if name := literal.GetAConst().GetSval().GetSval(); strings.Contains(strings.TrimPrefix(name, "pg_catalog."), ".") {
-		w.unsupported("a text search configuration with a schema", "a plain name such as 'english' as the first argument")
+		w.refuse("a text search configuration with a schema", "a plain name such as 'english' as the first argument")
 	}
 	return plain
 }
@@ -203,27 +203,27 @@ func (w *walker) typeName(name *ast.TypeName, s *scope) *shape {
 
 func shapeOfName(name *ast.TypeName) *shape {
 	if name != nil && strings.HasSuffix(lastOf(name.Names), "tsvector") {
-		return lexemes
+		return tsvectorShape
 	}
 	return nil
 }
 
-// collation refuses a schema, whose existence the engine's error would tell of.
+// collation refuses a schema, whose existence the engine's error would reveal.
 func (w *walker) collation(clause *ast.CollateClause) {
 	if name := clause.GetCollname(); len(name) > 1 && qualified(name) != lastOf(name) {
-		w.unsupported("a collation with a schema", `a plain name, such as COLLATE "C"`)
+		w.refuse("a collation with a schema", `a plain name, such as COLLATE "C"`)
 	}
 }
 
-// keyword judges CURRENT_DATE and its kin, and returns the column's name.
+// keyword checks a keyword that is a value, such as CURRENT_DATE, and returns the column's name.
 func (w *walker) keyword(op ast.SQLValueFunctionOp) string {
 	word := strings.TrimSuffix(strings.TrimPrefix(op.String(), "SVFOP_"), "_N")
 	switch word {
 	case "CURRENT_DATE", "CURRENT_TIME", "CURRENT_TIMESTAMP", "LOCALTIME", "LOCALTIMESTAMP":
 	case "USER":
-		w.unsupported(word, `"user" in double quotes, for a column of that name`)
+		w.refuse(word, `"user" in double quotes, for a column of that name`)
 	default:
-		w.unsupported(word, "")
+		w.refuse(word, "")
 	}
 	return strings.ToLower(word)
 }

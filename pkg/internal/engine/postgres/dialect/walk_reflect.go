@@ -7,23 +7,23 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 )
 
-// rare walks the SQL/JSON syntax, and refuses every other node. Both are walked
+// jsonOrUnknown walks the SQL/JSON syntax, and refuses every other node. Both are walked
 // by reflection, which is slower than the usual cases but cannot skip a field.
-func (w *walker) rare(node *ast.Node, s *scope) column {
+func (w *walker) jsonOrUnknown(node *ast.Node, s *scope) column {
 	switch node.GetNode().(type) {
 	case *ast.Node_JsonIsPredicate, *ast.Node_JsonKeyValue, *ast.Node_JsonValueExpr,
 		*ast.Node_JsonArgument, *ast.Node_JsonTableColumn:
-		w.beneath(node, s)
+		w.walkChildren(node, s)
 		return column{}
 	}
 	name := jsonFunction(node)
 	if name == "" {
 		w.unknown(node, s)
-		return column{shape: opaque}
+		return column{shape: unknownShape}
 	}
 	// A server from before this syntax reads it as a call of that name.
 	w.facts.Functions = append(w.facts.Functions, name)
-	w.beneath(node, s)
+	w.walkChildren(node, s)
 	return column{name: name, shape: shapeOfName(node.GetJsonFuncExpr().GetOutput().GetTypeName())}
 }
 
@@ -49,18 +49,18 @@ func jsonFunction(node *ast.Node) string {
 	return ""
 }
 
-// unknown refuses a node. What is beneath it still counts, since an operator's
+// unknown refuses a node. Its children are still walked, since an operator's
 // own SQL may use any syntax.
 func (w *walker) unknown(node *ast.Node, s *scope) {
 	switch node.GetNode().(type) {
 	case *ast.Node_XmlExpr, *ast.Node_XmlSerialize, *ast.Node_RangeTableFunc:
-		w.unsupported("XML syntax", "")
+		w.refuse("XML syntax", "")
 	case *ast.Node_SetToDefault:
-		w.unsupported("DEFAULT", "")
+		w.refuse("DEFAULT", "")
 	default:
-		w.unsupported("the syntax "+string(contentOf(node).Descriptor().Name()), "")
+		w.refuse("the syntax "+string(contentOf(node).Descriptor().Name()), "")
 	}
-	w.beneath(node, s)
+	w.walkChildren(node, s)
 }
 
 func contentOf(node *ast.Node) protoreflect.Message {
@@ -68,8 +68,8 @@ func contentOf(node *ast.Node) protoreflect.Message {
 	return wrapper.Get(wrapper.WhichOneof(wrapper.Descriptor().Oneofs().Get(0))).Message()
 }
 
-// beneath walks everything that a node holds.
-func (w *walker) beneath(node *ast.Node, s *scope) { w.fields(contentOf(node), s) }
+// walkChildren walks everything that a node holds.
+func (w *walker) walkChildren(node *ast.Node, s *scope) { w.fields(contentOf(node), s) }
 
 func (w *walker) fields(message protoreflect.Message, s *scope) {
 	fields := message.Descriptor().Fields()

@@ -1,6 +1,8 @@
 package dialect
 
-import "strings"
+import (
+	"warehouse-mcp/pkg/internal/sql/sqltext"
+)
 
 // AllowsFunction implements dialect.AllowList.
 func (Dialect) AllowsFunction(name string) bool { return scalars[name] || aggregates[name] }
@@ -15,19 +17,9 @@ func (Dialect) AllowsOperator(name string) bool { return operators[name] }
 // stands for one of five affinities. Facts reports that one.
 func (Dialect) AllowsType(name string) bool { return affinities[name] }
 
-type set map[string]bool
-
-func words(list string) set {
-	all := set{}
-	for word := range strings.FieldsSeq(list) {
-		all[word] = true
-	}
-	return all
-}
-
-var tableFunctions = words(`json_each json_tree jsonb_each jsonb_tree`)
+var tableFunctions = sqltext.Words(`json_each json_tree jsonb_each jsonb_tree`)
 
 // operators lacks MATCH, which searches every column of a full-text table.
-var operators = words(`or and not = <> < <= > >= & | ~ << >> + - * / % || -> ->> like glob regexp`)
+var operators = sqltext.Words(`or and not = <> < <= > >= & | ~ << >> + - * / % || -> ->> like glob regexp`)
 
-var affinities = words(`integer text blob real numeric`)
+var affinities = sqltext.Words(`integer text blob real numeric`)

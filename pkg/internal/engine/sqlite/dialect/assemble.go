@@ -11,18 +11,18 @@ import (
 	"warehouse-mcp/pkg/internal/sql/sqltext"
 )
 
-// CTEPrefix is put before the name of each of a caller's CTEs. The engine loses
-// sight of a WITH in places, as in the LIMIT of a UNION that is ordered by a
-// collation, and would then read the table of that name.
+// CTEPrefix is put before the name of each of a caller's CTEs. The engine overlooks
+// a WITH in places, as in the LIMIT of a UNION that is ordered by a
+// collation, and would then read the table of that name. No table has a reserved name.
 const CTEPrefix = dialect.ReservedPrefix + "_cte_"
 
 // Assemble implements dialect.Statement. The views join the caller's own WITH,
 // and nothing is wrapped around the query, so its order and its repeated names
 // are the engine's own.
 func (s *statement) Assemble(r dialect.Rewritten) dialect.Assembled {
-	edits := slices.Concat(r.Renames, s.renameCTEs(), s.watchAddends())
-	for _, column := range s.unnamed {
-		edits = append(edits, sqltext.Insert(column.End(), " AS "+quote(s.nameOf(column))))
+	edits := slices.Concat(r.Renames, s.renameCTEs(), s.flagTextInSums())
+	for _, column := range s.needAlias {
+		edits = append(edits, sqltext.Insert(column.End(), " AS "+sqltext.QuoteName(s.nameOf(column))))
 	}
 	switch {
 	case len(r.Views) == 0:
@@ -46,11 +46,11 @@ func (s *statement) Assemble(r dialect.Rewritten) dialect.Assembled {
 // renameCTEs puts CTEPrefix before each CTE's name, where it is declared and where it is read.
 func (s *statement) renameCTEs() (edits []sqltext.Edit) {
 	for _, name := range s.definitions {
-		edits = append(edits, sqltext.ReplaceName(s.text, s.facts.Body, spanOf(name), quote(CTEPrefix+Fold(name.Name))))
+		edits = append(edits, sqltext.ReplaceName(s.text, s.facts.Body, spanOf(name), sqltext.QuoteName(CTEPrefix+sqltext.Fold(name.Name))))
 	}
 	for _, table := range s.facts.Tables {
 		if table.CTE {
-			edits = append(edits, sqltext.ReplaceName(s.text, s.facts.Body, table.Span, quote(CTEPrefix+table.Path[0])+table.After))
+			edits = append(edits, sqltext.ReplaceName(s.text, s.facts.Body, table.Span, sqltext.QuoteName(CTEPrefix+table.Path[0])+table.After))
 		}
 	}
 	return edits
@@ -60,13 +60,13 @@ func (s *statement) defineViews(views []dialect.View) string {
 	barrier := Dialect{}.Barrier()
 	texts := make([]string, len(views))
 	for i, view := range views {
-		sql, apart := view.SQL+"\n", view.HasBarrier
-		if !apart && s.keys.needsIndex(view) {
-			sql, apart = "SELECT * FROM ("+sql+") "+barrier, true
+		sql, notFlattened := view.SQL+"\n", view.HasBarrier
+		if !notFlattened && s.keys.needsIndex(view) {
+			sql, notFlattened = "SELECT * FROM ("+sql+") "+barrier, true
 		}
 		// The engine skips the columns of a subquery that nothing reads. In a CTE
-		// that it cannot merge, it would compute every pseudonym of every row.
-		if apart {
+		// that it cannot flatten, it would compute every pseudonym of every row.
+		if notFlattened {
 			sql = "SELECT * FROM (" + sql + ")"
 		}
 		texts[i] = view.Name + " AS NOT MATERIALIZED (" + sql + ")"

@@ -12,11 +12,6 @@ type Dialect struct{}
 
 var _ dialect.Dialect = Dialect{}
 
-var traits = dialect.Traits{Optimizer: &optimizer, Bytewise: bytewise, Typing: Dialect{}}
-
-// Traits implements dialect.Dialect.
-func (Dialect) Traits() dialect.Traits { return traits }
-
 // Name implements dialect.Parser.
 func (Dialect) Name() string { return "sqlite" }
 
@@ -25,16 +20,8 @@ func (Dialect) Syntax() sqltext.Syntax {
 	return sqltext.Syntax{CommentsPassCR: true, BacktickNames: true, BracketNames: true}
 }
 
-// ColumnKey implements dialect.Parser.
-func (Dialect) ColumnKey(name string) string { return Fold(name) }
+// ColumnKey implements dialect.Parser. The engine ignores the case of ASCII letters in a name, quoted or not.
+func (Dialect) ColumnKey(name string) string { return sqltext.Fold(name) }
 
-// Fold lowers a name as the engine does: quoted or not, and in ASCII only.
-func Fold(name string) string {
-	folded := []byte(name)
-	for i, c := range folded {
-		if 'A' <= c && c <= 'Z' {
-			folded[i] = c + 'a' - 'A'
-		}
-	}
-	return string(folded)
-}
+// Fold is sqltext.Fold.
+func Fold(name string) string { return sqltext.Fold(name) }

@@ -5,13 +5,15 @@ import (
 	"slices"
 
 	"github.com/sqlc-dev/meyer/ast"
+
+	"warehouse-mcp/pkg/internal/sql/sqltext"
 )
 
 // scalars follows SQLite's reference, page by page. Left out are the functions
 // that read the connection or the file (changes, last_insert_rowid,
 // total_changes, sqlite_offset, sqlite_compileoption_get and _used,
 // sqlite_source_id), load_extension, and those of full-text and R*Tree tables.
-var scalars = words(
+var scalars = sqltext.Words(
 	// Core.
 	`abs char coalesce concat concat_ws format glob hex if ifnull iif instr length like likelihood likely
 	lower ltrim nullif octet_length printf quote random randomblob regexp replace round rtrim sign soundex
@@ -29,12 +31,12 @@ var scalars = words(
 		jsonb jsonb_array jsonb_array_insert jsonb_extract jsonb_insert jsonb_object jsonb_patch jsonb_remove
 		jsonb_replace jsonb_set`)
 
-var aggregates = words(`avg count group_concat max median min percentile percentile_cont percentile_disc
+var aggregates = sqltext.Words(`avg count group_concat max median min percentile percentile_cont percentile_disc
 	string_agg sum total json_group_array json_group_object jsonb_group_array jsonb_group_object`)
 
 // IsAggregate reports whether a call folds rows into one.
 func IsAggregate(call *ast.FuncCall) bool {
-	name := Fold(call.Name.Name)
+	name := sqltext.Fold(call.Name.Name)
 	ofOneRow := (name == "min" || name == "max") && len(call.Args) > 1
 	return aggregates[name] && call.Over == nil && !ofOneRow
 }

@@ -6,19 +6,20 @@ import (
 	"github.com/sqlc-dev/meyer/ast"
 
 	"warehouse-mcp/pkg/internal/sql/dialect"
+	"warehouse-mcp/pkg/internal/sql/sqltext"
 )
 
 // joinKeys holds the names that a query compares with other columns.
 type joinKeys struct {
-	names set
-	// natural is set when a join leaves its keys unsaid.
+	names sqltext.Set
+	// natural is set when a NATURAL join has keys that the text does not name.
 	natural bool
 }
 
-// equate notes the two sides of an equality, if both are columns.
-func (k *joinKeys) equate(x, y ast.Expr) {
+// addEquality notes the two sides of an equality, if both are columns.
+func (k *joinKeys) addEquality(x, y ast.Expr) {
 	if left, right := columnName(x), columnName(y); left != nil && right != nil {
-		k.names[Fold(left.Name)], k.names[Fold(right.Name)] = true, true
+		k.names[sqltext.Fold(left.Name)], k.names[sqltext.Fold(right.Name)] = true, true
 	}
 }
 
@@ -35,15 +36,15 @@ func columnName(expr ast.Expr) *ast.Ident {
 }
 
 // needsIndex reports whether a view computes a column that the query joins on.
-// Merged into the query, such a view has no index for the join, and the engine
-// would compute a pseudonym for every pair of rows. Kept apart, it gets one.
+// Flattened into the query, such a view has no index for the join, and the engine would
+// compute a pseudonym for every pair of rows. Behind a barrier, it gets an automatic index.
 func (k *joinKeys) needsIndex(view dialect.View) bool {
-	return slices.ContainsFunc(view.Computed, func(name string) bool { return k.natural || k.names[Fold(name)] })
+	return slices.ContainsFunc(view.Computed, func(name string) bool { return k.natural || k.names[sqltext.Fold(name)] })
 }
 
 // followAliases widens the keys to every column that is mentioned, if one of
-// them is a name that the query gave.
-func (k *joinKeys) followAliases(declared, mentioned set) {
+// them is an alias, which could stand for any of them.
+func (k *joinKeys) followAliases(declared, mentioned sqltext.Set) {
 	for name := range k.names {
 		if declared[name] {
 			k.names = mentioned

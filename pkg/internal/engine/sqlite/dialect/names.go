@@ -6,42 +6,44 @@ import (
 	"github.com/sqlc-dev/meyer/ast"
 
 	"warehouse-mcp/pkg/internal/sql/dialect"
+	"warehouse-mcp/pkg/internal/sql/sqltext"
 )
 
 // checkRowID refuses a row's number, which a view does not have and whose gaps
-// would tell of hidden rows. A column may bear one of its names.
+// would reveal hidden rows. It lets a real column have one of those names.
 func (w *walker) checkRowID(datasets dialect.Datasets) {
 	for _, name := range []string{"rowid", "_rowid_", "oid"} {
-		if w.columns[name] && !w.declared[name] && w.datasetsLack(name, datasets) {
+		if w.columns[name] && !w.declared[name] && w.noDatasetHasColumn(name, datasets) {
 			w.refuse(name, "use the dataset's primary key, or row_number() OVER (ORDER BY …)")
 		}
 	}
 }
 
-// datasetsLack reports whether the text reads datasets, all known to lack a column.
-func (w *walker) datasetsLack(name string, datasets dialect.Datasets) (lack bool) {
+// noDatasetHasColumn reports whether the text reads datasets, all known to lack a column.
+func (w *walker) noDatasetHasColumn(name string, datasets dialect.Datasets) (lack bool) {
 	for _, table := range w.facts.Tables {
 		if table.CTE {
 			continue
 		}
 		columns := datasets(strings.Join(table.Path, "."))
 		for _, column := range columns {
-			if Fold(column.Name) == name {
+			if sqltext.Fold(column.Name) == name {
 				return false
 			}
 		}
-		if lack = columns != nil; !lack {
+		if columns == nil {
 			return false
 		}
+		lack = true
 	}
 	return lack
 }
 
-// checkTruthNames keeps a caller from redefining TRUE or FALSE in policy SQL.
+// checkBooleanAliases keeps a caller from redefining TRUE or FALSE in policy SQL.
 // They are names to the engine, which resolves a view's names where the view is
 // used: inside an expression, the aliases around it come first.
-func (w *walker) checkTruthNames() {
-	if w.nestedTable && (w.declared["true"] || w.declared["false"]) {
+func (w *walker) checkBooleanAliases() {
+	if w.tableInExpression && (w.declared["true"] || w.declared["false"]) {
 		w.refuse("a column named true or false, in a query with a subquery in an expression,", "give it another name")
 	}
 }

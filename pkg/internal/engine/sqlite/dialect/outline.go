@@ -4,16 +4,7 @@ import (
 	"github.com/sqlc-dev/meyer/ast"
 
 	"warehouse-mcp/pkg/internal/sql/dialect"
-	"warehouse-mcp/pkg/internal/sql/schema"
 )
-
-var optimizer = dialect.Optimizer{
-	// The engine compares any two values, but a sum of integers can overflow.
-	ComparesSafely:    func(schema.Type) bool { return true },
-	NeverDecorrelates: true,
-}
-
-func bytewise(expr string) string { return "(" + expr + " COLLATE BINARY)" }
 
 // Outline implements dialect.Statement.
 func (s *statement) Outline() *dialect.Select { return outlineQuery(s.root) }

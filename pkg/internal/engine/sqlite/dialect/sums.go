@@ -13,13 +13,13 @@ import (
 const NotANumberFunction = dialect.ReservedPrefix + "_not_a_number"
 
 var (
-	sums = words(`sum avg total`)
-	// numberKeepers give a wrong number, or the text itself, for text.
-	numberKeepers = words(`abs round coalesce ifnull`)
+	sumFunctions = sqltext.Words(`sum avg total`)
+	// numericWrappers give a wrong number, or the text itself, for text.
+	numericWrappers = sqltext.Words(`abs round coalesce ifnull`)
 )
 
-// addends lists the columns whose values an argument of a sum computes with.
-func addends(expr ast.Expr) (columns []ast.Expr) {
+// summedColumns lists the columns whose values an argument of a sum computes with.
+func summedColumns(expr ast.Expr) (columns []ast.Expr) {
 	var parts []ast.Expr
 	switch e := expr.(type) {
 	case *ast.Ident, *ast.QualifiedRef:
@@ -40,24 +40,24 @@ func addends(expr ast.Expr) (columns []ast.Expr) {
 		}
 		parts = append(parts, e.Else)
 	case *ast.FuncCall:
-		if numberKeepers[Fold(e.Name.Name)] {
+		if numericWrappers[sqltext.Fold(e.Name.Name)] {
 			parts = e.Args
 		}
 	}
 	for _, part := range parts {
-		columns = append(columns, addends(part)...)
+		columns = append(columns, summedColumns(part)...)
 	}
 	return columns
 }
 
-// watchAddends leaves each sum as the engine has it, but reports text that is no
+// flagTextInSums leaves the result of each sum as it is, but reports text that is not a
 // number. A sum can overflow, so the barrier already keeps it from hidden rows.
-func (s *statement) watchAddends() (edits []sqltext.Edit) {
-	for _, column := range s.addends {
+func (s *statement) flagTextInSums() (edits []sqltext.Edit) {
+	for _, column := range s.summedColumns {
 		name := s.text[column.Pos():column.End()]
-		watched := fmt.Sprintf(" CASE WHEN %[1]s >= '' AND NOT %[2]s THEN %[3]s(%[1]s) ELSE %[1]s END ",
-			name, spellsNumber(name), NotANumberFunction)
-		edits = append(edits, sqltext.Edit{Span: spanOf(column), Text: watched})
+		flagged := fmt.Sprintf(" CASE WHEN %[1]s >= '' AND NOT %[2]s THEN %[3]s(%[1]s) ELSE %[1]s END ",
+			name, isNumericText(name), NotANumberFunction)
+		edits = append(edits, sqltext.Edit{Span: spanOf(column), Text: flagged})
 	}
 	return edits
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/sqlc-dev/meyer/ast"
 
 	"warehouse-mcp/pkg/internal/sql/dialect"
+	"warehouse-mcp/pkg/internal/sql/sqltext"
 )
 
 // fromItem reports the table that an item of FROM names, and whether that
@@ -15,7 +16,7 @@ func (w *walker) fromItem(item *ast.TableRef, at place) (done bool) {
 		w.refuse("INDEXED BY", "leave it out, since a dataset has no indexes of its own")
 	}
 	for _, key := range item.Using {
-		w.keys.equate(key, key)
+		w.keys.addEquality(key, key)
 	}
 	if item.Name != nil {
 		w.tableOrCall(item.Name, item.HasArgs, len(item.Args), aliasClause(item, item.Name), at)
@@ -51,14 +52,14 @@ func aliasClause(item *ast.TableRef, name *ast.QualifiedName) string {
 	if item.Alias != nil {
 		return ""
 	}
-	return " AS " + quote(name.Name.Name)
+	return " AS " + sqltext.QuoteName(name.Name.Name)
 }
 
 func pathOf(name *ast.QualifiedName) []string {
 	if name.Schema == nil {
-		return []string{Fold(name.Name.Name)}
+		return []string{sqltext.Fold(name.Name.Name)}
 	}
-	return []string{Fold(name.Schema.Name), Fold(name.Name.Name)}
+	return []string{sqltext.Fold(name.Schema.Name), sqltext.Fold(name.Name.Name)}
 }
 
 // tableOrCall reports a name after FROM, JOIN or IN.
@@ -80,5 +81,5 @@ func (w *walker) tableOrCall(name *ast.QualifiedName, called bool, arguments int
 func (w *walker) table(name *ast.QualifiedName, span dialect.Span, after string, at place) {
 	path := pathOf(name)
 	w.facts.Tables = append(w.facts.Tables, dialect.TableRef{Path: path, CTE: at.scope.binds(path), Span: span, After: after})
-	w.nestedTable = w.nestedTable || at.inExpression
+	w.tableInExpression = w.tableInExpression || at.inExpression
 }

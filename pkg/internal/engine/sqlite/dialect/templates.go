@@ -6,6 +6,7 @@ import (
 
 	"warehouse-mcp/pkg/internal/sql/dialect"
 	"warehouse-mcp/pkg/internal/sql/schema"
+	"warehouse-mcp/pkg/internal/sql/sqltext"
 )
 
 // The functions that the backend adds for policy SQL.
@@ -16,16 +17,12 @@ const (
 
 // Quote implements dialect.Templates. The engine takes a quoted name that
 // matches no column for a string, unless the name is qualified.
-func (Dialect) Quote(name string) string { return quote(name) }
-
-func quote(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
-
-func cast(expr, typeName string) string { return "CAST(" + expr + " AS " + typeName + ")" }
+func (Dialect) Quote(name string) string { return sqltext.QuoteName(name) }
 
 // Literal implements dialect.Templates.
 func (Dialect) Literal(value schema.Value) string {
 	switch kind := value.Type.Kind; {
-	case kind == schema.Bool && value.Text == "true": // TRUE is a name, which a column may bear
+	case kind == schema.Bool && value.Text == "true": // TRUE is a name, which a column may have
 		return "1"
 	case kind == schema.Bool:
 		return "0"
@@ -36,7 +33,7 @@ func (Dialect) Literal(value schema.Value) string {
 	case kind == schema.Bytes:
 		return "X'" + value.Text + "'"
 	}
-	return "'" + strings.ReplaceAll(value.Text, "'", "''") + "'"
+	return sqltext.QuoteString(value.Text)
 }
 
 // Placeholder implements dialect.Templates.
@@ -45,19 +42,14 @@ func (Dialect) Placeholder(n int, _ schema.Type) string { return "?" + strconv.I
 // AsText implements dialect.Templates.
 func (Dialect) AsText(expr string, t schema.Type) string {
 	if t.Kind == schema.UUID {
-		return cast("lower("+expr+")", "TEXT")
+		return sqltext.Cast("lower("+expr+")", "TEXT")
 	}
-	return cast(expr, "TEXT")
+	return sqltext.Cast(expr, "TEXT")
 }
 
 // Pseudonym implements dialect.Templates.
 func (Dialect) Pseudonym(expr, key string) string {
-	return cast(PseudonymFunction+"("+key+", "+expr+")", "TEXT")
-}
-
-// Redact implements dialect.Templates.
-func (Dialect) Redact(expr string, _ schema.Type) (string, error) {
-	return cast(RedactFunction+"("+expr+")", "TEXT"), nil
+	return sqltext.Cast(PseudonymFunction+"("+key+", "+expr+")", "TEXT")
 }
 
 // Like implements dialect.Templates. LIKE ignores case, so the pattern is
@@ -67,6 +59,23 @@ func (Dialect) Like(expr, pattern string) string {
 		pattern = "replace(" + pattern + ", " + respelling + ")"
 	}
 	return "(" + expr + " GLOB " + pattern + ")"
+}
+
+// ColumnLike implements dialect.Templates. The engine's LIKE ignores case under any collation.
+func (d Dialect) ColumnLike(expr string, t schema.Type, pattern string, write func(schema.Value) string) string {
+	value := write(schema.Value{Type: t, Text: pattern})
+	if strings.EqualFold(t.Collation, "NOCASE") {
+		return expr + " LIKE " + value
+	}
+	return d.Like(d.AsText(expr, t), value)
+}
+
+// KeepCollation implements dialect.Templates. No function or CASE passes one on.
+func (Dialect) KeepCollation(masked, _ string, t schema.Type) string {
+	if t.Collation == "" {
+		return masked
+	}
+	return masked + " COLLATE " + t.Collation
 }
 
 // Truncate implements dialect.Templates. It gives text in ISO 8601, as other

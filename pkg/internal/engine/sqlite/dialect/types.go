@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"warehouse-mcp/pkg/internal/sql/schema"
+	"warehouse-mcp/pkg/internal/sql/sqltext"
 )
 
 // Any names the type of a column that may hold anything.
@@ -13,7 +14,7 @@ const Any = "ANY"
 // Affinity gives the storage class that a type's name asks for. The rules and
 // their order are the engine's.
 func Affinity(typeName string) string {
-	name := Fold(typeName)
+	name := sqltext.Fold(typeName)
 	has := func(part string) bool { return strings.Contains(name, part) }
 	switch {
 	case has("int"):
@@ -53,7 +54,7 @@ var affinityKinds = map[string]schema.Kind{
 func TypeOf(declared string) schema.Type {
 	before, size, _ := strings.Cut(declared, "(")
 	_, after, _ := strings.Cut(size, ")")
-	kind, named := namedKinds[strings.Join(strings.Fields(Fold(before+" "+after)), " ")]
+	kind, named := namedKinds[strings.Join(strings.Fields(sqltext.Fold(before+" "+after)), " ")]
 	if !named {
 		kind = affinityKinds[Affinity(declared)]
 	}

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"warehouse-mcp/pkg/internal/sql/schema"
+	"warehouse-mcp/pkg/internal/sql/sqltext"
 )
 
 // Untyped implements dialect.Typing.
@@ -14,7 +15,7 @@ func (Dialect) Untyped(t schema.Type) bool {
 func isTemporal(kind schema.Kind) bool { return kind.IsCalendar() || kind == schema.Time }
 
 // ComparedColumn implements dialect.Typing. The engine has no type for times or
-// truth, and each program that writes a file spells them in its own way.
+// booleans, and each program that writes a file spells them in its own way.
 func (d Dialect) ComparedColumn(column string, t schema.Type) string {
 	switch {
 	case t.Kind.IsCalendar():
@@ -22,11 +23,12 @@ func (d Dialect) ComparedColumn(column string, t schema.Type) string {
 	case t.Kind == schema.Time:
 		return "julianday(" + column + ", 'auto')"
 	case t.Kind == schema.Bool:
-		return "CASE lower(" + column + ") WHEN '1' THEN 1 WHEN '0' THEN 0 WHEN 'true' THEN 1 WHEN 'false' THEN 0 WHEN 't' THEN 1 WHEN 'f' THEN 0 END"
+		return "CASE lower(" + column + ") WHEN '1' THEN 1 WHEN '0' THEN 0 " +
+			"WHEN 'true' THEN 1 WHEN 'false' THEN 0 WHEN 't' THEN 1 WHEN 'f' THEN 0 END"
 	case t.Kind == schema.UUID:
 		return column + " COLLATE NOCASE"
 	case t.Kind.IsNumber() && d.Untyped(t):
-		return "CASE WHEN " + spellsNumber(column) + " THEN " + cast(column, "NUMERIC") + " END"
+		return "CASE WHEN " + isNumericText(column) + " THEN " + sqltext.Cast(column, "NUMERIC") + " END"
 	}
 	return column
 }
@@ -66,12 +68,12 @@ func (d Dialect) ComparedValue(value, column string, t schema.Type) string {
 	case isTemporal(t.Kind):
 		return "julianday(" + value + ")"
 	case t.Kind == schema.Text && d.Untyped(t) && strings.ContainsAny(value, "0123456789"): // as every placeholder does
-		return "CASE WHEN typeof(" + column + ") IN ('integer', 'real') AND " + spellsNumber(value) +
-			" THEN " + cast(value, "NUMERIC") + " ELSE " + value + " END"
+		return "CASE WHEN typeof(" + column + ") IN ('integer', 'real') AND " + isNumericText(value) +
+			" THEN " + sqltext.Cast(value, "NUMERIC") + " ELSE " + value + " END"
 	}
 	return value
 }
 
-// spellsNumber relies on = converting only text that is wholly a number, where
+// isNumericText relies on = converting only text that is wholly a number, where
 // a cast takes any prefix.
-func spellsNumber(expr string) string { return cast(expr, "NUMERIC") + " = " + expr }
+func isNumericText(expr string) string { return sqltext.Cast(expr, "NUMERIC") + " = " + expr }

@@ -24,10 +24,10 @@ const (
 )
 
 var (
-	numberFunctions = words(`sum total avg median percentile percentile_cont percentile_disc abs round ceil ceiling floor trunc
+	numberFunctions = sqltext.Words(`sum total avg median percentile percentile_cont percentile_disc abs round ceil ceiling floor trunc
 		sign sqrt pow power exp ln log log10 log2 mod`)
-	// choosers return one of their arguments.
-	choosers = words(`coalesce ifnull nullif iif if`)
+	// passThroughFunctions return one of their arguments.
+	passThroughFunctions = sqltext.Words(`coalesce ifnull nullif iif if`)
 )
 
 // metricReader gathers the edits to one metric.
@@ -118,7 +118,7 @@ func (r *metricReader) visitCall(call *ast.FuncCall, use usage) {
 	if call.Filter != nil {
 		r.visit(call.Filter, asStored)
 	}
-	name := Fold(call.Name.Name)
+	name := sqltext.Fold(call.Name.Name)
 	var only schema.Column
 	if len(call.Args) == 1 {
 		only = r.column(call.Args[0])
@@ -127,9 +127,9 @@ func (r *metricReader) visitCall(call *ast.FuncCall, use usage) {
 	case numberFunctions[name]:
 		use = asNumber
 	case extreme && only.Type.Kind.IsCalendar() && call.Filter == nil && call.Over == nil:
-		// Spellings do not sort as times do. Each goes behind its time, in 16 digits.
+		// Stored times do not sort in time order. Each gets its time as a prefix of 16 digits, which is cut off again.
 		value := r.source(call.Args[0])
-		keyed := cast("1e15 + round("+julianDay(value)+" * 864e5)", "INTEGER") + " || json_quote(" + value + ")"
+		keyed := sqltext.Cast("1e15 + round("+julianDay(value)+" * 864e5)", "INTEGER") + " || json_quote(" + value + ")"
 		r.replace(call, "(substr("+name+"("+keyed+"), 17) ->> '$')")
 		r.read = append(r.read, only)
 		return
@@ -139,7 +139,7 @@ func (r *metricReader) visitCall(call *ast.FuncCall, use usage) {
 		return
 	case extreme, name == "count":
 		use = asDeclared
-	case !choosers[name]:
+	case !passThroughFunctions[name]:
 		use = asStored
 	}
 	for _, argument := range call.Args {
@@ -151,7 +151,7 @@ func (r *metricReader) visitCall(call *ast.FuncCall, use usage) {
 func (r *metricReader) column(expr ast.Expr) schema.Column {
 	if name := columnName(expr); name != nil {
 		for _, column := range r.columns {
-			if Fold(column.Name) == Fold(name.Name) {
+			if sqltext.Fold(column.Name) == sqltext.Fold(name.Name) {
 				return column
 			}
 		}

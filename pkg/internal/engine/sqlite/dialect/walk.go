@@ -1,41 +1,40 @@
 package dialect
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/sqlc-dev/meyer/ast"
 
 	"warehouse-mcp/pkg/internal/sql/dialect"
+	"warehouse-mcp/pkg/internal/sql/sqltext"
 )
 
 // walker gathers a statement's facts.
 type walker struct {
 	*statement
-	functions, tableFunctions, operators, types, columns set
+	functions, tableFunctions, operators, types, columns sqltext.Set
 	// declared holds the names that the text itself gives to columns.
-	declared set
-	// nestedTable is set when an expression reads a table.
-	nestedTable bool
+	declared sqltext.Set
+	// tableInExpression is set when an expression reads a table.
+	tableInExpression bool
 }
 
-// place is where in the statement a node stands.
+// place is the context in which a node is walked.
 type place struct {
 	scope        *scope
 	inExpression bool
 }
 
 func walkQuery(s *statement, datasets dialect.Datasets) {
-	w := &walker{statement: s, functions: set{}, tableFunctions: set{}, operators: set{}, types: set{}, columns: set{}, declared: set{}}
-	s.keys.names = set{}
+	w := &walker{statement: s, functions: sqltext.Set{}, tableFunctions: sqltext.Set{}, operators: sqltext.Set{}, types: sqltext.Set{}, columns: sqltext.Set{}, declared: sqltext.Set{}}
+	s.keys.names = sqltext.Set{}
 	w.walk(s.root, place{})
 	s.keys.followAliases(w.declared, w.columns)
 	w.checkRowID(datasets)
-	w.checkTruthNames()
-	sorted := func(names set) []string { return slices.Sorted(maps.Keys(names)) }
-	s.facts.Functions, s.facts.TableFunctions = sorted(w.functions), sorted(w.tableFunctions)
-	s.facts.Operators, s.facts.Types, s.facts.Columns = sorted(w.operators), sorted(w.types), sorted(w.columns)
+	w.checkBooleanAliases()
+	s.facts.Functions, s.facts.TableFunctions = w.functions.Sorted(), w.tableFunctions.Sorted()
+	s.facts.Operators, s.facts.Types, s.facts.Columns = w.operators.Sorted(), w.types.Sorted(), w.columns.Sorted()
 }
 
 func (w *walker) refuse(what, instead string) {
@@ -67,7 +66,7 @@ func (w *walker) walk(node ast.Node, at place) {
 			w.tableOrCall(n.Table, n.HasArgs, len(n.Args), "", at)
 		}
 	case *ast.Ident:
-		w.columns[Fold(n.Name)] = true
+		w.columns[sqltext.Fold(n.Name)] = true
 	case *ast.QualifiedRef:
 		labels = n.Parts[:len(n.Parts)-1]
 	case *ast.Star:
@@ -78,21 +77,21 @@ func (w *walker) walk(node ast.Node, at place) {
 		}
 	case *ast.FuncCall:
 		labels = []*ast.Ident{n.Name}
-		w.call(Fold(n.Name.Name))
-		if sums[Fold(n.Name.Name)] && len(n.Args) == 1 {
-			w.addends = append(w.addends, addends(n.Args[0])...)
+		w.call(sqltext.Fold(n.Name.Name))
+		if sumFunctions[sqltext.Fold(n.Name.Name)] && len(n.Args) == 1 {
+			w.summedColumns = append(w.summedColumns, summedColumns(n.Args[0])...)
 		}
 	case *ast.LikeExpr:
-		labels, w.operators[Fold(n.Op.Name)] = []*ast.Ident{n.Op}, true
+		labels, w.operators[sqltext.Fold(n.Op.Name)] = []*ast.Ident{n.Op}, true
 	case *ast.BinaryExpr:
-		w.operators[Fold(n.Op.String())] = true
+		w.operators[sqltext.Fold(n.Op.String())] = true
 		if n.Op == ast.OpEq {
-			w.keys.equate(n.X, n.Y)
+			w.keys.addEquality(n.X, n.Y)
 		}
 	case *ast.IsExpr:
-		w.keys.equate(n.X, n.Y)
+		w.keys.addEquality(n.X, n.Y)
 	case *ast.UnaryExpr:
-		w.operators[Fold(n.Op.String())] = true
+		w.operators[sqltext.Fold(n.Op.String())] = true
 	case *ast.TypeName:
 		w.types[Affinity(n.Name)] = true
 	case *ast.CollateExpr:
@@ -125,17 +124,17 @@ func (w *walker) define(cte *ast.CTE) {
 	w.definitions = append(w.definitions, cte.Name)
 	w.facts.CTEs = append(w.facts.CTEs, cte.Name.Name)
 	for _, column := range cte.Columns {
-		w.declared[Fold(column.Name)] = true
+		w.declared[sqltext.Fold(column.Name)] = true
 	}
 }
 
 func (w *walker) resultColumn(column *ast.ResultColumn, at place) {
-	tables, addends := len(w.facts.Tables), len(w.addends)
+	tables, summedColumns := len(w.facts.Tables), len(w.summedColumns)
 	w.walk(column.Expr, at)
 	if column.Alias != nil {
-		w.declared[Fold(column.Alias.Name)] = true
-	} else if len(w.facts.Tables) > tables || len(w.addends) > addends || w.declaresWithin(column) {
-		w.unnamed = append(w.unnamed, column)
+		w.declared[sqltext.Fold(column.Alias.Name)] = true
+	} else if len(w.facts.Tables) > tables || len(w.summedColumns) > summedColumns || w.declaresWithin(column) {
+		w.needAlias = append(w.needAlias, column)
 	}
 }
 

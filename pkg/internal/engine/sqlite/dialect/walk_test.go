@@ -10,6 +10,7 @@ import (
 
 	"warehouse-mcp/pkg/internal/fault"
 	"warehouse-mcp/pkg/internal/sql/dialecttest"
+	"warehouse-mcp/pkg/internal/sql/sqltext"
 )
 
 // reflectNodes visits every node that a value's fields hold, and so does not
@@ -48,7 +49,7 @@ func wantWholeWalk(t *testing.T, sql string) {
 		case *ast.QualifiedName:
 			want = append(want, strings.Join(pathOf(n), "."))
 		case *ast.FuncCall:
-			want = append(want, Fold(n.Name.Name))
+			want = append(want, sqltext.Fold(n.Name.Name))
 		case *ast.BindParam:
 			parameters++
 		}

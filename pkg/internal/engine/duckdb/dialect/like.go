@@ -1,8 +1,0 @@
-package dialect
-
-import "warehouse-mcp/pkg/internal/sql/schema"
-
-// ColumnLike implements dialect.Templates.
-func (Dialect) ColumnLike(expr string, t schema.Type, pattern string, write func(schema.Value) string) string {
-	return expr + " LIKE " + write(schema.Value{Type: t, Text: pattern})
-}

@@ -1,0 +1,24 @@
+package dialect
+
+import (
+	"regexp"
+
+	"warehouse-mcp/pkg/internal/sql/dialect"
+	"warehouse-mcp/pkg/internal/sql/schema"
+)
+
+// Traits implements dialect.Dialect.
+func (Dialect) Traits() dialect.Traits { return traits }
+
+var traits = dialect.Traits{Optimizer: &optimizer, Bytewise: bytewise}
+
+// safelyComparedType matches the plain types. Any two of its numbers fit a decimal of 38 digits. Wider ones may not.
+var safelyComparedType = regexp.MustCompile(`^(U?(TINYINT|SMALLINT|INTEGER|BIGINT)|DECIMAL\((\d|1[0-8]),\d+\)|FLOAT|DOUBLE|` +
+	`BOOLEAN|VARCHAR|DATE|TIMESTAMP( WITH TIME ZONE)?|UUID)$`)
+
+var optimizer = dialect.Optimizer{
+	ComparesSafely: func(t schema.Type) bool { return safelyComparedType.MatchString(t.Name) },
+}
+
+// bytewise implements dialect.Traits.Bytewise.
+func bytewise(expr string) string { return "(" + expr + ` COLLATE "binary")` }

@@ -1,0 +1,20 @@
+package dialect
+
+import (
+	"warehouse-mcp/pkg/internal/sql/dialect"
+	"warehouse-mcp/pkg/internal/sql/schema"
+)
+
+// Traits implements dialect.Dialect.
+func (Dialect) Traits() dialect.Traits { return traits }
+
+var traits = dialect.Traits{Optimizer: &optimizer, Bytewise: bytewise, Typing: Dialect{}}
+
+var optimizer = dialect.Optimizer{
+	// The engine compares any two values, but a sum of integers can overflow.
+	ComparesSafely:    func(schema.Type) bool { return true },
+	NeverDecorrelates: true,
+}
+
+// bytewise implements dialect.Traits.Bytewise.
+func bytewise(expr string) string { return "(" + expr + " COLLATE BINARY)" }
