@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"warehouse-mcp/pkg/config"
+	"warehouse-mcp/pkg/internal/policy"
 )
 
 const saltVariable = "WAREHOUSE_MCP_PII_SALT"
@@ -23,24 +24,14 @@ func (g *Gateway) salt(cfg *config.Config) (string, error) {
 		return salt, nil
 	case salt != "":
 		return "", fmt.Errorf("%s must be 16 to 128 letters or digits; `openssl rand -hex 32` makes one", saltVariable)
-	case !hasPersonalColumns(cfg):
+	case !policy.NeedsPseudonyms(cfg):
 	case g.options.HTTP && cfg.Demo == "":
-		return "", fmt.Errorf("serving personal columns over HTTP needs %s, so that replicas and restarts agree on pseudonyms; `openssl rand -hex 32` makes one", saltVariable)
+		return "", fmt.Errorf("serving personal columns over HTTP needs %s, so that replicas and restarts agree on pseudonyms; "+
+			"`openssl rand -hex 32` makes one", saltVariable)
 	case g.randomSalt == "":
 		g.log.Info(saltVariable + " is not set; using a random salt, so pseudonyms will differ at the next start")
 	}
 	// A reload must not change the pseudonyms.
 	g.randomSalt = cmp.Or(g.randomSalt, rand.Text())
 	return g.randomSalt, nil
-}
-
-func hasPersonalColumns(cfg *config.Config) bool {
-	for _, dataset := range cfg.Datasets {
-		for _, column := range dataset.Columns {
-			if column.PII || column.PIIWhen.Text != "" {
-				return true
-			}
-		}
-	}
-	return false
 }

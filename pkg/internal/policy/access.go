@@ -14,12 +14,15 @@ type Access struct {
 	Names []string
 	// Connections lists those that hold one of the datasets, sorted.
 	Connections []string
+	// Cleared is set when the role may read personal data.
+	Cleared bool
 
 	grants       map[string]*Grant
 	onConnection map[string][]string
-	words        map[string]bool
-	// perKey is set when the role's keys see different rows.
-	perKey bool
+	// knownNames holds each visible dataset, column and metric, in lower case.
+	knownNames map[string]bool
+	// rowsDifferByKey is set when the role's conditions read attributes.
+	rowsDifferByKey bool
 }
 
 // Grant is one dataset as a role knows it. It holds nothing that is hidden.
@@ -33,6 +36,8 @@ type Grant struct {
 	References []config.Reference
 	// Filtered is set when the role sees only some of the rows.
 	Filtered bool
+
+	protections map[string]Protection
 }
 
 // Dataset returns the role's dataset of that name, or nil.
@@ -43,7 +48,7 @@ func (a *Access) On(connection string) []string { return a.onConnection[connecti
 
 // Knows reports whether the role can see a dataset, column or metric whose
 // name, in lower case, is the given one.
-func (a *Access) Knows(name string) bool { return a.words[name] }
+func (a *Access) Knows(name string) bool { return a.knownNames[name] }
 
 // Column returns the visible column of that name, or nil.
 func (g *Grant) Column(name string) *config.Column {
@@ -54,6 +59,9 @@ func (g *Grant) Column(name string) *config.Column {
 	}
 	return nil
 }
+
+// Protection returns what the role sees of a column. Any other name is Hidden.
+func (g *Grant) Protection(column string) Protection { return g.protections[column] }
 
 // Follow reads a path such as invoice.customer.country, which starts at g. It
 // returns the references along it, and the dataset and name at its end. A
@@ -73,12 +81,13 @@ func (a *Access) Follow(g *Grant, path string) (hops []config.Reference, end *Gr
 
 func (p *Policy) newAccess(role *config.Role) *Access {
 	a := &Access{
-		role:         role,
-		Names:        slices.Sorted(slices.Values(role.Datasets)),
-		grants:       map[string]*Grant{},
-		onConnection: map[string][]string{},
-		words:        map[string]bool{},
-		perKey:       len(p.config.Attributes(role)) > 0,
+		role:            role,
+		Names:           slices.Sorted(slices.Values(role.Datasets)),
+		grants:          map[string]*Grant{},
+		onConnection:    map[string][]string{},
+		Cleared:         hasClearance(role),
+		knownNames:      map[string]bool{},
+		rowsDifferByKey: len(p.config.Attributes(role)) > 0,
 	}
 	for _, name := range a.Names {
 		d := p.datasets[name]
@@ -99,17 +108,17 @@ func (p *Policy) newAccess(role *config.Role) *Access {
 }
 
 func (a *Access) grantColumns(d *dataset) *Grant {
-	g := &Grant{Name: d.Name, Description: d.Description, Grain: d.Grain, Connection: d.Connection}
+	g := &Grant{Name: d.Name, Description: d.Description, Grain: d.Grain, Connection: d.Connection, protections: map[string]Protection{}}
 	_, g.Filtered = rowFilter(a.role, d.Name)
-	a.words[d.Name] = true
-	hidden := func(in input) bool { return slices.Contains(a.role.HiddenColumns[in.dataset], in.column.Name) }
+	a.knownNames[d.Name] = true
 	for i := range d.Columns {
 		column := &d.Columns[i]
-		if column.ConditionsOnly || hidden(input{d.Name, column}) || d.computed[column.Name].readsHidden(hidden) {
+		protection := d.protection(a.role, column)
+		if !protection.Mask.isShown() {
 			continue
 		}
-		g.Columns = append(g.Columns, column)
-		a.words[strings.ToLower(column.Name)] = true
+		g.Columns, g.protections[column.Name] = append(g.Columns, column), protection
+		a.knownNames[strings.ToLower(column.Name)] = true
 	}
 	if !slices.ContainsFunc(d.PrimaryKey, func(name string) bool { return g.Column(name) == nil }) {
 		g.PrimaryKey = d.PrimaryKey
@@ -117,6 +126,7 @@ func (a *Access) grantColumns(d *dataset) *Grant {
 	return g
 }
 
+// grantMetrics leaves out a metric that reads a hidden column, or a dataset that the role lacks.
 func (a *Access) grantMetrics(d *dataset) {
 	g := a.grants[d.Name]
 	hidden := func(in input) bool {
@@ -125,9 +135,10 @@ func (a *Access) grantMetrics(d *dataset) {
 	}
 	forbidden := func(table []string) bool { return a.grants[strings.Join(table, ".")] == nil }
 	for _, metric := range d.Metrics {
-		if parsed := d.metrics[metric.Name]; !parsed.readsHidden(hidden) && !slices.ContainsFunc(parsed.tables(), forbidden) {
+		parsed := d.metrics[metric.Name]
+		if !slices.ContainsFunc(parsed.inputs, hidden) && !slices.ContainsFunc(parsed.tables(), forbidden) {
 			g.Metrics = append(g.Metrics, metric)
-			a.words[strings.ToLower(metric.Name)] = true
+			a.knownNames[strings.ToLower(metric.Name)] = true
 		}
 	}
 }
@@ -135,29 +146,25 @@ func (a *Access) grantMetrics(d *dataset) {
 func (a *Access) grantReferences(d *dataset) {
 	g := a.grants[d.Name]
 	for _, reference := range d.References {
-		if target := a.grants[reference.Dataset]; target != nil && a.canJoin(g, target, reference) {
+		if target := a.grants[reference.Dataset]; target != nil && canJoin(g, target, reference) {
 			g.References = append(g.References, reference)
 		}
 	}
 }
 
-// canJoin needs both sides visible and masked alike: a pseudonym matches no raw value.
-func (a *Access) canJoin(from, to *Grant, reference config.Reference) bool {
+func canJoin(from, to *Grant, reference config.Reference) bool {
 	for fromName, toName := range reference.Columns {
-		left, right := from.Column(fromName), to.Column(toName)
-		if left == nil || right == nil || !a.role.PIIClearance && (left.PII != right.PII || partlyMasked(left) || partlyMasked(right)) {
+		if !from.Protection(fromName).joinsWith(to.Protection(toName)) {
 			return false
 		}
 	}
 	return true
 }
 
-func partlyMasked(c *config.Column) bool { return !c.PII && (c.FreeText || c.PIIWhen.Text != "") }
-
 func (a *Access) grantTimeColumn(d *dataset) {
 	g := a.grants[d.Name]
 	_, end, name := a.Follow(g, d.TimeColumn)
-	if column := end.Column(name); column != nil && (!column.PII || a.role.PIIClearance) {
+	if end.Protection(name).IsRaw() {
 		g.TimeColumn = d.TimeColumn
 	}
 }

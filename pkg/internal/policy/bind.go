@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -24,78 +26,93 @@ type Engine interface {
 	Pool() engine.PoolStats
 }
 
-// Catalog holds the views of one connection's datasets.
-type Catalog struct {
-	views map[string]map[string]*View
-	// metricTypes goes by dataset, then metric.
-	metricTypes map[string]map[string]schema.Type
-}
-
-// Views returns a role's views, by dataset.
-func (c *Catalog) Views(role *config.Role) map[string]*View { return c.views[role.Name] }
-
-// MetricType returns the type of a metric's value.
-func (c *Catalog) MetricType(dataset, metric string) schema.Type {
-	return c.metricTypes[dataset][metric]
-}
-
 // binding is the work of one Bind.
 type binding struct {
-	*Policy
+	policy  *Policy
 	guard   guard.Guard
 	dialect dialect.Dialect
 	engine  Engine
-	found   problems
 
-	declared  []*dataset
-	tables    map[string]*schema.Table
+	// relations holds the connection's datasets, by name.
 	relations map[string]*relation
-	// text is the type of a pseudonym.
-	text schema.Type
+	// tables goes by quoted path, as the configuration names it.
+	tables map[string]*schema.Table
+	// textType is the engine's plain text type, which masked values have.
+	textType schema.Type
 }
 
-// Bind checks the datasets of a connection against its engine. Its error is a
-// config.Problems, or a *engine.Failure when the engine did not answer.
-func (p *Policy) Bind(ctx context.Context, connection string, engine Engine) (*Catalog, error) {
-	b := &binding{Policy: p, guard: p.guards[connection], dialect: p.guards[connection].Dialect, engine: engine}
+// boundDataset is what binding makes of one dataset. With any problem, the rest is dropped.
+type boundDataset struct {
+	// views goes by role.
+	views       map[string]*View
+	metricTypes map[string]schema.Type
+	problems    config.Problems
+}
+
+// Bind checks the datasets of a connection against its engine. A dataset's
+// mistakes are in the catalog: see Catalog.Err. The error is for the connection
+// as a whole: a config.Problems, or an *engine.Failure when it did not answer.
+func (p *Policy) Bind(ctx context.Context, connection string, warehouse Engine) (*Catalog, error) {
+	b := &binding{policy: p, guard: p.guards[connection], dialect: p.guards[connection].Dialect, engine: warehouse}
 	b.relations = map[string]*relation{}
-	for _, declared := range p.config.Datasets {
-		if d := p.datasets[declared.Name]; d.Connection == connection {
-			b.declared = append(b.declared, d)
-			b.relations[d.Name] = &relation{dataset: d}
+	for name, d := range p.datasets {
+		if d.Connection == connection {
+			b.relations[name] = &relation{dataset: d}
 		}
 	}
-	if err := b.lookUp(ctx); err != nil {
+	if err := b.lookUpTables(ctx); err != nil {
 		if reason := refusalOf(err); reason != "" {
 			at := slices.IndexFunc(p.config.Connections, func(c config.Connection) bool { return c.Name == connection })
-			b.found.add(p.config.Connections[at].At, "connection %s: %s", connection, reason)
-			return nil, b.found.err()
+			return nil, problem(p.config.Connections[at].At, "connection %s: %s", connection, reason)
 		}
 		return nil, err
 	}
-	if err := b.each(ctx, b.resolve); err != nil {
+	// A condition may read another dataset, so all are resolved before any view is built.
+	if err := b.forEachRelation(ctx, b.resolve); err != nil {
 		return nil, err
 	}
-	catalog := &Catalog{views: map[string]map[string]*View{}, metricTypes: map[string]map[string]schema.Type{}}
-	for _, access := range p.access {
-		catalog.views[access.role.Name] = b.roleViews(access, connection)
+	return b.bindDatasets(ctx)
+}
+
+func (b *binding) bindDatasets(ctx context.Context) (*Catalog, error) {
+	catalog := &Catalog{
+		views:       map[string]map[string]*View{},
+		metricTypes: map[string]map[string]schema.Type{},
+		problems:    map[string]config.Problems{},
 	}
-	b.checkAttributes(catalog)
-	open := b.openViews()
-	for _, d := range b.declared {
-		catalog.metricTypes[d.Name] = map[string]schema.Type{}
-	}
-	if err := b.each(ctx, func(ctx context.Context, r *relation) error { return b.verify(ctx, r, catalog, open) }); err != nil {
+	rawViews := b.rawViews()
+	var mu sync.Mutex
+	err := b.forEachRelation(ctx, func(ctx context.Context, r *relation) error {
+		bound := b.buildViews(r)
+		err := b.verify(ctx, r, &bound, rawViews)
+		mu.Lock()
+		defer mu.Unlock()
+		catalog.add(r.Name, bound)
+		return err
+	})
+	if err != nil {
 		return nil, err
 	}
-	if err := b.found.err(); err != nil {
-		return nil, err
-	}
+	catalog.keyProblems = b.policy.keyProblems(catalog)
 	return catalog, nil
 }
 
-// each visits the datasets, as many at once as the engine has connections.
-func (b *binding) each(ctx context.Context, visit func(context.Context, *relation) error) error {
+func (b *binding) buildViews(r *relation) boundDataset {
+	bound := boundDataset{views: map[string]*View{}, metricTypes: map[string]schema.Type{}, problems: slices.Clone(r.problems)}
+	for role, access := range b.policy.access {
+		if access.Dataset(r.Name) == nil {
+			continue
+		}
+		view, problems := b.newView(r, access)
+		if bound.problems = append(bound.problems, problems...); view != nil {
+			bound.views[role] = view
+		}
+	}
+	return bound
+}
+
+// forEachRelation visits the datasets concurrently, and leaves half of the connection pool to callers.
+func (b *binding) forEachRelation(ctx context.Context, visit func(context.Context, *relation) error) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(max(1, b.engine.Pool().Max/2))
 	for _, r := range b.relations {
@@ -104,10 +121,11 @@ func (b *binding) each(ctx context.Context, visit func(context.Context, *relatio
 	return group.Wait()
 }
 
-// lookUp finds every physical table that the configuration names.
-func (b *binding) lookUp(ctx context.Context) error {
+// lookUpTables finds every physical table that the configuration names.
+func (b *binding) lookUpTables(ctx context.Context) error {
 	var names [][]string
-	for _, d := range b.declared {
+	for _, name := range slices.Sorted(maps.Keys(b.relations)) {
+		d := b.relations[name]
 		if d.Table != nil {
 			names = append(names, d.Table)
 		} else {
@@ -125,12 +143,12 @@ func (b *binding) lookUp(ctx context.Context) error {
 	for i, name := range names {
 		b.tables[b.quotePath(name)] = tables[i]
 	}
-	empty := b.dialect.Literal(schema.Value{Type: schema.Type{Kind: schema.Text}})
+	empty := b.dialect.Literal(schema.Value{Type: plainText})
 	columns, err := b.engine.Describe(ctx, selectKeyword+b.dialect.Pseudonym(empty, empty)+" AS p")
 	if err != nil {
 		return err
 	}
-	b.text = columns[0].Type
+	b.textType = columns[0].Type
 	return nil
 }
 
@@ -149,7 +167,7 @@ func (b *binding) describe(ctx context.Context, sql string) (columns []schema.Co
 	if reason = refusalOf(err); reason != "" {
 		return nil, reason, nil
 	}
-	if err == nil && len(columns) == 0 { // Postgres allows that
+	if err == nil && len(columns) == 0 { // some engines allow SELECT FROM t
 		return nil, "it selects no column", nil
 	}
 	return columns, "", err

@@ -26,7 +26,8 @@ type Counting struct {
 func (b *binding) counting(v *View, r *relation) *Counting {
 	bytewise := b.dialect.Traits().Bytewise
 	// A metric that reads whole rows would reach the raw values too.
-	if bytewise == nil || slices.ContainsFunc(v.Metrics, func(m config.Metric) bool { return r.metrics[m.Name] == nil || r.metrics[m.Name].facts.AllColumns }) {
+	readsWholeRows := func(m config.Metric) bool { return r.metrics[m.Name].facts.AllColumns }
+	if bytewise == nil || slices.ContainsFunc(v.Metrics, readsWholeRows) {
 		return nil
 	}
 	var c *Counting
@@ -44,13 +45,13 @@ func (b *binding) counting(v *View, r *relation) *Counting {
 		if raw.Type.Kind != schema.Integer {
 			stored, compared = b.dialect.AsText(raw.sql, raw.Type), bytewise(name)
 		}
-		c.outputs = append(slices.Clip(c.outputs), output{name: name, alias: name, sql: fixed(stored)})
+		c.outputs = append(slices.Clip(c.outputs), output{name: name, alias: name, sql: fixed(stored), computed: stored != raw.sql})
 		c.Metrics[metric.Name] = "count(DISTINCT " + compared + ")"
 	}
 	return c
 }
 
-// countedColumn finds the stored personal column whose distinct values are all
+// countedColumn finds the stored, pseudonymised column whose distinct values are all
 // that a metric reads.
 func (b *binding) countedColumn(v *View, r *relation, metric config.Metric) (field, bool) {
 	match := distinctCount.FindStringSubmatch(metric.SQL.Text)
@@ -58,9 +59,8 @@ func (b *binding) countedColumn(v *View, r *relation, metric config.Metric) (fie
 		return field{}, false
 	}
 	declared := v.Column(strings.Trim(match[1], `"`))
-	if declared == nil || !declared.PII || declared.SQL.Text != "" || !slices.Contains(r.metrics[metric.Name].facts.Columns, b.dialect.ColumnKey(declared.Name)) {
+	if declared == nil || declared.SQL.Text != "" || v.Protection(declared.Name).Mask != Pseudonym {
 		return field{}, false
 	}
-	raw, found := r.fields[declared.Name]
-	return raw, found
+	return r.fields[declared.Name], slices.Contains(r.metrics[metric.Name].facts.Columns, b.dialect.ColumnKey(declared.Name))
 }

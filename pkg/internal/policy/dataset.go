@@ -28,17 +28,14 @@ type snippet struct {
 	facts *dialect.Facts
 	// inputs are the declared columns that it may read, in any dataset.
 	inputs []input
-}
-
-type input struct {
-	dataset string
-	column  *config.Column
+	// problems is set when it does not parse.
+	problems config.Problems
 }
 
 // selectKeyword turns an expression into a query.
 const selectKeyword = "SELECT "
 
-// Enclose puts an operator's SQL in parentheses, clear of a final comment.
+// Enclose puts an operator's SQL in parentheses, with a line break if it may end in a comment.
 func Enclose(sql string) string {
 	if strings.Contains(sql, "--") || strings.Contains(sql, "#") {
 		sql += "\n"
@@ -46,46 +43,48 @@ func Enclose(sql string) string {
 	return "(" + sql + ")"
 }
 
-func readDataset(declared *config.Dataset, g guard.Guard, found *problems) *dataset {
+func parseDataset(declared *config.Dataset, g guard.Guard) (_ *dataset, problems config.Problems) {
 	d := &dataset{Dataset: declared, dialect: g.Dialect, computed: map[string]*snippet{}, metrics: map[string]*snippet{}}
-	read := func(source config.Source, sql, what string) *snippet {
+	parse := func(source config.Source, sql, what string) *snippet {
 		statement, err := g.Parse(sql, func(string) []schema.Column { return nil })
 		if err == nil {
 			err = guard.CheckShape(statement.Facts())
 		}
 		if err != nil {
-			found.add(source.At, "dataset %s: %s: %s", d.Name, what, fault.From(err).Message)
-			return &snippet{facts: &dialect.Facts{}}
+			mistake := problem(source.At, "dataset %s: %s: %s", d.Name, what, fault.From(err).Message)
+			problems = append(problems, mistake...)
+			return &snippet{facts: &dialect.Facts{}, problems: mistake}
 		}
 		return &snippet{at: source.At, sql: sql, facts: statement.Facts()}
 	}
 	// An expression is parsed over a stand-in for its row, which is then dropped.
-	readExpression := func(source config.Source, row, what string) *snippet {
+	parseExpression := func(source config.Source, row, what string) *snippet {
 		const standIn = dialect.ReservedPrefix + "_row"
 		query := selectKeyword + Enclose(source.Text)
-		s := read(source, query+" FROM "+standIn+" AS "+d.dialect.Quote(row), what)
+		s := parse(source, query+" FROM "+standIn+" AS "+d.dialect.Quote(row), what)
 		s.facts.Tables = slices.DeleteFunc(s.facts.Tables, func(table dialect.TableRef) bool { return table.Span.Start > len(query) })
 		s.facts.Body.End = min(s.facts.Body.End, len(query))
 		return s
 	}
 	if d.Table == nil {
-		d.source = read(d.SQL, d.SQL.Text, "sql")
+		d.source = parse(d.SQL, d.SQL.Text, "sql")
 	}
 	seen := map[string]string{}
 	for _, column := range d.Columns {
 		key := d.dialect.ColumnKey(column.Name)
 		if other, taken := seen[key]; taken {
-			found.add(column.At, "dataset %s: %s takes %q and %q for the same column", d.Name, d.dialect.Name(), other, column.Name)
+			const clash = "dataset %s: %s takes %q and %q for the same column"
+			problems = append(problems, problem(column.At, clash, d.Name, d.dialect.Name(), other, column.Name)...)
 		}
 		seen[key] = column.Name
 		if column.SQL.Text != "" {
-			d.computed[column.Name] = readExpression(column.SQL, d.alias(), "column "+column.Name)
+			d.computed[column.Name] = parseExpression(column.SQL, d.alias(), "column "+column.Name)
 		}
 	}
 	for _, metric := range d.Metrics {
-		d.metrics[metric.Name] = readExpression(metric.SQL, d.Name, "metric "+metric.Name)
+		d.metrics[metric.Name] = parseExpression(metric.SQL, d.Name, "metric "+metric.Name)
 	}
-	return d
+	return d, problems
 }
 
 // alias is the name by which a computed column's subquery can reach its row.
@@ -94,61 +93,6 @@ func (d *dataset) alias() string {
 		return d.Name
 	}
 	return d.Table[len(d.Table)-1]
-}
-
-// traceInputs finds what each computed column and metric reads. It goes by
-// names alone, so it may find too much but never too little.
-func (p *Policy) traceInputs(d *dataset, found *problems) {
-	for _, metric := range d.metrics {
-		metric.addInputs(d)
-		for _, name := range metric.tables() {
-			if other := p.datasets[strings.Join(name, ".")]; other != nil {
-				metric.addInputs(other)
-			}
-		}
-	}
-	for _, column := range d.Columns {
-		computed := d.computed[column.Name]
-		if computed == nil {
-			continue
-		}
-		computed.addInputs(d)
-		for _, name := range computed.tables() {
-			for i := range p.config.Datasets {
-				other := p.datasets[p.config.Datasets[i].Name]
-				if other.Connection == d.Connection && strings.EqualFold(other.alias(), name[len(name)-1]) {
-					computed.addInputs(other)
-				}
-			}
-		}
-		if in := unstatedInput(column, computed.inputs); in != nil {
-			found.add(column.At, "dataset %s: column %s is computed from the raw values of %s, which is protected; state pii: true or pii: false",
-				d.Name, column.Name, in.Name)
-		}
-	}
-}
-
-// unstatedInput returns a protected input that a computed column is silent on.
-func unstatedInput(column config.Column, inputs []input) *config.Column {
-	if column.PIIStated || column.PIIWhen.Text != "" || column.ConditionsOnly {
-		return nil
-	}
-	for _, in := range inputs {
-		if in.column.PII || in.column.PIIWhen.Text != "" || in.column.FreeText && !column.FreeText {
-			return in.column
-		}
-	}
-	return nil
-}
-
-func (s *snippet) addInputs(d *dataset) {
-	for i := range d.Columns {
-		column := &d.Columns[i]
-		named := func(key string) bool { return strings.EqualFold(key, d.dialect.ColumnKey(column.Name)) }
-		if s.facts.AllColumns || slices.ContainsFunc(s.facts.Columns, named) {
-			s.inputs = append(s.inputs, input{d.Name, column})
-		}
-	}
 }
 
 func (d *dataset) declares(name string) bool {
@@ -164,9 +108,4 @@ func (s *snippet) tables() [][]string {
 		}
 	}
 	return names
-}
-
-// readsHidden reports whether one of the snippet's inputs is hidden from role.
-func (s *snippet) readsHidden(hidden func(input) bool) bool {
-	return s != nil && slices.ContainsFunc(s.inputs, hidden)
 }

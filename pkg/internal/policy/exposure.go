@@ -8,24 +8,24 @@ import (
 	"warehouse-mcp/pkg/internal/sql/condition"
 )
 
-// windowWord is in every window function. It may be in other SQL too, which
+// overKeyword is in every window function. It may be in other SQL too, which
 // costs only speed.
-var windowWord = regexp.MustCompile(`(?i)\bover\b`)
+var overKeyword = regexp.MustCompile(`(?i)\bover\b`)
 
-// expose describes a visible column to package barrier.
-func (b *binding) expose(v *View, declared *config.Column, raw field, masked bool) {
+// exposeToBarrier describes a visible column to package barrier.
+func (b *binding) exposeToBarrier(v *View, declared *config.Column, raw field, masked bool) {
 	column := barrier.Column{Column: raw.Column, Computed: declared.SQL.Text != "" || raw.Virtual}
 	if v.Exposure.Stored && !column.Computed && !masked {
 		column.Raw = raw.sql
 	}
 	v.Exposure.Columns[b.dialect.ColumnKey(declared.Name)] = column
 	v.Exposure.Computes = v.Exposure.Computes || column.Computed
-	v.Exposure.Windows = v.Exposure.Windows || column.Computed && windowWord.MatchString(declared.SQL.Text)
+	v.Exposure.Windows = v.Exposure.Windows || column.Computed && overKeyword.MatchString(declared.SQL.Text)
 }
 
-// joinsToFilter reports whether a row filter may read another table, by itself
+// filterReadsOtherTables reports whether a row filter may read another table, by itself
 // or through a computed column.
-func (r *relation) joinsToFilter(filter config.Source) bool {
+func (r *relation) filterReadsOtherTables(filter config.Source) bool {
 	for _, computed := range r.computed {
 		if len(computed.tables()) > 0 {
 			return true

@@ -5,16 +5,14 @@ import (
 	"slices"
 	"strings"
 
-	"warehouse-mcp/pkg/config"
-	"warehouse-mcp/pkg/internal/policy/masked"
 	"warehouse-mcp/pkg/internal/sql/dialect"
 	"warehouse-mcp/pkg/internal/sql/schema"
 )
 
-// derive learns, for an engine with no barrier, how a relation gets its rows and which of its fields can fail.
-func (b *binding) derive(r *relation) {
-	engine := b.dialect.Traits().HazardFinder
-	if engine == nil {
+// findFailingFields learns, for an engine with no barrier, how a relation gets its rows and which of its fields can fail.
+func (b *binding) findFailingFields(r *relation) {
+	finder := b.dialect.Traits().HazardFinder
+	if finder == nil {
 		return
 	}
 	tables := func(path []string) *schema.Table {
@@ -23,21 +21,21 @@ func (b *binding) derive(r *relation) {
 		}
 		return nil
 	}
-	source := engine.Derive("SELECT * FROM "+r.from, tables)
+	source := finder.Derive("SELECT * FROM "+r.from, tables)
 	r.derivation, r.canFail = source.Derivation, map[string]bool{}
 	for _, f := range r.physical {
 		r.canFail[f.sql] = source.CanFail(b.dialect.ColumnKey(f.Name))
 	}
 	for name := range r.computed {
 		if f, found := r.fields[name]; found {
-			r.canFail[f.sql] = engine.Derive(selectKeyword+f.sql+" AS computed FROM "+r.from, tables).CanFail("computed")
+			r.canFail[f.sql] = finder.Derive(selectKeyword+f.sql+" AS computed FROM "+r.from, tables).CanFail("computed")
 		}
 	}
 }
 
-// exposeUnfenced describes a view to the proof of an engine with no barrier. The
-// proof takes each column for one that cannot fail, so those that can are guarded.
-func (b *binding) exposeUnfenced(v *View, r *relation, role *config.Role) {
+// exposeToHazardFinder describes a view on an engine with no barrier. The finder
+// assumes that reading a column cannot fail, so those that can are NULL in hidden rows.
+func (b *binding) exposeToHazardFinder(v *View, r *relation) {
 	if b.dialect.Traits().HazardFinder == nil {
 		return
 	}
@@ -48,21 +46,23 @@ func (b *binding) exposeUnfenced(v *View, r *relation, role *config.Role) {
 	case !v.Filtered || r.derivation.SingleScan && !v.Exposure.JoinsToFilter:
 		input.Hiding = dialect.HidesInScan
 	}
+	// A computed column may carry the collation of any column that it reads.
 	var collation string
 	for _, f := range r.physical {
 		collation = max(collation, f.Collation)
 	}
 	for i, column := range v.Schema {
 		declared, raw := v.Column(column.Name), r.fields[column.Name]
-		if column.Collation = raw.Collation; declared.SQL.Text != "" {
+		column.Collation = raw.Collation
+		if declared.SQL.Text != "" {
 			column.Collation = collation
 		}
 		input.Columns = append(input.Columns, column)
-		varies := slices.Contains([]schema.Kind{schema.Text, schema.Bytes, schema.Other}, raw.Type.Kind)
-		v.outputs[i].hidesLength = varies && v.outputs[i].mask != masked.None
+		lengthVaries := slices.Contains([]schema.Kind{schema.Text, schema.Bytes, schema.Other}, raw.Type.Kind)
+		v.outputs[i].hidesLength = lengthVaries && v.outputs[i].isMasked()
 	}
-	v.outputs = v.Guarded(func(name string) bool {
-		return r.canFail[r.fields[name].sql] || !role.PIIClearance && r.mentionsFailing(v.Column(name).PIIWhen.Text)
+	v.outputs = v.NullInHiddenRows(func(name string) bool {
+		return r.canFail[r.fields[name].sql] || r.mentionsFailing(v.Protection(name).PseudonymWhen.Text)
 	}).outputs
 }
 
@@ -77,10 +77,10 @@ func (r *relation) mentionsFailing(condition string) bool {
 	return false
 }
 
-// Guarded returns the view with the chosen columns NULL in each row that the
-// filter hides. An expression then meets no hidden value of theirs, wherever the
-// planner moves it. No visible row changes.
-func (v *View) Guarded(chosen func(column string) bool) *View {
+// NullInHiddenRows returns the view with each chosen column written as
+// CASE WHEN <row filter> THEN column END. An expression then meets no hidden value
+// of theirs, wherever the planner moves it. No visible row changes.
+func (v *View) NullInHiddenRows(chosen func(column string) bool) *View {
 	if v.filter == nil {
 		return v
 	}
@@ -88,8 +88,8 @@ func (v *View) Guarded(chosen func(column string) bool) *View {
 	guarded.outputs = slices.Clone(v.outputs)
 	for i, o := range v.outputs {
 		if chosen(o.name) {
-			guarded.outputs[i].sql = func(b *Binder) string {
-				return "CASE WHEN " + v.filter.sqlOr(b, "1 = 0") + " THEN " + o.sql(b) + " END"
+			guarded.outputs[i].sql = func(params *Parameters) string {
+				return "CASE WHEN " + v.filter.sql(params) + " THEN " + o.sql(params) + " END"
 			}
 		}
 	}

@@ -1,9 +1,99 @@
 package policy
 
+import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
+	"strings"
+
+	"warehouse-mcp/pkg/config"
+	"warehouse-mcp/pkg/internal/auth"
+	"warehouse-mcp/pkg/internal/fault"
+	"warehouse-mcp/pkg/internal/sql/schema"
+)
+
+// Values returns a caller's value for each parameter. They travel beside the
+// SQL, so neither the pseudonym key nor an attribute is ever part of its text.
+func (p *Policy) Values(params *Parameters, caller *auth.Caller) ([]schema.Value, error) {
+	for _, use := range params.required {
+		if !hasAttribute(caller, use.name, use.list, params.length(use)) {
+			return nil, lacksAttribute()
+		}
+	}
+	values := make([]schema.Value, len(params.list))
+	for i, param := range params.list {
+		var err error
+		if param.isPseudonymKey {
+			values[i], err = p.pseudonymKey(caller)
+		} else {
+			values[i], err = schema.Parse(caller.Attributes[param.attribute.name].Values[param.index], param.attribute.t)
+		}
+		if err != nil {
+			return nil, lacksAttribute()
+		}
+	}
+	return values, nil
+}
+
+func hasAttribute(caller *auth.Caller, name string, list bool, length int) bool {
+	attribute, found := caller.Attributes[name]
+	return found && attribute.List == list && len(attribute.Values) == length
+}
+
+func lacksAttribute() error {
+	return fault.New(fault.NotAllowed, "this credential lacks an attribute that its role needs; ask the gateway's operator")
+}
+
+func (p *Policy) pseudonymKey(caller *auth.Caller) (schema.Value, error) {
+	scope, err := p.pseudonymScope(caller)
+	if err != nil {
+		return schema.Value{}, err
+	}
+	mac := hmac.New(sha256.New, []byte(p.salt))
+	mac.Write([]byte(scope))
+	return schema.Value{Type: plainText, Text: hex.EncodeToString(mac.Sum(nil))}, nil
+}
+
+// pseudonymScope says who shares pseudonyms with the caller. Users store
+// pseudonyms, so none of these texts may ever change.
+func (p *Policy) pseudonymScope(caller *auth.Caller) (string, error) {
+	role := caller.Role
+	switch name, isAttribute := strings.CutPrefix(role.PseudonymScope, ":"); {
+	case isAttribute && !hasAttribute(caller, name, false, 1):
+		return "", lacksAttribute()
+	case isAttribute:
+		return caller.Attributes[name].Values[0], nil
+	case role.PseudonymScope != "":
+		return role.PseudonymScope, nil
+	case p.Access(role).rowsDifferByKey:
+		return role.Name + "/" + caller.Name, nil
+	}
+	return role.Name, nil
+}
+
 // CheckKeys tries the keys' attributes on a catalog that was bound for the same
 // datasets and roles. It needs no warehouse. Its error is a config.Problems.
-func (p *Policy) CheckKeys(catalog *Catalog) error {
-	b := &binding{Policy: p}
-	b.checkAttributes(catalog)
-	return b.found.err()
+func (p *Policy) CheckKeys(catalog *Catalog) error { return asError(p.keyProblems(catalog)) }
+
+func (p *Policy) keyProblems(catalog *Catalog) (problems config.Problems) {
+	usesByRole := map[string]map[attributeKey]attributeUse{}
+	for role, views := range catalog.views {
+		usesByRole[role] = map[attributeKey]attributeUse{}
+		for _, view := range views {
+			for _, use := range view.attributes {
+				usesByRole[role][attributeKey{name: use.name, kind: use.t.Kind}] = use
+			}
+		}
+	}
+	for _, key := range p.config.Keys {
+		for _, use := range usesByRole[key.Role] {
+			for _, text := range key.Attributes[use.name].Values {
+				if _, err := schema.Parse(text, use.t); err != nil {
+					const misfit = "key %s: attribute %s does not fit the column that role %s compares it with: %v"
+					problems = append(problems, problem(key.At, misfit, key.Name, use.name, key.Role, err)...)
+				}
+			}
+		}
+	}
+	return problems
 }

@@ -21,7 +21,7 @@ var literalKinds = map[condition.LiteralKind]schema.Kind{
 // anchor picks the operand whose type the others take: the first column, or
 // else the first literal. Attributes alone compare as text.
 func (c compiler) anchor(operands []condition.Operand) (field, error) {
-	constant := schema.Value{Type: schema.Type{Kind: schema.Text}}
+	constant := schema.Value{Type: plainText}
 	for _, operand := range slices.Backward(operands) {
 		if literal, ok := operand.(condition.Literal); ok {
 			constant = schema.Value{Type: schema.Type{Kind: literalKinds[literal.Kind]}, Text: literal.Text}
@@ -30,16 +30,16 @@ func (c compiler) anchor(operands []condition.Operand) (field, error) {
 	for _, operand := range operands {
 		if column, ok := operand.(condition.Column); ok {
 			f, err := c.column(column)
-			return c.typed(f, operands), err
+			return c.inferKind(f, operands), err
 		}
 	}
-	return field{Column: schema.Column{Name: "the value", Type: constant.Type}, sql: c.dialect.Literal(constant)}, nil
+	return field{Column: schema.Column{Name: "the value", Type: constant.Type}, sql: c.binding.dialect.Literal(constant)}, nil
 }
 
-// typed gives an untyped column the kind of the first operand that has one.
-func (c compiler) typed(f field, operands []condition.Operand) field {
+// inferKind gives an untyped column the kind of the first operand that has one.
+func (c compiler) inferKind(f field, operands []condition.Operand) field {
 	for _, operand := range operands {
-		if f.Type.Kind != schema.Text || !c.compared.Untyped(f.Type) {
+		if f.Type.Kind != schema.Text || !c.typing.Untyped(f.Type) {
 			break
 		}
 		switch o := operand.(type) {
@@ -60,7 +60,7 @@ func (c compiler) column(column condition.Column) (field, error) {
 		names := slices.AppendSeq(fieldNames(c.relation.physical), maps.Keys(c.relation.fields))
 		return f, fmt.Errorf("there is no column %q%s", column.Name, suggest.Hint(column.Name, names))
 	}
-	c.zoned = c.zoned || f.Type.Zoned
+	c.predicate.zoned = c.predicate.zoned || f.Type.Zoned
 	return f, nil
 }
 
@@ -68,13 +68,14 @@ func (c compiler) operand(operand condition.Operand, anchor field) (sqlWriter, e
 	switch o := operand.(type) {
 	case condition.Column:
 		f, err := c.column(o)
-		if c.compared.Untyped(f.Type) {
+		if c.typing.Untyped(f.Type) {
 			f.Type.Kind = anchor.Type.Kind
 		}
 		if err == nil && !comparableKinds(f.Type.Kind, anchor.Type.Kind) {
-			err = fmt.Errorf("%s (%s) cannot be compared with %s (%s); convert one in a computed column", f.Name, f.Type.Name, anchor.Name, anchor.Type.Name)
+			const mismatch = "%s (%s) cannot be compared with %s (%s); convert one in a computed column"
+			err = fmt.Errorf(mismatch, f.Name, f.Type.Name, anchor.Name, anchor.Type.Name)
 		}
-		return fixed(c.compared.ComparedColumn(dialect.AlignZone(c.dialect, f.sql, f.Type, anchor.Type), f.Type)), err
+		return fixed(c.typing.ComparedColumn(dialect.AlignZone(c.binding.dialect, f.sql, f.Type, anchor.Type), f.Type)), err
 	case condition.Literal:
 		if o.Kind != condition.String && anchor.Type.Kind == schema.Text {
 			return nil, fmt.Errorf("%s is text, so the value compared with it needs single quotes", anchor.Name)
@@ -83,25 +84,27 @@ func (c compiler) operand(operand condition.Operand, anchor field) (sqlWriter, e
 		if err != nil {
 			return nil, fmt.Errorf("a value does not fit %s: %w", anchor.Name, err)
 		}
-		return fixed(c.compared.ComparedValue(c.dialect.Literal(value), anchor.sql, anchor.Type)), nil
+		return fixed(c.typing.ComparedValue(c.binding.dialect.Literal(value), anchor.sql, anchor.Type)), nil
 	case condition.Attribute:
 		return c.attribute(attributeUse{name: o.Name, t: anchor.Type}, anchor), nil
 	}
 	return nil, fmt.Errorf("unknown operand %T", operand)
 }
 
+// attribute writes an attribute's placeholders, with commas between them.
 func (c compiler) attribute(use attributeUse, anchor field) sqlWriter {
-	c.attributes = append(c.attributes, use)
-	return func(b *Binder) string {
-		list := b.attribute(use, anchor.sql)
-		if b.caller == nil {
-			return list
+	c.predicate.attributes = append(c.predicate.attributes, use)
+	typing := c.typing
+	return func(params *Parameters) string {
+		if params.describeOnly {
+			return anchor.sql // it has the attribute's type
 		}
-		placeholders := strings.Split(list, ", ")
+		placeholders := params.attribute(use)
+		values := make([]string, len(placeholders))
 		for i, placeholder := range placeholders {
-			placeholders[i] = c.compared.ComparedValue(placeholder, anchor.sql, anchor.Type)
+			values[i] = typing.ComparedValue(placeholder, anchor.sql, anchor.Type)
 		}
-		return strings.Join(placeholders, ", ")
+		return strings.Join(values, ", ")
 	}
 }
 

@@ -1,36 +1,61 @@
 package policy
 
 import (
-	"crypto/hmac"
-	"crypto/sha256"
-	"encoding/hex"
-	"strings"
+	"slices"
 
-	"warehouse-mcp/pkg/config"
 	"warehouse-mcp/pkg/internal/auth"
-	"warehouse-mcp/pkg/internal/fault"
 	"warehouse-mcp/pkg/internal/sql/dialect"
 	"warehouse-mcp/pkg/internal/sql/schema"
 )
 
-// Binder gathers the values of one query, so that neither the pseudonym key nor
-// an attribute is ever part of its text.
-type Binder struct {
-	policy  *Policy
-	dialect dialect.Dialect
-	// caller is nil in a check at start, whose SQL is described and never run.
-	caller *auth.Caller
+// sqlWriter writes policy SQL, and declares the parameters that it needs.
+type sqlWriter func(*Parameters) string
 
-	values []schema.Value
-	key    string
-	lists  map[listKey]string
-	err    error
+func fixed(sql string) sqlWriter { return func(*Parameters) string { return sql } }
+
+// ListLengths gives the length of each of a key's list attributes. It is all that
+// a view's SQL shows of the key: region IN :regions becomes region IN ($1, $2).
+type ListLengths map[string]int
+
+// ListLengthsOf measures a caller's lists.
+func ListLengthsOf(caller *auth.Caller) ListLengths {
+	var lengths ListLengths
+	for name, attribute := range caller.Attributes {
+		if !attribute.List {
+			continue
+		}
+		if lengths == nil {
+			lengths = ListLengths{}
+		}
+		lengths[name] = len(attribute.Values)
+	}
+	return lengths
 }
 
-// listKey lets references to one dataset share their placeholders.
-type listKey struct {
-	attribute, typeName string
-	kind                schema.Kind
+// Parameters says what each placeholder in a statement's views stands for. It
+// holds no value, so the SQL serves each key of the role whose lists have the
+// same lengths. Policy.Values gives one key's values.
+type Parameters struct {
+	dialect dialect.Dialect
+	lengths ListLengths
+	// offset counts the placeholders that the statement has of its own.
+	offset int
+	// describeOnly is for SQL that the engine checks and never runs. It has no placeholders.
+	describeOnly bool
+
+	list []parameter
+	// required are the attributes without which a key is refused.
+	required []attributeUse
+	// References to one dataset share their placeholders.
+	keyPlaceholder string
+	placeholders   map[attributeKey][]string
+}
+
+// parameter is the pseudonym key, or one value of an attribute.
+type parameter struct {
+	isPseudonymKey bool
+	attribute      attributeUse
+	index          int
 }
 
 // attributeUse is an attribute as a condition compares it.
@@ -40,113 +65,69 @@ type attributeUse struct {
 	t    schema.Type
 }
 
-// NewBinder starts a query of caller's on a connection.
-func (p *Policy) NewBinder(connection string, caller *auth.Caller) *Binder {
-	return &Binder{policy: p, dialect: p.guards[connection].Dialect, caller: caller}
+type attributeKey struct {
+	name, typeName string
+	kind           schema.Kind
 }
 
-// Bind returns the placeholder for a value.
-func (b *Binder) Bind(value schema.Value) string {
-	b.values = append(b.values, value)
-	return b.dialect.Placeholder(len(b.values), value.Type)
+var plainText = schema.Type{Kind: schema.Text}
+
+// NewParameters starts the parameters of a statement that has offset placeholders of its own.
+func NewParameters(d dialect.Dialect, lengths ListLengths, offset int) *Parameters {
+	return &Parameters{dialect: d, lengths: lengths, offset: offset}
 }
 
-// Values returns what was bound. After an error the SQL must not run.
-func (b *Binder) Values() ([]schema.Value, error) { return b.values, b.err }
-
-func (b *Binder) pseudonymKey() string {
-	key := schema.Value{Type: schema.Type{Kind: schema.Text}}
-	if b.caller == nil {
-		return b.dialect.Literal(key)
-	}
-	if b.key == "" {
-		mac := hmac.New(sha256.New, []byte(b.policy.salt))
-		mac.Write([]byte(b.scope()))
-		key.Text = hex.EncodeToString(mac.Sum(nil))
-		b.key = b.Bind(key)
-	}
-	return b.key
+func (p *Parameters) add(next parameter, t schema.Type) string {
+	p.list = append(p.list, next)
+	return p.dialect.Placeholder(p.offset+len(p.list), t)
 }
 
-// scope says who shares pseudonyms with the caller.
-func (b *Binder) scope() string {
-	role := b.caller.Role
-	switch name, isAttribute := strings.CutPrefix(role.PseudonymScope, ":"); {
-	case isAttribute:
-		values := b.attributeValues(attributeUse{name: name})
-		return strings.Join(values, "")
-	case role.PseudonymScope != "":
-		return role.PseudonymScope
-	case b.policy.Access(role).perKey:
-		return role.Name + "/" + b.caller.Name
-	default:
-		return role.Name
+func (p *Parameters) pseudonymKey() string {
+	if p.describeOnly {
+		return p.dialect.Literal(schema.Value{Type: plainText})
 	}
+	if p.keyPlaceholder == "" {
+		p.keyPlaceholder = p.add(parameter{isPseudonymKey: true}, plainText)
+	}
+	return p.keyPlaceholder
 }
 
-// attribute returns the placeholders of an attribute's values, with commas
-// between them. A check at start gets standIn, which has the same type.
-func (b *Binder) attribute(use attributeUse, standIn string) string {
-	if b.caller == nil {
-		return standIn
-	}
-	key := listKey{use.name, use.t.Name, use.t.Kind}
-	if placeholders, bound := b.lists[key]; bound {
+// attribute returns a placeholder for each of an attribute's values.
+func (p *Parameters) attribute(use attributeUse) []string {
+	key := attributeKey{use.name, use.t.Name, use.t.Kind}
+	if placeholders, declared := p.placeholders[key]; declared {
 		return placeholders
 	}
-	var placeholders []string
-	for _, text := range b.attributeValues(use) {
-		value, err := schema.Parse(text, use.t)
-		if err != nil {
-			b.refuse()
-		}
-		placeholders = append(placeholders, b.Bind(value))
+	p.require(use)
+	placeholders := make([]string, p.length(use))
+	for i := range placeholders {
+		placeholders[i] = p.add(parameter{attribute: use, index: i}, use.t)
 	}
-	if b.lists == nil {
-		b.lists = map[listKey]string{}
+	if p.placeholders == nil {
+		p.placeholders = map[attributeKey][]string{}
 	}
-	b.lists[key] = strings.Join(placeholders, ", ")
-	return b.lists[key]
+	p.placeholders[key] = placeholders
+	return placeholders
 }
 
-func (b *Binder) attributeValues(use attributeUse) []string {
-	attribute, found := b.caller.Attributes[use.name]
-	if !found || attribute.List != use.list || !use.list && len(attribute.Values) != 1 {
-		b.refuse()
+func (p *Parameters) length(use attributeUse) int {
+	if use.list {
+		return p.lengths[use.name]
 	}
-	return attribute.Values
+	return 1
 }
 
-func (b *Binder) isEmpty(use attributeUse) bool {
-	return use.list && b.caller != nil && len(b.attributeValues(use)) == 0
-}
-
-func (b *Binder) refuse() {
-	b.err = fault.New(fault.NotAllowed, "this credential lacks an attribute that its role needs; ask the gateway's operator")
-}
-
-// checkAttributes tries each key's attributes on the types they are compared with.
-func (b *binding) checkAttributes(catalog *Catalog) {
-	uses := map[string]map[listKey]attributeUse{}
-	for role, views := range catalog.views {
-		uses[role] = map[listKey]attributeUse{}
-		for _, view := range views {
-			for _, use := range view.attributes {
-				uses[role][listKey{attribute: use.name, kind: use.t.Kind}] = use
-			}
-		}
-	}
-	for _, key := range b.config.Keys {
-		for _, use := range uses[key.Role] {
-			b.checkAttribute(key, use)
-		}
+func (p *Parameters) require(use attributeUse) {
+	if !slices.ContainsFunc(p.required, func(other attributeUse) bool { return other.name == use.name && other.list == use.list }) {
+		p.required = append(p.required, use)
 	}
 }
 
-func (b *binding) checkAttribute(key config.Key, use attributeUse) {
-	for _, text := range key.Attributes[use.name].Values {
-		if _, err := schema.Parse(text, use.t); err != nil {
-			b.found.add(key.At, "key %s: attribute %s does not fit the column that role %s compares it with: %v", key.Name, use.name, key.Role, err)
-		}
+// isEmptyList also requires the list, since a key that lacks it has length 0 too.
+func (p *Parameters) isEmptyList(use attributeUse) bool {
+	if !use.list || p.describeOnly {
+		return false
 	}
+	p.require(use)
+	return p.length(use) == 0
 }

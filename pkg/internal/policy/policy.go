@@ -1,16 +1,13 @@
 // Package policy owns each role's view of each dataset: which columns and
 // metrics exist for it, and the SQL that filters rows and masks values.
 //
-// New works out what needs no warehouse. Bind then checks one connection's
-// datasets against its engine, and gives the views that queries run on.
+// It works in three stages. New needs no warehouse: it gives each role an Access,
+// with a Protection for each column. Bind checks one connection's datasets against
+// its engine, and gives a Catalog of Views. For each query, View.CTE writes a
+// view's SQL with placeholders, and Values gives a key's values for them.
 package policy
 
 import (
-	"cmp"
-	"fmt"
-	"slices"
-	"sync"
-
 	"warehouse-mcp/pkg/config"
 	"warehouse-mcp/pkg/internal/sql/dialect"
 	"warehouse-mcp/pkg/internal/sql/guard"
@@ -26,7 +23,7 @@ type Policy struct {
 }
 
 // New reads the SQL in cfg with each connection's dialect. Its error is a
-// config.Problems.
+// config.Problems, and the policy is then fit only for finding more of them.
 func New(cfg *config.Config, dialects map[string]dialect.Dialect, salt string) (*Policy, error) {
 	p := &Policy{
 		config:   cfg,
@@ -38,18 +35,20 @@ func New(cfg *config.Config, dialects map[string]dialect.Dialect, salt string) (
 	for connection, d := range dialects {
 		p.guards[connection] = guard.Guard{Dialect: d, Functions: cfg.AllowedFunctions}
 	}
-	var found problems
+	var problems config.Problems
 	for i := range cfg.Datasets {
 		declared := &cfg.Datasets[i]
-		p.datasets[declared.Name] = readDataset(declared, p.guards[declared.Connection], &found)
+		d, mistakes := parseDataset(declared, p.guards[declared.Connection])
+		p.datasets[declared.Name], problems = d, append(problems, mistakes...)
 	}
 	for _, d := range p.datasets {
-		p.traceInputs(d, &found)
+		p.traceInputs(d)
+		problems = append(problems, d.checkComputedColumns()...)
 	}
 	for i := range cfg.Roles {
 		p.access[cfg.Roles[i].Name] = p.newAccess(&cfg.Roles[i])
 	}
-	return p, found.err()
+	return p, asError(problems)
 }
 
 // Access returns what a role of the configuration can see.
@@ -57,26 +56,3 @@ func (p *Policy) Access(role *config.Role) *Access { return p.access[role.Name] 
 
 // Guard returns the guard of a connection.
 func (p *Policy) Guard(connection string) guard.Guard { return p.guards[connection] }
-
-// problems gathers mistakes from concurrent checks.
-type problems struct {
-	mu   sync.Mutex
-	list config.Problems
-}
-
-func (p *problems) add(at config.Position, format string, args ...any) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.list = append(p.list, config.Problem{At: at, Message: fmt.Sprintf(format, args...)})
-}
-
-// err lists each mistake once, though several roles may have met it.
-func (p *problems) err() error {
-	if len(p.list) == 0 {
-		return nil
-	}
-	slices.SortFunc(p.list, func(a, b config.Problem) int {
-		return cmp.Or(cmp.Compare(a.At.File, b.At.File), a.At.Line-b.At.Line, a.At.Column-b.At.Column, cmp.Compare(a.Message, b.Message))
-	})
-	return slices.Compact(p.list)
-}

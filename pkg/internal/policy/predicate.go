@@ -10,64 +10,63 @@ import (
 	"warehouse-mcp/pkg/internal/sql/schema"
 )
 
+// grantsAccess says which outcome of a condition shows something.
+type grantsAccess uint8
+
+const (
+	whereTrue  grantsAccess = iota // a row filter
+	whereFalse                     // a pii_when
+)
+
 // predicate is a condition, typed against a relation.
 type predicate struct {
-	sql        sqlWriter
+	write      sqlWriter
+	grants     grantsAccess
 	attributes []attributeUse
 	// tables are those that its subqueries read.
 	tables []*schema.Table
-	// zoned is set when it reads a column whose type is.
+	// zoned is set when it reads a column whose values depend on the session's time zone.
 	zoned bool
 }
 
-// sqlOr writes the condition, or closed if it uses a list that is empty. A
-// bare NOT IN of an empty list would instead admit every row.
-func (p *predicate) sqlOr(b *Binder, closed string) string {
-	if slices.ContainsFunc(p.attributes, b.isEmpty) {
-		return closed
+// sql writes the condition. If it uses a list that is empty for this key, it
+// grants nothing at all: region NOT IN :regions would otherwise admit every row.
+func (p *predicate) sql(params *Parameters) string {
+	switch {
+	case !slices.ContainsFunc(p.attributes, params.isEmptyList):
+		return p.write(params)
+	case p.grants == whereFalse:
+		return "1 = 1"
 	}
-	return p.sql(b)
+	return "1 = 0"
 }
 
-// compiler types one condition. It reports each mistake and carries on.
+// compiler types one part of a condition. Each of its methods gives SQL or
+// problems, never both, so a part that does not compile fails the whole.
 type compiler struct {
-	*binding
-	*predicate
-	role     *config.Role
-	relation *relation
-	at       config.Position
-	compared dialect.Typing
-	// negated is set under an odd number of NOTs.
+	binding *binding
+	// predicate gathers what the whole condition reads.
+	predicate *predicate
+	role      *config.Role
+	relation  *relation
+	at        config.Position
+	typing    dialect.Typing
+	// negated is set where it is this part's being false that grants access.
 	negated bool
 }
 
-// asStored is for a test of a value's spelling or presence.
-func (c compiler) asStored() compiler {
-	c.compared = dialect.StaticTyping{}
-	return c
+// compile types a condition on r for a role.
+func (b *binding) compile(r *relation, role *config.Role, source config.Source, grants grantsAccess) (*predicate, config.Problems) {
+	p := &predicate{grants: grants}
+	c := compiler{binding: b, predicate: p, role: role, relation: r, typing: dialect.TypingOf(b.dialect), negated: grants == whereFalse}
+	var problems config.Problems
+	if p.write, problems = c.source(source); len(problems) > 0 {
+		return nil, problems
+	}
+	return p, nil
 }
 
-// compile writes a condition that grants access where it is true.
-func (b *binding) compile(v *View, r *relation, role *config.Role, source config.Source) *predicate {
-	return compiler{binding: b, role: role, relation: r}.compileFor(v, source)
-}
-
-// compileNegated writes a condition that grants access where it is false.
-func (b *binding) compileNegated(v *View, r *relation, role *config.Role, source config.Source) *predicate {
-	return compiler{binding: b, role: role, relation: r, negated: true}.compileFor(v, source)
-}
-
-func (c compiler) compileFor(v *View, source config.Source) *predicate {
-	p := &predicate{}
-	c.predicate, c.compared = p, dialect.TypingOf(c.dialect)
-	p.sql = c.source(source)
-	v.attributes = append(v.attributes, p.attributes...)
-	v.Tables = append(v.Tables, p.tables...)
-	v.conditions = append(v.conditions, source.At)
-	return p
-}
-
-func (c compiler) source(source config.Source) sqlWriter {
+func (c compiler) source(source config.Source) (sqlWriter, config.Problems) {
 	c.at = source.At
 	expr, err := condition.Parse(source.Text)
 	if err != nil {
@@ -76,31 +75,32 @@ func (c compiler) source(source config.Source) sqlWriter {
 	return c.expr(expr)
 }
 
-// fail returns SQL that is valid, so that one mistake is reported once.
-func (c compiler) fail(format string, args ...any) sqlWriter {
-	c.found.add(c.at, "condition on dataset "+c.relation.Name+": "+format, args...)
-	return fixed("1 = 0")
+func (c compiler) fail(format string, args ...any) (sqlWriter, config.Problems) {
+	return nil, problem(c.at, "condition on dataset "+c.relation.Name+": "+format, args...)
 }
 
-func (c compiler) expr(expr condition.Expr) sqlWriter {
+// asStored is for a test of a value's spelling or presence, which needs no conversion.
+func (c compiler) asStored() compiler {
+	c.typing = dialect.StaticTyping{}
+	return c
+}
+
+func (c compiler) expr(expr condition.Expr) (sqlWriter, config.Problems) {
 	switch e := expr.(type) {
 	case condition.Logical:
-		left, right := c.expr(e.Left), c.expr(e.Right)
-		return func(b *Binder) string { return "(" + left(b) + " " + e.Op + " " + right(b) + ")" }
+		return c.logical(e)
 	case condition.Not:
-		c.negated = !c.negated
-		inner := c.expr(e.Expr)
-		return func(b *Binder) string { return "NOT (" + inner(b) + ")" }
+		return c.not(e)
 	case condition.Truth:
 		return c.expr(condition.Compare{Op: "=", Left: e.Operand, Right: condition.Literal{Kind: condition.Boolean, Text: "true"}})
 	case condition.Compare:
-		return c.over(func(sql []string) string { return sql[0] + " " + e.Op + " " + sql[1] }, e.Left, e.Right)
+		return c.comparison(func(sql []string) string { return sql[0] + " " + e.Op + " " + sql[1] }, e.Left, e.Right)
 	case condition.Between:
-		return c.over(func(sql []string) string { return sql[0] + " BETWEEN " + sql[1] + " AND " + sql[2] }, e.Operand, e.Low, e.High)
+		return c.comparison(func(sql []string) string { return sql[0] + " BETWEEN " + sql[1] + " AND " + sql[2] }, e.Operand, e.Low, e.High)
 	case condition.IsNull:
-		return c.asStored().over(func(sql []string) string { return sql[0] + " IS NULL" }, e.Operand)
+		return c.asStored().comparison(func(sql []string) string { return sql[0] + " IS NULL" }, e.Operand)
 	case condition.InList:
-		return c.over(in, append([]condition.Operand{e.Operand}, e.List...)...)
+		return c.comparison(inList, append([]condition.Operand{e.Operand}, e.List...)...)
 	case condition.InAttribute:
 		return c.inAttribute(e)
 	case condition.Like:
@@ -111,10 +111,28 @@ func (c compiler) expr(expr condition.Expr) sqlWriter {
 	return c.fail("unknown form")
 }
 
-func in(sql []string) string { return sql[0] + " IN (" + strings.Join(sql[1:], ", ") + ")" }
+func (c compiler) logical(e condition.Logical) (sqlWriter, config.Problems) {
+	left, leftProblems := c.expr(e.Left)
+	right, rightProblems := c.expr(e.Right)
+	if problems := slices.Concat(leftProblems, rightProblems); len(problems) > 0 {
+		return nil, problems
+	}
+	return func(params *Parameters) string { return "(" + left(params) + " " + e.Op + " " + right(params) + ")" }, nil
+}
 
-// over types operands alike, and joins their SQL with form.
-func (c compiler) over(form func([]string) string, operands ...condition.Operand) sqlWriter {
+func (c compiler) not(e condition.Not) (sqlWriter, config.Problems) {
+	c.negated = !c.negated
+	inner, problems := c.expr(e.Expr)
+	if len(problems) > 0 {
+		return nil, problems
+	}
+	return func(params *Parameters) string { return "NOT (" + inner(params) + ")" }, nil
+}
+
+func inList(sql []string) string { return sql[0] + " IN (" + strings.Join(sql[1:], ", ") + ")" }
+
+// comparison gives its operands one type, and joins their SQL with form.
+func (c compiler) comparison(form func([]string) string, operands ...condition.Operand) (sqlWriter, config.Problems) {
 	anchor, err := c.anchor(operands)
 	if err != nil {
 		return c.fail("%v", err)
@@ -125,23 +143,24 @@ func (c compiler) over(form func([]string) string, operands ...condition.Operand
 			return c.fail("%v", err)
 		}
 	}
-	return c.whereTyped(operands, func(b *Binder) string {
+	return c.withTypeTests(operands, func(params *Parameters) string {
 		sql := make([]string, len(writers))
 		for i, write := range writers {
-			sql[i] = write(b)
+			sql[i] = write(params)
 		}
 		return form(sql)
-	})
+	}), nil
 }
 
-// whereTyped keeps a comparison from granting access where a column holds a
-// value of another type. The comparison stays a term that an index can serve.
-func (c compiler) whereTyped(operands []condition.Operand, comparison sqlWriter) sqlWriter {
+// withTypeTests keeps a comparison from granting access where a column holds a value
+// of another type: level > 3 must not hold for the text 'n/a'. The comparison stays
+// a term that an index can serve. Its operands have compiled.
+func (c compiler) withTypeTests(operands []condition.Operand, comparison sqlWriter) sqlWriter {
 	var tests []string
 	for _, operand := range operands {
 		if column, ok := operand.(condition.Column); ok {
-			f, _ := c.relation.field(column.Name) // a missing one has been reported
-			if test := c.compared.TypeTest(f.sql, f.Type); test != "" {
+			f, _ := c.relation.field(column.Name)
+			if test := c.typing.TypeTest(f.sql, f.Type); test != "" {
 				tests = append(tests, test)
 			}
 		}
@@ -153,11 +172,12 @@ func (c compiler) whereTyped(operands []condition.Operand, comparison sqlWriter)
 	if c.negated {
 		typed = " OR NOT (" + strings.Join(tests, " AND ") + ")"
 	}
-	return func(b *Binder) string { return "(" + comparison(b) + typed + ")" }
+	return func(params *Parameters) string { return "(" + comparison(params) + typed + ")" }
 }
 
-func (c compiler) inAttribute(e condition.InAttribute) sqlWriter {
-	anchor, err := c.anchor([]condition.Operand{e.Operand})
+func (c compiler) inAttribute(e condition.InAttribute) (sqlWriter, config.Problems) {
+	operands := []condition.Operand{e.Operand}
+	anchor, err := c.anchor(operands)
 	if err != nil {
 		return c.fail("%v", err)
 	}
@@ -166,45 +186,64 @@ func (c compiler) inAttribute(e condition.InAttribute) sqlWriter {
 	if err != nil {
 		return c.fail("%v", err)
 	}
-	return c.whereTyped([]condition.Operand{e.Operand}, func(b *Binder) string { return in([]string{member(b), list(b)}) })
+	return c.withTypeTests(operands, func(params *Parameters) string { return inList([]string{member(params), list(params)}) }), nil
 }
 
-func (c compiler) like(e condition.Like) sqlWriter {
+func (c compiler) like(e condition.Like) (sqlWriter, config.Problems) {
 	if anchor, err := c.anchor([]condition.Operand{e.Operand, e.Pattern}); err == nil && anchor.Type.Kind != schema.Text {
 		return c.fail("LIKE needs text, and %s is not; use a computed column", anchor.Name)
 	}
-	return c.asStored().over(func(sql []string) string { return c.dialect.Like(sql[0], sql[1]) }, e.Operand, e.Pattern)
+	d := c.binding.dialect
+	return c.asStored().comparison(func(sql []string) string { return d.Like(sql[0], sql[1]) }, e.Operand, e.Pattern)
 }
 
-// inSelect reads another dataset raw, but under the role's filter for it.
-func (c compiler) inSelect(e condition.InSelect) sqlWriter {
-	inner := c
-	inner.negated = false // a row is selected only where its conditions are true
-	if inner.relation = c.relations[e.Dataset]; inner.relation.from == "" {
-		return fixed("1 = 0") // its source was reported
+// inSelect compiles customer_id IN (SELECT id FROM customers WHERE …). It reads the
+// other dataset's raw values, under the role's filter for it, and fails if that dataset has.
+func (c compiler) inSelect(e condition.InSelect) (sqlWriter, config.Problems) {
+	other := c.binding.relations[e.Dataset]
+	if !other.hasSource() {
+		return nil, other.problems
 	}
-	c.predicate.tables = append(c.predicate.tables, inner.relation.tables...)
+	inner := c
+	inner.relation, inner.negated = other, false // a row is selected only where its conditions are true
+	c.predicate.tables = append(c.predicate.tables, other.tables...)
 	selected, err := inner.column(e.Column)
 	if err != nil {
 		return inner.fail("%v", err)
 	}
-	selected = c.typed(selected, []condition.Operand{e.Operand})
+	operands := []condition.Operand{e.Operand}
+	selected = c.inferKind(selected, operands)
 	member, err := c.operand(e.Operand, selected)
 	if err != nil {
 		return c.fail("%v", err)
 	}
-	var conditions []sqlWriter
-	if e.Where != nil {
-		conditions = append(conditions, inner.expr(e.Where))
+	conditions, problems := inner.subqueryConditions(e)
+	if problems = append(problems, other.problems...); len(problems) > 0 {
+		return nil, problems
 	}
-	if filter, filtered := rowFilter(c.role, e.Dataset); filtered {
-		conditions = append(conditions, inner.source(filter))
-	}
-	return c.whereTyped([]condition.Operand{e.Operand}, func(b *Binder) string {
-		sql, keyword := member(b)+" IN (SELECT "+c.compared.ComparedColumn(selected.sql, selected.Type)+" FROM "+inner.relation.from, " WHERE "
+	subquery := selectKeyword + c.typing.ComparedColumn(selected.sql, selected.Type) + " FROM " + other.from
+	return c.withTypeTests(operands, func(params *Parameters) string {
+		sql, keyword := member(params)+" IN ("+subquery, " WHERE "
 		for _, write := range conditions {
-			sql, keyword = sql+keyword+write(b), " AND "
+			sql, keyword = sql+keyword+write(params), " AND "
 		}
 		return sql + ")"
-	})
+	}), nil
+}
+
+// subqueryConditions compiles a subquery's own WHERE, and the role's filter for its dataset.
+func (c compiler) subqueryConditions(e condition.InSelect) (conditions []sqlWriter, problems config.Problems) {
+	add := func(write sqlWriter, mistakes config.Problems) {
+		conditions, problems = append(conditions, write), append(problems, mistakes...)
+	}
+	if e.Where != nil {
+		add(c.expr(e.Where))
+	}
+	if filter, filtered := rowFilter(c.role, e.Dataset); filtered {
+		add(c.source(filter))
+	}
+	if len(problems) > 0 {
+		return nil, problems
+	}
+	return conditions, nil
 }

@@ -15,10 +15,14 @@ import (
 // relation is a dataset's raw data, as the engine knows it.
 type relation struct {
 	*dataset
+	// problems says where the dataset does not fit the warehouse. With any, the
+	// other fields serve only to find more mistakes, and no view reads them.
+	problems config.Problems
 	// from is a FROM item. It is empty when the table or query is missing.
 	from string
-	// stored is false where the source may hide rows of its own.
-	stored   bool
+	// isTable is false for a view or a query, which may hide rows of its own.
+	isTable bool
+	// physical holds all the source's columns, declared or not.
 	physical []field
 	// tables are those that the source and the computed columns read.
 	tables []*schema.Table
@@ -35,11 +39,22 @@ type relation struct {
 type field struct {
 	schema.Column
 	sql string
-	// redacted is the SQL of a free_text column. It is long, so all roles share it.
+	// redacted is its SQL under that mask, if it has it. It is long, so all roles share it.
 	redacted string
 }
 
-// resolve finds a dataset's source and the types of its columns.
+func (r *relation) hasSource() bool { return r.from != "" }
+
+func (r *relation) hasField(name string) bool {
+	_, found := r.fields[name]
+	return found
+}
+
+func (r *relation) reject(at config.Position, format string, args ...any) {
+	r.problems = append(r.problems, problem(at, format, args...)...)
+}
+
+// resolve finds a dataset's source and the types of its columns. It fails only if the engine does not answer.
 func (b *binding) resolve(ctx context.Context, r *relation) error {
 	source, columns, err := b.resolveSource(ctx, r)
 	if source == "" {
@@ -58,18 +73,19 @@ func (b *binding) resolve(ctx context.Context, r *relation) error {
 		if !found {
 			continue
 		}
-		if declared.FreeText {
+		protection := DefaultProtection(&declared)
+		if protection.Mask == Redacted {
 			if f.redacted, err = b.dialect.Redact(b.dialect.AsText(f.sql, f.Type), f.Type); err != nil {
-				b.found.add(declared.At, "dataset %s, column %s: %v", r.Name, declared.Name, err)
+				r.reject(declared.At, "dataset %s, column %s: %v", r.Name, declared.Name, err)
 			}
 		}
-		r.fields[declared.Name] = f
-		if (declared.FreeText || declared.PIIWhen.Text != "") && f.Type.Kind != schema.Text {
-			b.found.add(declared.At, "dataset %s: pii_when and free_text need a text column, and %s is %s", r.Name, declared.Name, f.Type.Name)
+		if err := protection.checkType(declared.Name, f.Type); err != nil {
+			r.reject(declared.At, "dataset %s: %v", r.Name, err)
 		}
+		r.fields[declared.Name] = f
 	}
 	r.keys = r.uniqueKeys()
-	b.derive(r)
+	b.findFailingFields(r)
 	return nil
 }
 
@@ -79,7 +95,7 @@ func (b *binding) resolveSource(ctx context.Context, r *relation) (string, []sch
 		if table == nil {
 			return "", nil, nil
 		}
-		r.stored = table.Stored
+		r.isTable = table.Stored
 		return b.quotePath(table.Path), table.Columns, nil
 	}
 	sql, ok := b.qualify(r, r.source)
@@ -88,7 +104,7 @@ func (b *binding) resolveSource(ctx context.Context, r *relation) (string, []sch
 	}
 	columns, reason, err := b.describe(ctx, sql)
 	if reason != "" {
-		b.found.add(r.SQL.At, "dataset %s: the engine refuses its sql: %s", r.Name, reason)
+		r.reject(r.SQL.At, "dataset %s: the engine refuses its sql: %s", r.Name, reason)
 	}
 	if columns == nil {
 		return "", nil, err
@@ -102,7 +118,8 @@ func (b *binding) resolveColumn(ctx context.Context, r *relation, declared confi
 	if computed == nil {
 		f, found := findField(r.physical, declared.Name)
 		if !found {
-			b.found.add(declared.At, "dataset %s: its source has no column %q%s", r.Name, declared.Name, suggest.Hint(declared.Name, fieldNames(r.physical)))
+			hint := suggest.Hint(declared.Name, fieldNames(r.physical))
+			r.reject(declared.At, "dataset %s: its source has no column %q%s", r.Name, declared.Name, hint)
 		}
 		return f, found, nil
 	}
@@ -113,7 +130,7 @@ func (b *binding) resolveColumn(ctx context.Context, r *relation, declared confi
 	// The stored column beside it makes the engine refuse an aggregate.
 	columns, reason, err := b.describe(ctx, sql+" AS "+dialect.ReservedPrefix+", "+r.physical[0].sql+" FROM "+r.from)
 	if reason != "" {
-		b.found.add(declared.SQL.At, "dataset %s: the engine refuses column %s: %s", r.Name, declared.Name, reason)
+		r.reject(declared.SQL.At, "dataset %s: the engine refuses column %s: %s", r.Name, declared.Name, reason)
 	}
 	if columns == nil {
 		return field{}, false, err
@@ -125,6 +142,10 @@ func (b *binding) resolveColumn(ctx context.Context, r *relation, declared confi
 
 // qualify writes out each table's full name, which no CTE can capture.
 func (b *binding) qualify(r *relation, s *snippet) (sql string, ok bool) {
+	if len(s.problems) > 0 {
+		r.problems = append(r.problems, s.problems...)
+		return "", false
+	}
 	ok = true
 	sql = rewrite.Tables(s.sql, s.facts, func(reference dialect.TableRef) string {
 		table := b.table(r, s.at, reference.Path)
@@ -140,7 +161,8 @@ func (b *binding) qualify(r *relation, s *snippet) (sql string, ok bool) {
 func (b *binding) table(r *relation, at config.Position, name []string) *schema.Table {
 	table := b.tables[b.quotePath(name)]
 	if table == nil || len(table.Columns) == 0 {
-		b.found.add(at, "dataset %s: connection %s has no table or view %s that its login can read", r.Name, r.Connection, strings.Join(name, "."))
+		const missing = "dataset %s: connection %s has no table or view %s that its login can read"
+		r.reject(at, missing, r.Name, r.Connection, strings.Join(name, "."))
 		return nil
 	}
 	r.tables = append(r.tables, table)

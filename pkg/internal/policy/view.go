@@ -11,7 +11,9 @@ import (
 	"warehouse-mcp/pkg/internal/sql/schema"
 )
 
-// View is a dataset as one role's queries read it.
+// View is a dataset as one role's queries read it:
+//
+//	SELECT id, <pseudonym of email> AS email FROM crm.users WHERE <row filter> <barrier>
 type View struct {
 	*Grant
 	// Schema has the name and type of each of the grant's columns, in order.
@@ -33,7 +35,7 @@ type View struct {
 	uniqueKeys [][]string
 	// attributes are those that the view's conditions compare.
 	attributes []attributeUse
-	// conditions holds the places of those conditions.
+	// conditions holds the places of those conditions in the configuration.
 	conditions []config.Position
 }
 
@@ -41,50 +43,46 @@ type View struct {
 type output struct {
 	name, alias string
 	sql         sqlWriter
+	t           schema.Type
 	mask        masked.Mask
-	// collated is masked.Column.Collated, and zoned is set for a mask that moves with the session's time zone.
-	collated, zoned bool
+	// computed is set when even the raw value is an expression, and not just a column.
+	computed bool
+	// collated is described at masked.Column.
+	collated bool
+	// zoned is set for a mask whose values depend on the session's time zone.
+	zoned bool
 	// hidesLength is set for a mask over values whose lengths a count of bytes would tell.
 	hidesLength bool
-	computed    bool
 }
 
-// sqlWriter writes policy SQL, and binds the values that it needs.
-type sqlWriter func(*Binder) string
+func (o output) isMasked() bool { return o.mask != masked.None }
 
-func fixed(sql string) sqlWriter { return func(*Binder) string { return sql } }
-
-// SQL writes the view's SELECT for the binder's caller.
-func (v *View) SQL(b *Binder, decision barrier.Decision) string {
-	var out strings.Builder
-	out.WriteString(selectKeyword)
+// CTE writes the view for one reference to its dataset, and declares its parameters in params.
+func (v *View) CTE(params *Parameters, decision barrier.Decision) dialect.View {
+	var cte dialect.View
+	var sql strings.Builder
+	sql.WriteString(selectKeyword)
 	for i, o := range v.outputs {
 		if i > 0 {
-			out.WriteString(", ")
+			sql.WriteString(", ")
 		}
-		out.WriteString(o.sql(b) + " AS " + o.alias)
-	}
-	out.WriteString(" FROM " + v.from)
-	if v.filter != nil {
-		out.WriteString(" WHERE " + v.filter.sqlOr(b, "1 = 0"))
-		for _, test := range decision.Tests {
-			out.WriteString(" AND " + test)
-		}
-	}
-	if v.barrier != "" && !decision.Omit {
-		out.WriteString(" " + v.barrier)
-	}
-	return out.String()
-}
-
-// CTE writes the view for package rewrite.
-func (v *View) CTE(b *Binder, decision barrier.Decision) dialect.View {
-	cte := dialect.View{SQL: v.SQL(b, decision), HasBarrier: v.barrier != "" && !decision.Omit}
-	for _, o := range v.outputs {
-		if o.mask != masked.None || o.computed {
+		sql.WriteString(o.sql(params) + " AS " + o.alias)
+		if o.isMasked() || o.computed {
 			cte.Computed = append(cte.Computed, o.name)
 		}
 	}
+	sql.WriteString(" FROM " + v.from)
+	if v.filter != nil {
+		sql.WriteString(" WHERE " + v.filter.sql(params))
+		for _, pushed := range decision.Tests {
+			sql.WriteString(" AND " + pushed)
+		}
+	}
+	cte.HasBarrier = v.barrier != "" && !decision.Omit
+	if cte.HasBarrier {
+		sql.WriteString(" " + v.barrier)
+	}
+	cte.SQL = sql.String()
 	return cte
 }
 
@@ -100,70 +98,11 @@ func (v *View) Narrowed(reads func(column string) bool) *View {
 }
 
 // Datasets adapts views to what a dialect asks while it parses.
-func Datasets(views map[string]*View) func(name string) []schema.Column {
+func Datasets(views map[string]*View) dialect.Datasets {
 	return func(name string) []schema.Column {
 		if view := views[name]; view != nil {
 			return view.Schema
 		}
 		return nil
 	}
-}
-
-func (b *binding) roleViews(access *Access, connection string) map[string]*View {
-	views := map[string]*View{}
-	for _, name := range access.On(connection) {
-		grant := access.Dataset(name)
-		if len(grant.Columns) == 0 {
-			b.found.add(access.role.At, "role %s can see no column of dataset %s; take the dataset from the role", access.role.Name, name)
-		} else if r := b.relations[name]; r.from != "" {
-			views[name] = b.newView(r, grant, access.role)
-		}
-	}
-	return views
-}
-
-// openViews are those of a role that sees everything, on which metrics are checked.
-func (b *binding) openViews() map[string]*View {
-	everything := &Access{role: &config.Role{PIIClearance: true}, words: map[string]bool{}}
-	views := map[string]*View{}
-	for name, r := range b.relations {
-		if r.from != "" {
-			views[name] = b.newView(r, everything.grantColumns(r.dataset), everything.role)
-		}
-	}
-	return views
-}
-
-func (b *binding) newView(r *relation, grant *Grant, role *config.Role) *View {
-	v := &View{Grant: grant, Tables: slices.Clone(r.tables), from: r.from, Exposure: barrier.Dataset{Stored: r.stored, Columns: map[string]barrier.Column{}}}
-	v.uniqueKeys = r.keys
-	if source, filtered := rowFilter(role, r.Name); filtered {
-		v.filter, v.Exposure.JoinsToFilter = b.compile(v, r, role, source), r.joinsToFilter(source)
-	}
-	if v.HidesRows = grant.Filtered || !r.stored; v.HidesRows {
-		v.barrier = b.dialect.Barrier()
-	}
-	for _, declared := range grant.Columns {
-		raw, found := r.fields[declared.Name]
-		if !found {
-			continue // reported, so the view is never used
-		}
-		var personal *predicate
-		if declared.PIIWhen.Text != "" {
-			// It is compiled for a cleared role too, so that its mistakes are always found.
-			personal = b.compileNegated(v, r, role, declared.PIIWhen)
-		}
-		o, t := output{name: declared.Name, sql: fixed(raw.sql), computed: declared.SQL.Text != ""}, raw.Type
-		if !role.PIIClearance && (declared.PII || declared.FreeText || personal != nil) {
-			o, t = b.maskedOutput(declared, raw, personal)
-		}
-		b.expose(v, declared, raw, o.mask != masked.None)
-		o.alias = b.dialect.Quote(declared.Name)
-		v.outputs, v.Schema = append(v.outputs, o), append(v.Schema, schema.Column{Name: declared.Name, Type: t, NotNull: raw.NotNull})
-	}
-	b.exposeUnfenced(v, r, role)
-	if !role.PIIClearance {
-		v.Counting = b.counting(v, r)
-	}
-	return v
 }

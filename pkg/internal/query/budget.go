@@ -7,13 +7,16 @@ import (
 	"warehouse-mcp/pkg/internal/limits/budget"
 )
 
-// reserve charges an estimate to the caller's daily budget.
-func (s *session) reserve(_ context.Context, estimate engine.Estimate) (engine.Allowance, error) {
-	// What is left tells of every query so far, on whichever dataset and connection.
-	// It counts whole mebibytes, which is too coarse to tell a masked value's length.
-	key := budget.Key{Name: s.caller.Name, Limit: s.caller.Limits.BytesPerDay, HidesSizes: len(s.access.Connections) > 1}
-	for _, view := range s.views {
-		key.HidesSizes = key.HidesSizes || view.HidesRows
+// reserveBytes makes an engine.Query's Reserve, which charges an estimate to the caller's daily budget.
+func (c *toolCall) reserveBytes(views *roleViews) func(context.Context, engine.Estimate) (engine.Allowance, error) {
+	return func(_ context.Context, estimate engine.Estimate) (engine.Allowance, error) {
+		// The budget that is left reflects every query so far, on any dataset and connection, so
+		// it is withheld if any of them may hide rows. It counts whole mebibytes, which is too
+		// coarse to tell a masked value's length.
+		key := budget.Key{Name: c.caller.Name, Limit: c.caller.Limits.BytesPerDay, HidesSizes: len(c.access.Connections) > 1}
+		for _, view := range views.byDataset {
+			key.HidesSizes = key.HidesSizes || view.HidesRows
+		}
+		return c.service.options.Budgets.Reserve(c.service.options.Redis, key, estimate)
 	}
-	return s.options.Budgets.Reserve(s.options.Redis, key, estimate)
 }

@@ -3,6 +3,8 @@ package query
 import (
 	"context"
 	"errors"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"warehouse-mcp/pkg/config"
@@ -11,116 +13,118 @@ import (
 	"warehouse-mcp/pkg/internal/policy"
 )
 
-const (
-	bindTimeout = 10 * time.Minute
-	// rebindPause keeps callers from hammering a warehouse that is down.
-	rebindPause = time.Second
-	// maxTries bounds how often one call starts, while its tables keep changing.
-	maxTries = 3
-)
+// rebindPause keeps callers from hammering a warehouse that is down.
+const rebindPause = time.Second
 
-// errRebound makes a call start again, on the views of tables that have changed.
-var errRebound = errors.New("the datasets were bound again")
+// errCatalogReplaced makes a call start again, on the views of tables that have changed.
+var errCatalogReplaced = errors.New("the datasets were bound again")
 
-// attempt is one try at binding, which all waiting calls share.
-type attempt struct {
+// boundWarehouse is a warehouse with one configuration's datasets bound to it.
+type boundWarehouse struct {
+	*Warehouse
+	// name is the connection's.
+	name string
+	// catalog is nil until the warehouse has answered, and every dataset has fitted.
+	catalog atomic.Pointer[policy.Catalog]
+	// inherited is set when the configuration before had the same views of this warehouse.
+	inherited bool
+
+	mu          sync.Mutex
+	lastAttempt *bindAttempt
+}
+
+// bindAttempt is one try at binding, which all waiting calls share.
+type bindAttempt struct {
 	done  chan struct{}
 	err   error
 	ended time.Time
 }
 
-// catalogOf returns a connection's views, and binds them first if it must.
-func (s *Service) catalogOf(ctx context.Context, l *link) (*policy.Catalog, error) {
-	if catalog := l.catalog.Load(); catalog != nil {
+// holdsOffAnother reports whether the attempt is under way, or has only just failed.
+func (a *bindAttempt) holdsOffAnother() bool {
+	return a.ended.IsZero() || a.err != nil && time.Since(a.ended) < rebindPause
+}
+
+// catalogOf returns a warehouse's catalog, and binds it first if it must.
+func (s *Service) catalogOf(ctx context.Context, w *boundWarehouse) (*policy.Catalog, error) {
+	if catalog := w.catalog.Load(); catalog != nil {
 		return catalog, nil
 	}
 	select {
-	case <-s.tryBind(l, nil).done:
+	case <-s.startBind(w, nil).done:
 	case <-ctx.Done():
 	}
-	if catalog := l.catalog.Load(); catalog != nil {
+	if catalog := w.catalog.Load(); catalog != nil {
 		return catalog, nil
 	}
 	return nil, fault.New(fault.Unavailable, "%s", engine.Unavailable("").Summary)
 }
 
-// rebind replaces the session's catalog, one of whose tables has changed, and
-// then gives errRebound. If it cannot, the old catalog serves the other tables.
-func (s *session) rebind(ctx context.Context) error {
+// rebind replaces a catalog one of whose tables has changed, and then gives
+// errCatalogReplaced. If it cannot, the old catalog goes on serving the other tables.
+func (c *toolCall) rebind(ctx context.Context, views *roleViews) error {
 	if ctx.Err() != nil {
-		return s.timeout(ctx)
+		return c.timeout(ctx)
 	}
-	try := s.tryBind(s.link, s.catalog)
+	attempt := c.service.startBind(views.warehouse, views.catalog)
 	select {
-	case <-try.done:
+	case <-attempt.done:
 	case <-ctx.Done():
 		return fault.New(fault.Unavailable, "%s", engine.TablesChanged().Summary)
 	}
-	if try.err == nil {
-		return errRebound
+	if attempt.err == nil {
+		return errCatalogReplaced
 	}
-	if _, ok := errors.AsType[config.Problems](try.err); !ok {
+	if _, ok := errors.AsType[config.Problems](attempt.err); !ok {
 		return fault.New(fault.Unavailable, "%s", engine.Unavailable("").Summary)
 	}
-	return fault.New(fault.Unavailable, "a table has changed and no longer fits the gateway's configuration; its operator can find the cause in the log")
+	return fault.New(fault.Unavailable,
+		"a table has changed and no longer fits the gateway's configuration; its operator can find the cause in the log")
 }
 
-// tryBind starts an attempt to replace the outdated catalog, which is nil at
-// first, unless one is under way, has only just failed or has replaced it.
-// It runs apart from any call, so that a short time-out cannot starve it.
-func (s *Service) tryBind(l *link, outdated *policy.Catalog) *attempt {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	try := &attempt{done: make(chan struct{})}
-	if l.catalog.Load() != outdated {
-		close(try.done)
-		return try
+// startBind returns an attempt to replace the outdated catalog, which is nil at
+// first. The attempt runs apart from any call, so that a short timeout cannot starve it.
+func (s *Service) startBind(w *boundWarehouse, outdated *policy.Catalog) *bindAttempt {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	attempt := &bindAttempt{done: make(chan struct{})}
+	if w.catalog.Load() != outdated {
+		close(attempt.done) // another call has replaced it
+		return attempt
 	}
-	previous := l.attempt
-	if previous != nil && (previous.ended.IsZero() || previous.err != nil && time.Since(previous.ended) < rebindPause) {
+	previous := w.lastAttempt
+	if previous != nil && previous.holdsOffAnother() {
 		return previous
 	}
-	l.attempt = try
+	w.lastAttempt = attempt
 	go func() {
-		defer close(try.done)
-		err := s.bind(l)
-		// The first attempt is Connect's to report, unless Connect left it out.
-		if previous != nil || l.unchanged {
-			s.logBind(l, outdated != nil, previous, err)
-		}
+		defer close(attempt.done)
+		catalog, err := Probe(s.lifetime, s.policy, w.name, w.Backend)
 		// A rejected configuration must not mark the warehouse down: it may serve another.
 		if err == nil {
-			l.up.Store(true)
+			w.catalog.Store(catalog)
+			w.up.Store(true)
 		}
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		try.err, try.ended = err, time.Now()
+		// Connect reports the first attempt, unless the warehouse was inherited.
+		if previous != nil || w.inherited {
+			s.logBind(w, outdated != nil, previous, err)
+		}
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		attempt.err, attempt.ended = err, time.Now()
 	}()
-	return try
-}
-
-func (s *Service) bind(l *link) error {
-	if err := l.ping(s.life, firstContactTimeout); err != nil {
-		return err
-	}
-	ctx, cancel := context.WithTimeout(s.life, bindTimeout)
-	defer cancel()
-	catalog, err := s.policy.Bind(ctx, l.name, l.Backend)
-	if err == nil {
-		l.catalog.Store(catalog)
-	}
-	return err
+	return attempt
 }
 
 // logBind tells the operator of a change of tables, and of each failure once.
-func (s *Service) logBind(l *link, tablesChanged bool, previous *attempt, err error) {
-	repeated := err != nil && previous != nil && previous.err != nil && operatorText(err) == operatorText(previous.err)
-	switch log := s.options.Log.With("connection", l.name); {
-	case repeated || s.life.Err() != nil:
+func (s *Service) logBind(w *boundWarehouse, tablesChanged bool, previous *bindAttempt, err error) {
+	repeated := err != nil && previous != nil && previous.err != nil && OperatorText(err) == OperatorText(previous.err)
+	switch log := s.options.Log.With("connection", w.name); {
+	case repeated || s.lifetime.Err() != nil:
 	case err != nil && tablesChanged:
-		log.Error("a table has changed, and its datasets cannot be used", "error", operatorText(err))
+		log.Error("a table has changed, and its datasets cannot be used", "error", OperatorText(err))
 	case err != nil:
-		log.Error("a connection cannot be used", "error", operatorText(err))
+		log.Error("a connection cannot be used", "error", OperatorText(err))
 	case tablesChanged:
 		log.Info("a table has changed, and the configuration still fits it")
 	}

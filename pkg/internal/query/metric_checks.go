@@ -7,29 +7,33 @@ import (
 	"warehouse-mcp/pkg/internal/query/semantic"
 )
 
-// doubts asks the warehouse what could make a plan's numbers wrong: values that
-// cannot be read, and keys that repeat. It asks through the caller's own views,
-// so nothing hidden plays a part.
-func (s *session) doubts(ctx context.Context, plan *semantic.Plan) ([]string, error) {
-	j := s.newJob(0)
-	unreadable, err := s.countsAsNotices(ctx, j, plan.UnreadableSQL(j.binder.Bind), plan.UnreadableNotices)
+// checkData asks the warehouse for what could make a plan's numbers wrong: values
+// that cannot be read, and join keys that repeat. It returns a notice of each. It
+// asks through the caller's own views, so nothing hidden plays a part.
+func (c *toolCall) checkData(ctx context.Context, execute executor, views *roleViews, plan *semantic.Plan) ([]string, error) {
+	stmt := c.newStatement(views, 0)
+	unreadable, err := c.runCheck(ctx, execute, stmt.withGatewaySQL(plan.UnreadableSQL(stmt.argument)), plan.UnreadableNotices)
 	if err != nil {
 		return nil, err
 	}
-	repeats, err := s.countsAsNotices(ctx, s.newJob(0), plan.RepeatsSQL(), plan.RepeatNotices)
+	repeats, err := c.runCheck(ctx, execute, c.newStatement(views, 0).withGatewaySQL(plan.RepeatsSQL()), plan.RepeatNotices)
 	return append(unreadable, repeats...), err
 }
 
-// countsAsNotices runs a query for one row of counts, if there is one to run.
-func (s *session) countsAsNotices(ctx context.Context, j *job, sql string, tell func(rows []byte) ([]string, error)) ([]string, error) {
-	if sql == "" {
+// noticesOf words the one row of counts that a check returns.
+type noticesOf func(rows []byte) ([]string, error)
+
+// runCheck runs a check, unless the plan needs none and gave no SQL.
+func (c *toolCall) runCheck(ctx context.Context, execute executor, stmt *statement, notices noticesOf) ([]string, error) {
+	if stmt.sql == "" {
 		return nil, nil
 	}
-	j.caps.MaxChars = math.MaxInt32 // the caller does not get the row
-	table, err := s.runOwn(ctx, j, sql)
+	// The caller does not get the row, so it is neither capped nor audited as returned.
+	stmt.caps.MaxChars = math.MaxInt32
+	table, err := execute(ctx, stmt)
 	if err != nil {
 		return nil, err
 	}
-	s.record.Rows -= table.RowCount
-	return tell(table.Rows)
+	c.record.Rows -= table.RowCount
+	return notices(table.Rows)
 }

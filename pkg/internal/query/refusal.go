@@ -15,49 +15,56 @@ import (
 // maxDetailBytes bounds a message that quotes the caller.
 const maxDetailBytes = 600
 
-// refusal turns a backend's failure into what the caller may read.
-func (s *session) refusal(ctx context.Context, j *job, err error) error {
+// refusal turns an error of run into what the caller may read.
+func (c *toolCall) refusal(ctx context.Context, views *roleViews, checked *checkedSQL, err error) error {
 	failure, ok := errors.AsType[*engine.Failure](err)
-	if !ok {
+	switch {
+	case !ok:
 		return err
+	case failure.TablesChanged:
+		return c.rebind(ctx, views)
+	case failure.Code == fault.Timeout:
+		return c.timeout(ctx)
+	case failure.Code == fault.Unavailable:
+		views.warehouse.up.Store(false)
+	case failure.Code == fault.Internal:
+		c.service.options.Log.Error("a query failed",
+			"request_id", c.record.RequestID, "connection", views.warehouse.name, "error", failure.Summary)
 	}
-	if failure.TablesChanged {
-		return s.rebind(ctx)
-	}
-	switch failure.Code {
-	case fault.Timeout:
-		return s.timeout(ctx)
-	case fault.Unavailable:
-		s.link.up.Store(false)
-	case fault.Internal:
-		s.options.Log.Error("a query failed", "request_id", s.record.RequestID, "connection", s.link.name, "error", failure.Summary)
-	}
-	text := strings.ToLower(j.sql)
-	foreign := func(quote string) bool {
-		quote = strings.ToLower(quote)
-		return strings.HasPrefix(quote, dialect.ReservedPrefix) || !strings.Contains(text, quote) && !s.access.Knows(quote)
-	}
-	if failure.Detail == "" || len(failure.Detail) > maxDetailBytes || slices.ContainsFunc(failure.Quotes, foreign) {
+	if !views.mayShowDetail(failure, checked) {
 		return fault.New(failure.Code, "%s", failure.Summary)
 	}
-	hint := ""
-	if failure.UnknownColumn != "" {
-		var columns []string
-		for _, dataset := range j.datasets {
-			for _, column := range s.views[dataset].Columns {
-				columns = append(columns, column.Name)
-			}
-		}
-		if !slices.Contains(columns, failure.UnknownColumn) {
-			hint = suggest.Hint(failure.UnknownColumn, columns)
-		}
-	}
-	return fault.New(failure.Code, "%s%s", failure.Detail, hint)
+	return fault.New(failure.Code, "%s%s", failure.Detail, views.columnHint(failure.UnknownColumn, checked))
 }
 
-func (s *session) timeout(ctx context.Context) error {
+// mayShowDetail reports whether the caller wrote, or can see, each name that a failure's detail quotes.
+func (v *roleViews) mayShowDetail(failure *engine.Failure, checked *checkedSQL) bool {
+	text := strings.ToLower(checked.text)
+	isSecret := func(quote string) bool {
+		quote = strings.ToLower(quote)
+		return strings.HasPrefix(quote, dialect.ReservedPrefix) || !strings.Contains(text, quote) && !v.access.Knows(quote)
+	}
+	return failure.Detail != "" && len(failure.Detail) <= maxDetailBytes && !slices.ContainsFunc(failure.Quotes, isSecret)
+}
+
+// columnHint suggests a visible column in place of one that the engine did not find.
+func (v *roleViews) columnHint(unknown string, checked *checkedSQL) string {
+	var columns []string
+	for _, dataset := range checked.datasets {
+		for _, column := range v.byDataset[dataset].Columns {
+			columns = append(columns, column.Name)
+		}
+	}
+	if unknown == "" || slices.Contains(columns, unknown) {
+		return ""
+	}
+	return suggest.Hint(unknown, columns)
+}
+
+func (c *toolCall) timeout(ctx context.Context) error {
 	if errors.Is(ctx.Err(), context.Canceled) {
 		return fault.New(fault.Timeout, "the call was cancelled before its query ended")
 	}
-	return fault.New(fault.Timeout, "the query ran past the limit of %s and was cancelled; filter or aggregate earlier, or read fewer rows", s.caller.Limits.Timeout)
+	return fault.New(fault.Timeout, "the query ran past the limit of %s and was cancelled; filter or aggregate earlier, or read fewer rows",
+		c.caller.Limits.Timeout)
 }

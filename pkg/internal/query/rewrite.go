@@ -1,6 +1,7 @@
 package query
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -8,82 +9,92 @@ import (
 	"warehouse-mcp/pkg/internal/policy"
 	"warehouse-mcp/pkg/internal/sql/barrier"
 	"warehouse-mcp/pkg/internal/sql/dialect"
-	"warehouse-mcp/pkg/internal/sql/guard"
 	"warehouse-mcp/pkg/internal/sql/rewrite"
 	"warehouse-mcp/pkg/internal/sql/schema"
 )
 
-// rewrite puts each dataset behind the caller's view of it.
-func (s *session) rewrite(j *job) (engine.Query, error) {
-	var err error
-	if j.datasets, err = guard.Datasets(j.statement.Facts(), s.access.On(s.link.name)); err != nil {
-		return engine.Query{}, err
+// rewriteOptions is all, beside the text and the role's views, that changes the engine's SQL.
+type rewriteOptions struct {
+	maxRows int
+	// arguments counts the placeholders that the text has of its own.
+	arguments   int
+	listLengths policy.ListLengths
+	// These are described at statement.
+	counting               *policy.Counting
+	inUTC, keepAllBarriers bool
+}
+
+func (c *toolCall) rewriteOptions(stmt *statement) rewriteOptions {
+	return rewriteOptions{
+		maxRows: stmt.caps.MaxRows, arguments: len(stmt.arguments), listLengths: policy.ListLengthsOf(c.caller),
+		counting: stmt.counting, inUTC: stmt.inUTC, keepAllBarriers: stmt.keepAllBarriers,
 	}
-	s.read(j.datasets...)
-	views := s.viewsFor(j)
-	hidesRows := slices.ContainsFunc(j.datasets, func(name string) bool { return views[name].HidesRows })
-	if hidesRows {
-		if err := s.avertHazards(j, views); err != nil {
-			return engine.Query{}, err
-		}
+}
+
+// compiledSQL is a statement in the engine's terms. It holds no value of a key's
+// and nothing changes it, so it serves any key of the role with the same options.
+type compiledSQL struct {
+	sql        dialect.Assembled
+	parameters *policy.Parameters
+	// These are described at engine.Query.
+	tables                       []*schema.Table
+	inUTC, hidesRows, hidesSizes bool
+	// relaxesBarriers is set when a barrier was left out, or has predicates pushed inside it.
+	relaxesBarriers bool
+	maskNotice      string
+}
+
+// rewrite puts the role's view in place of each dataset that the text names.
+func (v *roleViews) rewrite(checked *checkedSQL, options rewriteOptions) (*compiledSQL, error) {
+	d, views := v.warehouse.Dialect, v.narrowedFor(checked, options.counting)
+	compiled := &compiledSQL{parameters: policy.NewParameters(d, options.listLengths, options.arguments), inUTC: options.inUTC}
+	for _, name := range checked.datasets {
+		view := views[name]
+		compiled.tables = append(compiled.tables, view.Tables...)
+		compiled.inUTC = compiled.inUTC || view.NeedsUTC()
+		compiled.hidesRows = compiled.hidesRows || view.HidesRows
+		compiled.hidesSizes = compiled.hidesSizes || view.HidesSizes()
 	}
 	var decisions map[dialect.Span]barrier.Decision
-	if hidesRows && !j.keepsBarriers {
-		decisions = barrier.Plan(s.link.Dialect, j.statement, func(name string) *barrier.Dataset { return &views[name].Exposure })
+	if compiled.hidesRows {
+		exposure := func(name string) *barrier.Dataset { return &views[name].Exposure }
+		if err := avoidHazards(d, barrier.Hazards(d, checked.parsed, exposure), checked, views); err != nil {
+			return nil, err
+		}
+		if !options.keepAllBarriers {
+			decisions = barrier.Plan(d, checked.parsed, exposure)
+		}
 	}
-	j.shortcuts = len(decisions) > 0
-	viewSQL := func(table dialect.TableRef) dialect.View {
-		return views[table.Path[0]].CTE(j.binder, decisions[table.Span])
+	viewOf := func(table dialect.TableRef) dialect.View {
+		return views[table.Path[0]].CTE(compiled.parameters, decisions[table.Span])
 	}
-	assembled := rewrite.Query(j.sql, j.statement, viewSQL, j.caps.MaxRows+1)
-	values, err := j.binder.Values()
-	var tables []*schema.Table
-	for _, name := range j.datasets {
-		tables = append(tables, s.views[name].Tables...)
-	}
-	inUTC := j.inUTC || slices.ContainsFunc(j.datasets, func(name string) bool { return views[name].NeedsUTC() })
-	if inUTC {
-		s.noteUTC(j)
-	}
-	return engine.Query{
-		UTC: inUTC, SQL: assembled.SQL, NamesSQL: assembled.NamesSQL, Views: assembled.Views, Values: values, Caps: j.caps, Tables: tables,
-		Role: s.caller.Role.Name, Key: s.caller.Name, HidesRows: hidesRows,
-		HidesSizes: slices.ContainsFunc(j.datasets, func(name string) bool { return views[name].HidesSizes() }),
-	}, err
+	// One row past the cap shows that the result was cut.
+	compiled.sql = rewrite.Query(checked.text, checked.parsed, viewOf, options.maxRows+1)
+	compiled.relaxesBarriers, compiled.maskNotice = len(decisions) > 0, v.maskNotice(checked)
+	return compiled, nil
 }
 
-// avertHazards stands in for the barrier on an engine that has none. A caller's
-// expression that could fail on a hidden row is refused. An operator's, which no
-// caller can mend, has its inputs guarded in views.
-func (s *session) avertHazards(j *job, views map[string]*policy.View) error {
-	hazards := barrier.Hazards(s.link.Dialect, j.statement, func(name string) *barrier.Dataset { return &views[name].Exposure })
-	if len(hazards) == 0 {
-		return nil
-	}
-	if !j.own {
-		return barrier.Refusal(hazards)
-	}
-	for name, view := range views {
-		views[name] = view.Guarded(func(column string) bool {
-			read := dialect.ColumnRef{Dataset: name, Column: s.link.Dialect.ColumnKey(column)}
-			return slices.ContainsFunc(hazards, func(h dialect.Hazard) bool { return slices.Contains(h.Reads, read) })
-		})
-	}
-	return nil
+// needsBarriersAfter reports whether a run that ended in err is to be repeated with
+// every barrier. No expression that can fail met a hidden row, but the sheer size
+// of hidden rows may have exhausted the engine. No other error is retried, since a
+// caller's own expression could then time hidden rows.
+func (c *compiledSQL) needsBarriersAfter(err error) bool {
+	failure, ok := errors.AsType[*engine.Failure](err)
+	return ok && failure.OutOfRoom && c.relaxesBarriers
 }
 
-// viewsFor gives the view of each dataset that a job reads.
-func (s *session) viewsFor(j *job) map[string]*policy.View {
-	facts, text := j.statement.Facts(), strings.ToLower(j.sql)
+// narrowedFor gives the view of each dataset that the text reads, with only the columns that it may read.
+func (v *roleViews) narrowedFor(checked *checkedSQL, counting *policy.Counting) map[string]*policy.View {
+	facts, text := checked.parsed.Facts(), strings.ToLower(checked.text)
 	// The text finds a name in any syntax, and the facts find it in any spelling.
 	mayRead := func(column string) bool {
-		return slices.Contains(facts.Columns, s.link.Dialect.ColumnKey(column)) || strings.Contains(text, strings.ToLower(column))
+		return slices.Contains(facts.Columns, v.warehouse.Dialect.ColumnKey(column)) || strings.Contains(text, strings.ToLower(column))
 	}
-	views := make(map[string]*policy.View, len(j.datasets))
-	for _, name := range j.datasets {
-		view := s.views[name]
-		if j.counting != nil && j.counting.Name == name {
-			view = j.counting.View
+	views := make(map[string]*policy.View, len(checked.datasets))
+	for _, name := range checked.datasets {
+		view := v.byDataset[name]
+		if counting != nil && counting.Name == name {
+			view = counting.View
 		}
 		if !facts.AllColumns {
 			view = view.Narrowed(mayRead)
@@ -91,4 +102,34 @@ func (s *session) viewsFor(j *job) map[string]*policy.View {
 		views[name] = view
 	}
 	return views
+}
+
+// avoidHazards stands in for the barrier on an engine that has none. A caller's
+// expression that could fail on a hidden row, such as 1 / amount, is refused. No
+// caller can mend a metric, so its inputs become NULL in hidden rows instead.
+func avoidHazards(d dialect.Dialect, hazards []dialect.Hazard, checked *checkedSQL, views map[string]*policy.View) error {
+	if len(hazards) == 0 {
+		return nil
+	}
+	if !checked.byGateway {
+		return barrier.Refusal(hazards)
+	}
+	for name, view := range views {
+		views[name] = view.NullInHiddenRows(func(column string) bool {
+			read := dialect.ColumnRef{Dataset: name, Column: d.ColumnKey(column)}
+			return slices.ContainsFunc(hazards, func(h dialect.Hazard) bool { return slices.Contains(h.Reads, read) })
+		})
+	}
+	return nil
+}
+
+// maskNotice says where a caller's SQL takes masked values for real ones, as in ORDER BY email.
+// A metric query gets that notice from its plan.
+func (v *roleViews) maskNotice(checked *checkedSQL) string {
+	if checked.byGateway || !slices.ContainsFunc(checked.datasets, func(name string) bool { return v.byDataset[name].HasMasks() }) {
+		return ""
+	}
+	uses := policy.MaskUses(v.warehouse.Dialect.Syntax(), v.byDataset)
+	uses.Trace(checked.text)
+	return uses.Notice()
 }

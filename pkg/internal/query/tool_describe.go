@@ -28,6 +28,7 @@ type DatasetDescription struct {
 	Notice     string                 `json:"notice,omitempty"`
 }
 
+// ColumnDescription is a column that the caller can see.
 type ColumnDescription struct {
 	Name          string `json:"name"`
 	Type          string `json:"type"`
@@ -38,6 +39,7 @@ type ColumnDescription struct {
 	FreeText      bool   `json:"free_text"`
 }
 
+// ReferenceDescription maps columns to those of another dataset.
 type ReferenceDescription struct {
 	Name    string            `json:"name"`
 	Dataset string            `json:"dataset"`
@@ -53,17 +55,27 @@ type PathDescription struct {
 
 // DescribeDataset gives a dataset's columns and a few of its rows.
 func (s *Service) DescribeDataset(ctx context.Context, call Call, name string) (*DatasetDescription, error) {
-	return serve(ctx, s, call, func(ctx context.Context, v *visit) (*DatasetDescription, error) {
-		session, view, err := v.openDataset(ctx, name)
+	return serve(ctx, s, call, func(ctx context.Context, c *toolCall, execute executor) (*DatasetDescription, error) {
+		views, err := c.openDataset(ctx, name)
 		if err != nil {
 			return nil, err
 		}
-		return session.describe(ctx, view)
+		view := views.byDataset[name]
+		d := s.describe(view)
+		if s.options.Config.Toolset == config.ToolsetWarehouse {
+			if err := c.addPaths(d, view.Grant); err != nil {
+				return nil, err
+			}
+		}
+		return d, c.addSampleRows(ctx, execute, views, d)
 	})
 }
 
-func (s *session) describe(ctx context.Context, view *policy.View) (*DatasetDescription, error) {
-	d := DatasetDescription{DatasetSummary: s.summarize(view.Grant), References: []ReferenceDescription{}, RowPolicy: view.Filtered, SampleRows: json.RawMessage("[]")}
+func (s *Service) describe(view *policy.View) *DatasetDescription {
+	d := &DatasetDescription{
+		DatasetSummary: s.summarize(view.Grant), References: []ReferenceDescription{},
+		RowPolicy: view.Filtered, SampleRows: json.RawMessage("[]"),
+	}
 	for i, column := range view.Columns {
 		d.Columns = append(d.Columns, ColumnDescription{
 			Name:          column.Name,
@@ -71,52 +83,53 @@ func (s *session) describe(ctx context.Context, view *policy.View) (*DatasetDesc
 			Description:   column.Description,
 			NotNull:       view.Schema[i].NotNull,
 			PrimaryKey:    slices.Contains(view.PrimaryKey, column.Name),
-			Pseudonymized: !s.caller.Role.PIIClearance && (column.PII || column.PIIWhen.Text != ""),
-			FreeText:      column.FreeText,
+			Pseudonymized: view.Protection(column.Name).HasPseudonyms(),
+			// A cleared role is told too, since the text may hold anything.
+			FreeText: policy.DefaultProtection(column).Mask == policy.Redacted,
 		})
 	}
 	for _, reference := range view.References {
 		d.References = append(d.References, ReferenceDescription{reference.Name, reference.Dataset, reference.Columns})
 	}
-	if s.options.Config.Toolset == config.ToolsetWarehouse {
-		if err := s.addPaths(&d, view.Grant); err != nil {
-			return nil, err
-		}
-	}
-	withoutSamples, err := result.Marshal(d)
+	return d
+}
+
+func (c *toolCall) addSampleRows(ctx context.Context, execute executor, views *roleViews, d *DatasetDescription) error {
+	soFar, err := d.JSON()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	j := s.newJob(utf8.RuneCount(withoutSamples))
-	j.caps.MaxRows = min(sampleRows, j.caps.MaxRows)
-	table, err := s.runOwn(ctx, j, "SELECT * FROM "+s.link.Dialect.Quote(view.Name)+" LIMIT "+strconv.Itoa(sampleRows))
+	stmt := c.newStatement(views, utf8.RuneCount(soFar))
+	stmt.caps.MaxRows = min(sampleRows, stmt.caps.MaxRows)
+	sql := "SELECT * FROM " + views.warehouse.Dialect.Quote(d.Name) + " LIMIT " + strconv.Itoa(sampleRows)
+	table, err := execute(ctx, stmt.withGatewaySQL(sql))
 	switch {
 	case err == nil:
 		d.SampleRows = table.Rows
 		if table.CutBySize || table.CutCells > 0 {
-			d.note("The sample rows were cut to fit the size caps.")
+			d.addNotice("The sample rows were cut to fit the size caps.")
 		}
-	case isPartial(err):
-		d.note("Sample rows are left out: " + fault.From(err).Message + ".")
+	case leavesReplyUseful(err):
+		d.addNotice("Sample rows are left out: " + fault.From(err).Message + ".")
 	default:
-		return nil, err
+		return err
 	}
-	return &d, nil
+	return nil
 }
 
-func (d *DatasetDescription) note(sentence string) {
+func (d *DatasetDescription) addNotice(sentence string) {
 	d.Notice = strings.TrimSpace(d.Notice + " " + sentence)
 }
 
 // addPaths gives the paths at most half of the room that is left, and the
 // sample rows the rest.
-func (s *session) addPaths(d *DatasetDescription, from *policy.Grant) error {
-	soFar, err := result.Marshal(d)
+func (c *toolCall) addPaths(d *DatasetDescription, from *policy.Grant) error {
+	soFar, err := d.JSON()
 	if err != nil {
 		return err
 	}
-	room := (s.caller.Limits.MaxResultChars - envelopeChars - utf8.RuneCount(soFar)) / 2
-	routes, cut := semantic.Routes(s.access, from)
+	room := (c.caller.Limits.MaxResultChars - envelopeChars - utf8.RuneCount(soFar)) / 2
+	routes, cut := semantic.Routes(c.access, from)
 	for _, route := range routes {
 		path := PathDescription{Path: route.Path, Dataset: route.End.Name}
 		for _, column := range route.End.Columns {
@@ -126,19 +139,20 @@ func (s *session) addPaths(d *DatasetDescription, from *policy.Grant) error {
 		if err != nil {
 			return err
 		}
-		if room -= utf8.RuneCount(entry) + 1; room < 0 {
+		room -= utf8.RuneCount(entry) + 1
+		if room < 0 {
 			break
 		}
 		d.Paths = append(d.Paths, path)
 	}
 	if cut || len(d.Paths) < len(routes) {
-		d.note("More paths exist; describe a referenced dataset to see where it leads.")
+		d.addNotice("More paths exist; describe a referenced dataset to see where it leads.")
 	}
 	return nil
 }
 
-// isPartial reports whether a reply is still useful without the query that failed.
-func isPartial(err error) bool {
+// leavesReplyUseful reports whether a reply is still useful without the query that failed.
+func leavesReplyUseful(err error) bool {
 	code := fault.From(err).Code
 	return code == fault.TooExpensive || code == fault.Timeout || code == fault.QueryFailed
 }

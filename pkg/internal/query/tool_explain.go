@@ -6,12 +6,20 @@ import "context"
 // the SQL for the engine. That text holds the policy, so it is for the operator
 // alone. It holds placeholders for the pseudonym key and attributes.
 func (s *Service) Explain(ctx context.Context, call Call, sql, connection string) (string, error) {
-	return serve(ctx, s, call, func(ctx context.Context, v *visit) (string, error) {
-		session, j, err := v.admitSQL(ctx, sql, connection)
+	return serve(ctx, s, call, func(ctx context.Context, c *toolCall, _ executor) (string, error) {
+		stmt, err := c.callerStatement(ctx, sql, connection)
 		if err != nil {
 			return "", err
 		}
-		query, err := session.rewrite(j)
+		checked, err := c.guard(ctx, stmt)
+		if err != nil {
+			return "", err
+		}
+		compiled, err := stmt.views.rewrite(checked, c.rewriteOptions(stmt))
+		if err != nil {
+			return "", err
+		}
+		query, err := c.bind(stmt, compiled)
 		return query.SQL, err
 	})
 }

@@ -18,6 +18,13 @@ const (
 	tablesPerPage = 100
 )
 
+// DatasetPage is one page of datasets.
+type DatasetPage struct {
+	Datasets   []DatasetSummary `json:"datasets"`
+	NextCursor string           `json:"next_cursor,omitempty"`
+}
+
+// DatasetSummary is a dataset without its columns.
 type DatasetSummary struct {
 	Name        string          `json:"name"`
 	Description string          `json:"description,omitempty"`
@@ -28,6 +35,7 @@ type DatasetSummary struct {
 	Metrics     []MetricSummary `json:"metrics"`
 }
 
+// MetricSummary is a metric that the caller can ask for.
 type MetricSummary struct {
 	Name        string `json:"name"`
 	Description string `json:"description,omitempty"`
@@ -38,25 +46,29 @@ func (s *Service) summarize(grant *policy.Grant) DatasetSummary {
 	for i, metric := range grant.Metrics {
 		metrics[i] = MetricSummary{metric.Name, metric.Description}
 	}
-	return DatasetSummary{grant.Name, grant.Description, grant.Grain, grant.TimeColumn, grant.Connection, s.links[grant.Connection].Dialect.Name(), metrics}
+	return DatasetSummary{
+		Name: grant.Name, Description: grant.Description, Grain: grant.Grain, TimeColumn: grant.TimeColumn,
+		Connection: grant.Connection, Dialect: s.warehouses[grant.Connection].Dialect.Name(), Metrics: metrics,
+	}
 }
 
 // ListDatasets gives one page of the datasets that match search.
 func (s *Service) ListDatasets(ctx context.Context, call Call, search, cursor string) (*DatasetPage, error) {
-	return serve(ctx, s, call, func(_ context.Context, v *visit) (*DatasetPage, error) {
-		grants, err := v.matching(search, cursor)
+	return serve(ctx, s, call, func(_ context.Context, c *toolCall, _ executor) (*DatasetPage, error) {
+		grants, err := c.matching(search, cursor)
 		if err != nil {
 			return nil, err
 		}
 		page := &DatasetPage{Datasets: []DatasetSummary{}}
-		room := v.caller.Limits.MaxResultChars - envelopeChars
+		room := c.caller.Limits.MaxResultChars - envelopeChars
 		for i, grant := range grants {
 			summary := s.summarize(grant)
 			entry, err := result.Marshal(summary)
 			if err != nil {
 				return nil, err
 			}
-			if room -= utf8.RuneCount(entry) + 1; room < 0 && i > 0 {
+			room -= utf8.RuneCount(entry) + 1
+			if room < 0 && i > 0 {
 				page.NextCursor = grant.Name
 				break
 			}
@@ -66,6 +78,14 @@ func (s *Service) ListDatasets(ctx context.Context, call Call, search, cursor st
 	})
 }
 
+// TablePage is one page of datasets, with their row counts.
+type TablePage struct {
+	Tables     []TableSummary `json:"tables"`
+	NextCursor string         `json:"next_cursor,omitempty"`
+	Notice     string         `json:"notice,omitempty"`
+}
+
+// TableSummary has no RowCount if the count failed.
 type TableSummary struct {
 	Name     string          `json:"name"`
 	RowCount json.RawMessage `json:"row_count,omitempty"`
@@ -73,20 +93,21 @@ type TableSummary struct {
 
 // ListTables is ListDatasets with only each name and the role's count of rows.
 func (s *Service) ListTables(ctx context.Context, call Call, search, cursor string) (*TablePage, error) {
-	return serve(ctx, s, call, func(ctx context.Context, v *visit) (*TablePage, error) {
-		grants, err := v.matching(search, cursor)
+	return serve(ctx, s, call, func(ctx context.Context, c *toolCall, execute executor) (*TablePage, error) {
+		grants, err := c.matching(search, cursor)
 		if err != nil {
 			return nil, err
 		}
 		page := &TablePage{Tables: []TableSummary{}}
-		room := v.caller.Limits.MaxResultChars - envelopeChars
+		room := c.caller.Limits.MaxResultChars - envelopeChars
 		for i, grant := range grants {
 			const entryChars = len(`{"name":"","row_count":9007199254740991},`)
-			if room -= len(grant.Name) + entryChars; room < 0 && i > 0 || i == tablesPerPage {
+			room -= len(grant.Name) + entryChars
+			if room < 0 && i > 0 || i == tablesPerPage {
 				page.NextCursor = grant.Name
 				break
 			}
-			count, err := v.countRows(ctx, grant)
+			count, err := c.countRows(ctx, execute, grant)
 			if err != nil {
 				refusal := fault.From(err)
 				if refusal.Code == fault.Internal {
@@ -100,14 +121,14 @@ func (s *Service) ListTables(ctx context.Context, call Call, search, cursor stri
 	})
 }
 
-func (v *visit) countRows(ctx context.Context, grant *policy.Grant) (json.RawMessage, error) {
-	s, err := v.open(ctx, grant.Connection)
+func (c *toolCall) countRows(ctx context.Context, execute executor, grant *policy.Grant) (json.RawMessage, error) {
+	views, err := c.open(ctx, grant.Connection)
 	if err != nil {
 		return nil, err
 	}
-	j := s.newJob(0)
-	j.caps.MaxChars = envelopeChars
-	table, err := s.runOwn(ctx, j, "SELECT count(*) AS n FROM "+s.link.Dialect.Quote(grant.Name))
+	stmt := c.newStatement(views, 0)
+	stmt.caps.MaxChars = envelopeChars
+	table, err := execute(ctx, stmt.withGatewaySQL("SELECT count(*) AS n FROM "+views.warehouse.Dialect.Quote(grant.Name)))
 	if err != nil {
 		return nil, err
 	}
@@ -118,18 +139,18 @@ func (v *visit) countRows(ctx context.Context, grant *policy.Grant) (json.RawMes
 
 // matching returns, from the cursor on, the datasets that hold every word of
 // search. A cursor is the name of the first dataset that is wanted.
-func (v *visit) matching(search, cursor string) ([]*policy.Grant, error) {
+func (c *toolCall) matching(search, cursor string) ([]*policy.Grant, error) {
 	if utf8.RuneCountInString(search) > maxSearchChars {
 		return nil, fault.New(fault.InvalidArgument, "search has more than %d characters", maxSearchChars)
 	}
-	start, found := slices.BinarySearch(v.access.Names, cursor)
+	start, found := slices.BinarySearch(c.access.Names, cursor)
 	if cursor != "" && !found {
 		return nil, fault.New(fault.InvalidArgument, "cursor is not a next_cursor of this listing; leave it out to start again")
 	}
 	words := strings.Fields(strings.ToLower(search))
 	var grants []*policy.Grant
-	for _, name := range v.access.Names[start:] {
-		if grant := v.access.Dataset(name); len(words) == 0 || mentions(grant, words) {
+	for _, name := range c.access.Names[start:] {
+		if grant := c.access.Dataset(name); len(words) == 0 || mentions(grant, words) {
 			grants = append(grants, grant)
 		}
 	}
@@ -146,17 +167,4 @@ func mentions(grant *policy.Grant, words []string) bool {
 	}
 	text := strings.ToLower(strings.Join(parts, " "))
 	return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) })
-}
-
-// DatasetPage is one page of datasets.
-type DatasetPage struct {
-	Datasets   []DatasetSummary `json:"datasets"`
-	NextCursor string           `json:"next_cursor,omitempty"`
-}
-
-// TablePage is one page of datasets, with their row counts.
-type TablePage struct {
-	Tables     []TableSummary `json:"tables"`
-	NextCursor string         `json:"next_cursor,omitempty"`
-	Notice     string         `json:"notice,omitempty"`
 }

@@ -7,79 +7,74 @@ import (
 
 	"warehouse-mcp/pkg/internal/engine/result"
 	"warehouse-mcp/pkg/internal/fault"
-	"warehouse-mcp/pkg/internal/policy"
 	"warehouse-mcp/pkg/internal/query/semantic"
-	"warehouse-mcp/pkg/internal/sql/guard"
 )
 
 // QueryMetrics answers a request for a dataset's metrics.
 func (s *Service) QueryMetrics(ctx context.Context, call Call, request semantic.Request) (*Table, error) {
-	return serve(ctx, s, call, func(ctx context.Context, v *visit) (*Table, error) {
-		session, _, err := v.openDataset(ctx, request.Dataset)
+	return serve(ctx, s, call, func(ctx context.Context, c *toolCall, execute executor) (*Table, error) {
+		views, err := c.openDataset(ctx, request.Dataset)
 		if err != nil {
 			return nil, err
 		}
-		return session.metrics(ctx, request)
+		model := semantic.Model{Dialect: views.warehouse.Dialect, Access: c.access, Views: views.byDataset, MetricType: views.catalog.MetricType}
+		plan, err := semantic.NewPlan(model, request)
+		if err != nil {
+			return nil, err
+		}
+		if err := checkFilterSize(request, c.caller.Limits.MaxSQLChars); err != nil {
+			return nil, err
+		}
+		return c.runPlan(ctx, execute, views, request.Dataset, plan)
 	})
 }
 
-func (v *visit) openDataset(ctx context.Context, name string) (*session, *policy.View, error) {
-	grant := v.access.Dataset(name)
-	if grant == nil {
-		return nil, nil, guard.UnknownDataset(name, v.access.Names)
+func checkFilterSize(request semantic.Request, limit int) error {
+	chars := 0
+	for _, filter := range request.Filters {
+		chars += utf8.RuneCountInString(strings.Join(filter.Values, ""))
 	}
-	s, err := v.open(ctx, grant.Connection)
-	if err != nil {
-		return nil, nil, err
+	if chars > limit {
+		return fault.New(fault.TooExpensive, "the filters' values have %d characters, over the limit of %d", chars, limit)
 	}
-	return s, s.views[name], nil
+	return nil
 }
 
-func (s *session) metrics(ctx context.Context, request semantic.Request) (*Table, error) {
-	d := s.link.Dialect
-	plan, err := semantic.NewPlan(semantic.Model{Dialect: d, Access: s.access, Views: s.views, MetricType: s.catalog.MetricType}, request)
-	if err != nil {
-		return nil, err
-	}
-	limits := s.caller.Limits
-	rows := min(plan.Limit, limits.MaxRows)
-	valueChars := 0
-	for _, filter := range request.Filters {
-		valueChars += utf8.RuneCountInString(strings.Join(filter.Values, ""))
-	}
-	if valueChars > limits.MaxSQLChars {
-		return nil, fault.New(fault.TooExpensive, "the filters' values have %d characters, over the limit of %d", valueChars, limits.MaxSQLChars)
-	}
-	shown := plan.SQL(d.Literal, nil, rows)
-	s.record.SQL = d.Syntax().Scrub(shown, true, s.access.Knows)
+func (c *toolCall) runPlan(ctx context.Context, execute executor, views *roleViews, dataset string, plan *semantic.Plan) (*Table, error) {
+	rows := min(plan.Limit, c.caller.Limits.MaxRows)
+	// The caller is shown SQL with literals, which can be run as it stands.
+	shownSQL := plan.SQL(views.warehouse.Dialect.Literal, nil, rows)
+	c.recordSQL(views.warehouse, shownSQL, true)
 
-	notices, err := s.doubts(ctx, plan)
+	notices, err := c.checkData(ctx, execute, views, plan)
 	if err != nil {
 		return nil, err
 	}
 	// The reply holds the SQL, and names that may be longer than their aliases.
-	beside, err := result.Marshal(append([]string{shown}, plan.Columns...))
+	reserved, err := result.Marshal(append([]string{shownSQL}, plan.Columns...))
 	if err != nil {
 		return nil, err
 	}
-	j := s.newJob(utf8.RuneCount(beside))
-	j.caps.MaxRows, j.inUTC = rows, plan.InUTC
-	j.note(append(notices, plan.Masks.Notice())...)
-	var counts map[string]string
-	if j.counting = s.views[request.Dataset].Counting; j.counting != nil {
-		counts = j.counting.Metrics
+	stmt := c.newStatement(views, utf8.RuneCount(reserved))
+	stmt.caps.MaxRows, stmt.inUTC, stmt.counting = rows, plan.InUTC, views.byDataset[dataset].Counting
+	stmt.addNotices(append(notices, plan.Masks.Notice())...)
+	var fasterCounts map[string]string
+	if stmt.counting != nil {
+		fasterCounts = stmt.counting.Metrics
 	}
-	table, err := s.runOwn(ctx, j, plan.SQL(j.binder.Bind, counts, rows+1))
+	table, err := execute(ctx, stmt.withGatewaySQL(plan.SQL(stmt.argument, fasterCounts, rows+1)))
 	if err != nil {
 		return nil, err
 	}
 	table.Columns = plan.Columns
 	if table.BytesProcessed != nil {
-		table.BytesProcessed = &s.record.BytesProcessed // with those of the doubts
+		table.BytesProcessed = new(c.record.BytesProcessed) // with those of checkData
 	}
 	advice := "add filters, or use fewer dimensions or a coarser time_grain"
-	if rows < limits.MaxRows {
+	if rows < c.caller.Limits.MaxRows {
 		advice = "raise limit, or " + advice
 	}
-	return s.reply(j, table, shown, advice), nil
+	reply := c.tableReply(stmt, table, advice)
+	reply.SQL = shownSQL
+	return reply, nil
 }

@@ -34,7 +34,8 @@ func (c *Check) connections() render.Grid {
 	}
 	grid := render.Grid{Header: []string{"connection", "kind", "datasets", "state"}}
 	for i, connection := range c.config.Connections {
-		grid.Rows = append(grid.Rows, []string{connection.Name, string(connection.Kind), strconv.Itoa(datasets[connection.Name]), c.findings[i].state})
+		count := strconv.Itoa(datasets[connection.Name])
+		grid.Rows = append(grid.Rows, []string{connection.Name, string(connection.Kind), count, c.findings[i].state})
 	}
 	return grid
 }
@@ -62,14 +63,15 @@ func (c *Check) roles() render.Grid {
 	grid := render.Grid{Header: []string{"role", "keys", "datasets", "personal data", "own SQL", "max rows"}}
 	for _, role := range c.config.Roles {
 		personal, sql := "protected", "no"
-		if role.PIIClearance {
+		if c.policy.Access(&role).Cleared {
 			personal = "readable"
 		}
 		if role.RunSQL {
 			sql = "yes"
 		}
 		datasets := fmt.Sprintf("%d of %d", len(role.Datasets), len(c.config.Datasets))
-		grid.Rows = append(grid.Rows, []string{role.Name, strconv.Itoa(keys[role.Name]), datasets, personal, sql, strconv.Itoa(role.Limits.MaxRows)})
+		maxRows := strconv.Itoa(role.Limits.MaxRows)
+		grid.Rows = append(grid.Rows, []string{role.Name, strconv.Itoa(keys[role.Name]), datasets, personal, sql, maxRows})
 	}
 	return grid
 }
@@ -90,17 +92,14 @@ func (c *Check) grants() render.Grid {
 func grantRow(role *config.Role, dataset config.Dataset, grant *policy.Grant) []string {
 	var protected, hidden []string
 	for _, column := range dataset.Columns {
-		switch {
-		case column.ConditionsOnly:
-		case grant.Column(column.Name) == nil:
+		switch protection := grant.Protection(column.Name); {
+		case column.ConditionsOnly || protection.IsRaw():
+		case protection.Mask == policy.Hidden:
 			hidden = append(hidden, column.Name)
-		case role.PIIClearance:
-		case column.PII:
+		case protection.Label() == "":
 			protected = append(protected, column.Name)
-		case column.PIIWhen.Text != "":
-			protected = append(protected, column.Name+" (some rows)")
-		case column.FreeText:
-			protected = append(protected, column.Name+" (free text)")
+		default:
+			protected = append(protected, column.Name+" ("+protection.Label()+")")
 		}
 	}
 	rows := "all"

@@ -75,9 +75,9 @@ func (s secret) in(text phrase) phrase {
 	return ""
 }
 
-// givenAway returns the rows whose text holds their own secret. It returns nil
+// disclosedRows returns the rows whose text holds their own secret. It returns nil
 // if chance explains them, which it measures with the secrets of other rows.
-func givenAway(secrets []secret, texts []phrase) []int {
+func disclosedRows(secrets []secret, texts []phrase) []int {
 	var rows []int
 	found, distinctive := map[phrase]bool{}, false
 	for row, text := range texts {
@@ -106,9 +106,9 @@ func givenAway(secrets []secret, texts []phrase) []int {
 	return rows
 }
 
-// tellsApart finds a column of categories, a few of which hold nearly all the
+// separatingColumn finds a column of categories, a few of which hold nearly all the
 // given rows and few others. It returns -1 if there is none.
-func tellsApart(columns []sample.Column, skip int, rows []int) int {
+func separatingColumn(columns []sample.Column, skip int, rows []int) int {
 	const maxCategories, minRows, nearlyAll, few = 500, 20, 0.95, 0.25
 	best, bestShare := -1, few
 	for i, column := range columns {

@@ -22,7 +22,7 @@ func TestGivenAway(t *testing.T) {
 		{"Annabelle|Roberto X|Evangeline", strings.Repeat("Annabelle, Roberto X, Evangeline|", 3), nil},
 	} {
 		secrets := secretsOf(strings.Split(c.secrets, "|"))
-		if got := givenAway(secrets, phrasesOf(strings.Split(c.texts, "|")[:len(secrets)])); !slices.Equal(got, c.want) {
+		if got := disclosedRows(secrets, phrasesOf(strings.Split(c.texts, "|")[:len(secrets)])); !slices.Equal(got, c.want) {
 			t.Errorf("%s in %s: got %v", c.secrets, c.texts, got)
 		}
 	}
@@ -40,7 +40,7 @@ func TestChanceIsNoFinding(t *testing.T) {
 			accidents++
 		}
 	}
-	if rows := givenAway(secrets, texts); rows != nil || accidents < minShortFinds {
+	if rows := disclosedRows(secrets, texts); rows != nil || accidents < minShortFinds {
 		t.Errorf("%d rows reported, of %d accidents", len(rows), accidents)
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"warehouse-mcp/pkg/config"
 	"warehouse-mcp/pkg/internal/operator/sample"
+	"warehouse-mcp/pkg/internal/policy"
 	"warehouse-mcp/pkg/internal/sql/condition"
 )
 
@@ -71,11 +72,12 @@ func (p *Plan) addDataset(d *config.Dataset) {
 	}
 	var readable, hidden, conditional []*config.Column
 	for i := range d.Columns {
-		switch c := &d.Columns[i]; {
+		c := &d.Columns[i]
+		switch protection := policy.DefaultProtection(c); {
 		case c.ConditionsOnly:
-		case c.PII:
+		case protection.Mask == policy.Pseudonym:
 			hidden = append(hidden, c)
-		case c.PIIWhen.Text != "":
+		case protection.IsConditional():
 			conditional = append(conditional, c)
 		case p.searches(d, c):
 			readable = append(readable, c)
@@ -87,7 +89,8 @@ func (p *Plan) addDataset(d *config.Dataset) {
 	// A cleared role sees no sign of which values pii_when hides, so the
 	// condition picks the rows of two more passes.
 	for _, c := range conditional {
-		if !canFilter(d, c.PIIWhen.Text) {
+		when := policy.DefaultProtection(c).PseudonymWhen
+		if !canFilter(d, when.Text) {
 			if p.searches(d, c) {
 				p.gaps = append(p.gaps, Gap{d.Name + "." + c.Name, "its pii_when reads an attribute or its own dataset"})
 			}
@@ -95,10 +98,10 @@ func (p *Plan) addDataset(d *config.Dataset) {
 		}
 		own := []*config.Column{c}
 		if p.searches(d, c) {
-			p.addFiltered(pass{dataset: d, readable: own, hidden: hidden}, config.Source{At: c.PIIWhen.At, Text: "NOT (" + c.PIIWhen.Text + "\n)"})
+			p.addFiltered(pass{dataset: d, readable: own, hidden: hidden}, config.Source{At: when.At, Text: "NOT (" + when.Text + "\n)"})
 		}
 		if len(readable) > 0 {
-			p.addFiltered(pass{dataset: d, readable: readable, hidden: own, repeat: true}, c.PIIWhen)
+			p.addFiltered(pass{dataset: d, readable: readable, hidden: own, repeat: true}, when)
 		}
 	}
 }
@@ -118,6 +121,7 @@ func canFilter(d *config.Dataset, text string) bool {
 // searches reports whether a role without clearance has a column that is not ignored.
 func (p *Plan) searches(d *config.Dataset, c *config.Column) bool {
 	return !slices.Contains(p.ignored, d.Name+"."+c.Name) && slices.ContainsFunc(p.roles, func(role config.Role) bool {
-		return !role.PIIClearance && slices.Contains(role.Datasets, d.Name) && !slices.Contains(role.HiddenColumns[d.Name], c.Name)
+		protection := policy.RoleProtection(&role, d.Name, c)
+		return slices.Contains(role.Datasets, d.Name) && protection.Mask != policy.Hidden && !protection.ByClearance
 	})
 }

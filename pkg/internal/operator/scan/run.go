@@ -11,6 +11,7 @@ import (
 	"warehouse-mcp/pkg/internal/fault"
 	"warehouse-mcp/pkg/internal/operator/personal"
 	"warehouse-mcp/pkg/internal/operator/sample"
+	"warehouse-mcp/pkg/internal/policy"
 	"warehouse-mcp/pkg/internal/redact"
 	"warehouse-mcp/pkg/internal/sql/schema"
 )
@@ -137,15 +138,15 @@ func (r *run) scan(ctx context.Context, p pass) error {
 		add := func(what, suggestion string) {
 			r.Findings = append(r.Findings, Finding{p.dataset.Name + "." + c.Name, what, suggestion})
 		}
-		if c.FreeText {
+		if policy.DefaultProtection(c).Mask == policy.Redacted {
 			redactAll(readable[i].Values)
 		}
-		if v := judge(names, c, readable[i]); v.Rule != personal.Readable && !p.repeat {
+		if v := classify(names, c, readable[i]); v.Rule != personal.Readable && !p.repeat {
 			add(v.Reason, string(v.Rule)+": true")
 		}
 		texts := phrasesOf(readable[i].Values)
 		for h, other := range p.hidden {
-			if rows := givenAway(secrets[h], texts); rows != nil {
+			if rows := disclosedRows(secrets[h], texts); rows != nil {
 				add(fmt.Sprintf("gives away %s in %s sampled rows", other.Name, personal.Share(len(rows), t.RowCount)),
 					suggestRule(p, i, readable, rows))
 			}
@@ -154,17 +155,19 @@ func (r *run) scan(ctx context.Context, p pass) error {
 	return nil
 }
 
-// judge leaves out mere precautions, and what free_text already takes care of.
-func judge(names personal.Table, c *config.Column, sampled sample.Column) personal.Verdict {
+// classify leaves out mere precautions, and what free_text already takes care of.
+func classify(names personal.Table, c *config.Column, sampled sample.Column) personal.Verdict {
+	protection := policy.DefaultProtection(c)
+	isRedacted := protection.Mask == policy.Redacted
 	column := personal.Column{
-		Column: schema.Column{Name: c.Name, Type: schema.Type{Kind: sampled.Kind}}, Values: sampled.Values, Vouched: c.PIIStated,
+		Column: schema.Column{Name: c.Name, Type: schema.Type{Kind: sampled.Kind}}, Values: sampled.Values, Vouched: protection.Stated,
 	}
 	verdict := names.Judge(column)
 	isEmpty := !slices.ContainsFunc(sampled.Values, func(value string) bool { return value != "" })
-	if verdict.Precaution || c.FreeText || c.PIIWhen.Text != "" || isEmpty {
+	if verdict.Precaution || !protection.IsRaw() || isEmpty {
 		verdict = names.JudgeValues(column)
 	}
-	if c.FreeText && verdict.Rule == personal.FreeText {
+	if isRedacted && verdict.Rule == personal.FreeText {
 		return personal.Verdict{}
 	}
 	return verdict
@@ -178,10 +181,10 @@ func redactAll(values []string) {
 }
 
 func suggestRule(p pass, column int, readable []sample.Column, rows []int) string {
-	if p.readable[column].PIIWhen.Text != "" {
+	if policy.DefaultProtection(p.readable[column]).IsConditional() {
 		return "a wider pii_when, or pii: true"
 	}
-	if by := tellsApart(readable, column, rows); by >= 0 && readable[column].Kind == schema.Text {
+	if by := separatingColumn(readable, column, rows); by >= 0 && readable[column].Kind == schema.Text {
 		return "pii: true, or a pii_when on " + p.readable[by].Name
 	}
 	return "pii: true"

@@ -1,0 +1,45 @@
+package query
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"warehouse-mcp/pkg/internal/fault"
+)
+
+// Refuse records a call that never became a request, and returns the error to show.
+func (s *Service) Refuse(call Call, err error) error { return s.newToolCall(call).audit(err) }
+
+// audit writes the call's line and counts it in the metrics. It returns the error
+// to show in place of a reply: err as a *fault.Error, or the failure to write.
+func (c *toolCall) audit(err error) error {
+	options, record := &c.service.options, &c.record
+	if err != nil {
+		refusal := fault.From(err)
+		if !errors.Is(err, refusal) {
+			options.Log.Error("a call failed", "request_id", record.RequestID, "error", err)
+		}
+		err, record.Code, record.Rows = refusal, refusal.Code, 0
+	}
+	record.Elapsed = time.Since(record.Time)
+	if cause := options.Audit.Write(*record); cause != nil {
+		options.Log.Error("cannot write the audit log", "request_id", record.RequestID, "error", cause)
+		options.Metrics.AuditFailed()
+		err = fault.New(fault.Unavailable, "the call could not be recorded, so it returns nothing; try again later")
+		record.Code, record.Rows = fault.Unavailable, 0
+	}
+	options.Metrics.ObserveCall(record.Role, record.Tool, record.Code, record.Elapsed, record.Rows)
+	return err
+}
+
+func (c *toolCall) recordDatasets(datasets []string) {
+	all := slices.Concat(c.record.Datasets, datasets)
+	slices.Sort(all)
+	c.record.Datasets = slices.Compact(all)
+}
+
+// recordSQL keeps the shape of a text, without its literals.
+func (c *toolCall) recordSQL(warehouse *boundWarehouse, sql string, parsed bool) {
+	c.record.SQL = warehouse.Dialect.Syntax().Scrub(sql, parsed, c.access.Knows)
+}

@@ -1,0 +1,58 @@
+package query
+
+import (
+	"context"
+
+	"warehouse-mcp/pkg/internal/engine/result"
+)
+
+// tool is the work of one kind of call. It turns its request into statements,
+// hands each to execute, and makes its reply of the results.
+type tool[R any] func(ctx context.Context, c *toolCall, execute executor) (R, error)
+
+// executor takes a statement to the warehouse. Only serve makes one.
+type executor func(ctx context.Context, stmt *statement) (*result.Table, error)
+
+// serve takes a call through its steps. Each step has a file of its name.
+func serve[R any](ctx context.Context, s *Service, call Call, answer tool[R]) (reply R, err error) {
+	c := s.newToolCall(call)
+	// 1. Admit: within the key's limit on concurrent calls, and under its timeout.
+	ctx, leave, err := c.admit(ctx)
+	if err != nil {
+		return reply, c.audit(err)
+	}
+	var execute executor
+	execute = func(ctx context.Context, stmt *statement) (*result.Table, error) {
+		// 2. Guard: one SELECT, over the role's datasets, within the allow-lists.
+		checked, err := c.guard(ctx, stmt)
+		if err != nil {
+			return nil, err
+		}
+		// 3. Rewrite: each dataset becomes the role's view, with its row filter and masks.
+		compiled, err := stmt.views.rewrite(checked, c.rewriteOptions(stmt))
+		if err != nil {
+			return nil, err
+		}
+		// 4. Bind: the key's values and limits join the SQL, which holds none of them.
+		query, err := c.bind(stmt, compiled)
+		if err != nil {
+			return nil, err
+		}
+		// 5. Run: on the key's share of the connection pool.
+		table, err := c.run(ctx, stmt.views.warehouse, query)
+		if compiled.needsBarriersAfter(err) {
+			return execute(ctx, stmt.withAllBarriers())
+		} else if err != nil {
+			return nil, c.refusal(ctx, stmt.views, checked, err)
+		}
+		// 6. Redact: what would tell of hidden data is taken out.
+		return redact(table, compiled), nil
+	}
+	answered, err := runTool(ctx, c, answer, execute)
+	leave()
+	// 7. Audit: no reply leaves without its line.
+	if err := c.audit(err); err != nil {
+		return reply, err
+	}
+	return answered, nil
+}
