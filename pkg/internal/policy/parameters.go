@@ -14,7 +14,7 @@ type sqlWriter func(*Parameters) string
 func fixed(sql string) sqlWriter { return func(*Parameters) string { return sql } }
 
 // ListLengths gives the length of each of a key's list attributes. It is all that
-// a view's SQL shows of the key: region IN :regions becomes region IN ($1, $2).
+// a view's SQL shows of the key: region IN ::regions becomes region IN ($1, $2).
 type ListLengths map[string]int
 
 // ListLengthsOf measures a caller's lists.

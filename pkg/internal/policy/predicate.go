@@ -30,7 +30,7 @@ type predicate struct {
 }
 
 // sql writes the condition. If it uses a list that is empty for this key, it
-// grants nothing at all: region NOT IN :regions would otherwise admit every row.
+// grants nothing at all: region NOT IN ::regions would otherwise admit every row.
 func (p *predicate) sql(params *Parameters) string {
 	switch {
 	case !slices.ContainsFunc(p.attributes, params.isEmptyList):

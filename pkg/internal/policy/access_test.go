@@ -1,29 +1,10 @@
 package policy
 
 import (
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
-
-	"warehouse-mcp/pkg/config"
-	postgresdialect "warehouse-mcp/pkg/internal/engine/postgres/dialect"
-	"warehouse-mcp/pkg/internal/sql/dialect"
 )
-
-func newPolicy(t *testing.T, text string) (*Policy, error) {
-	t.Helper()
-	path := filepath.Join(t.TempDir(), "c.yaml")
-	if err := os.WriteFile(path, []byte("connection: {kind: postgres, dsn_env: DSN}\n"+text), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	cfg, err := config.Load(path, func(string) string { return "" })
-	if err != nil {
-		t.Fatal(err)
-	}
-	return New(cfg, map[string]dialect.Dialect{"default": postgresdialect.Dialect{}}, "salt")
-}
 
 func TestComputedColumnsMustStateTheirProtection(t *testing.T) {
 	for column, want := range map[string]string{

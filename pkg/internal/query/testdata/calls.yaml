@@ -1,0 +1,50 @@
+# Calls on shop.yaml. Each has one of sql, explain, metrics, describe and list.
+# want lists parts of the reply or of the refusal, and never parts that it must not have.
+# code, datasets and rows are those of the call's one audit line.
+
+- {name: a cleared role reads raw values, role: admin, sql: SELECT email FROM customers WHERE id = 1,
+   want: ['[["ana@example.com"]]'], datasets: [customers], rows: 1}
+- {name: a filter follows another dataset's, role: partner, sql: SELECT sum(amount) FROM orders,
+   want: ['[[29]]'], datasets: [orders], rows: 1}
+- {name: a personal column is a pseudonym, role: partner, sql: SELECT email FROM customers WHERE id = 1,
+   want: ['[["pii_'], never: [ana, notice], datasets: [customers], rows: 1}
+- {name: an address in another column is redacted, role: partner, sql: SELECT website FROM customers WHERE id = 1,
+   want: ['write to [email]', '"redacted_values":1'], datasets: [customers], rows: 1}
+- {name: sorting by a pseudonym has a notice, role: partner, sql: SELECT id FROM customers ORDER BY email,
+   want: [notice, customers.email], datasets: [customers], rows: 2}
+- {name: a cut result says so, role: capped, sql: SELECT id FROM orders ORDER BY id,
+   want: ['[[1],[2]]', '"truncated":true', Only the first 2 rows], datasets: [orders], rows: 2}
+- {name: a byte order mark is dropped, role: admin, sql: "\uFEFFSELECT 1", want: ['[[1]]'], rows: 1}
+
+- {name: a write, role: admin, sql: DELETE FROM orders, code: not_allowed, want: [DELETE]}
+- {name: a role without SQL, role: dashboard, sql: SELECT 1, code: not_allowed, want: [may not run SQL]}
+- {name: another role's dataset, role: partner, sql: SELECT * FROM payroll, code: unknown_dataset, want: [there is no dataset]}
+- {name: an unknown connection, role: admin, sql: SELECT 1, connection: other, code: invalid_argument, want: ['has: default']}
+- {name: a typo gets a hint, role: admin, sql: SELECT salery FROM customers,
+   code: query_failed, want: [salary], datasets: [customers]}
+- {name: a hint never names a hidden column, role: partner, sql: SELECT salery FROM customers,
+   code: query_failed, never: [salary], datasets: [customers]}
+
+- {name: explain shows placeholders, role: partner, explain: SELECT email FROM customers,
+   want: ['?1', '?2'], never: [north], datasets: [customers]}
+
+- {name: a metric needs no SQL, role: dashboard, metrics: {dataset: orders, metrics: [revenue]},
+   want: ['[[36]]', '"sql":"SELECT'], datasets: [orders], rows: 1}
+- name: a filter's values come before the key's
+  role: partner
+  metrics: {dataset: orders, metrics: [revenue], dimensions: [customer.region], filters: [{column: amount, op: ">", values: ["6"]}]}
+  want: ['[["north",24]]']
+  datasets: [customers, orders]
+  rows: 1
+- {name: pseudonyms are counted, role: partner, metrics: {dataset: customers, metrics: [people]},
+   want: ['[[2]]'], never: [_gw], datasets: [customers], rows: 1}
+
+- {name: describe marks protections, role: partner, describe: customers,
+   want: ['"pseudonymized":true', '"row_policy":true'], never: [salary, south, example.com], datasets: [customers], rows: 2}
+- {name: describe for a cleared role, role: admin, describe: customers,
+   want: [salary, ana@example.com], never: ['"pseudonymized":true'], datasets: [customers], rows: 3}
+- {name: describe of another role's dataset, role: partner, describe: payroll, code: unknown_dataset}
+
+- {name: datasets are the role's, role: partner, list: datasets, want: [customers, revenue], never: [payroll]}
+- {name: counts are the role's, role: partner, list: tables,
+   want: ['{"name":"customers","row_count":2},{"name":"orders","row_count":3}'], datasets: [customers, orders], rows: 2}
