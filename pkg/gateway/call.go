@@ -24,13 +24,13 @@ func (g *Gateway) Call(ctx context.Context, who Identity, tool string, arguments
 
 // Answer is Call with the reply as a value, which the commands render.
 func (g *Gateway) Answer(ctx context.Context, who Identity, tool string, arguments json.RawMessage) (query.Reply, error) {
-	gen := g.hold()
-	defer g.release(gen)
-	call, err := gen.localCall(who, tool)
+	snap := g.acquire()
+	defer g.release(snap)
+	call, err := snap.localCall(who, tool)
 	if err != nil {
 		return nil, err
 	}
-	return gen.tools.Call(ctx, call, tool, arguments)
+	return snap.tools.Call(ctx, call, tool, arguments)
 }
 
 // Query is Answer for the tool that runs SQL. connection may be empty if the role has only one.
@@ -53,16 +53,16 @@ func (g *Gateway) SQLTool() string { return g.current.Load().tools.SQLTool() }
 // without running it. connection may be empty if the role has only one. The text
 // holds no secret or attribute, but does hold the policy: keep it from callers.
 func (g *Gateway) Explain(ctx context.Context, who Identity, sql, connection string) (string, error) {
-	gen := g.hold()
-	defer g.release(gen)
-	call, err := gen.localCall(who, "explain")
+	snap := g.acquire()
+	defer g.release(snap)
+	call, err := snap.localCall(who, "explain")
 	if err != nil {
 		return "", err
 	}
-	return gen.service.Explain(ctx, call, sql, connection)
+	return snap.service.Explain(ctx, call, sql, connection)
 }
 
-func (gen *generation) localCall(who Identity, tool string) (query.Call, error) {
-	caller, err := gen.caller(who, localChannel)
+func (snap *snapshot) localCall(who Identity, tool string) (query.Call, error) {
+	caller, err := snap.caller(who, localChannel)
 	return query.Call{Caller: caller, Tool: tool, RequestID: rand.Text()}, err
 }

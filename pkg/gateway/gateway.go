@@ -1,5 +1,8 @@
 // Package gateway owns the wiring: a configuration goes in, and an HTTP handler
 // or a stdio server comes out.
+//
+// A Gateway holds what lasts as long as the process, such as the audit log and
+// the counts behind limits. All else is in a snapshot, which a reload replaces.
 package gateway
 
 import (
@@ -60,10 +63,12 @@ type Gateway struct {
 	budgets    budget.Ledger
 	randomSalt string
 
-	current atomic.Pointer[generation]
+	// current is the snapshot that new calls get.
+	current atomic.Pointer[snapshot]
 	mu      sync.Mutex
-	// holders counts who needs each open generation. Being current counts as one.
-	holders map[*generation]int
+	// refs counts the references to each open snapshot: one for each call, and one for being current.
+	refs map[*snapshot]int
+	// closing waits for the connections that are closed in the background.
 	closing sync.WaitGroup
 }
 
@@ -78,7 +83,7 @@ func New(ctx context.Context, cfg *config.Config, options Options) (*Gateway, er
 	}
 	g := &Gateway{
 		options: options, log: slog.New(slog.NewTextHandler(options.Stderr, nil)),
-		metrics: telemetry.New(), holders: map[*generation]int{},
+		metrics: telemetry.New(), refs: map[*snapshot]int{},
 	}
 	if err := g.start(ctx, cfg); err != nil {
 		return nil, errors.Join(err, g.Close())
@@ -86,17 +91,18 @@ func New(ctx context.Context, cfg *config.Config, options Options) (*Gateway, er
 	if options.Watcher != nil {
 		g.revoker = auth.NewRevoker(options.Watcher.KeyReader(), cfg, g.current.Load().keyring)
 		ctx := context.WithoutCancel(ctx)
-		g.stopWatching = []func(){inBackground(ctx, g.watch), inBackground(ctx, g.watchKeys)}
+		g.stopWatching = []func(){inBackground(ctx, g.watchConfig), inBackground(ctx, g.watchKeys)}
 	}
 	return g, nil
 }
 
 func (g *Gateway) start(ctx context.Context, cfg *config.Config) error {
-	// A reload does not ask this, or the last key could not be revoked.
+	// A reload skips this check, so that the last key can be revoked.
 	if g.options.HTTP && len(cfg.Keys) == 0 && cfg.OIDC == nil {
-		return errors.New("serving HTTP needs a credential: add a key from `warehouse-mcp keygen` under `keys`, set the variable that a role's api_key_env names, or configure `oidc`")
+		return errors.New("serving HTTP needs a credential: add a key from `warehouse-mcp keygen` under `keys`, " +
+			"set the variable that a role's api_key_env names, or configure `oidc`")
 	}
-	gen, err := newGeneration(cfg)
+	snap, err := newSnapshot(cfg)
 	if err != nil {
 		return err
 	}
@@ -104,17 +110,17 @@ func (g *Gateway) start(ctx context.Context, cfg *config.Config) error {
 		return err
 	}
 	g.edge = &httpapi.Edge{Audit: g.audit, Metrics: g.metrics, Logger: g.log, Draining: g.draining.Load}
-	if err := g.build(ctx, gen, &generation{config: &config.Config{}}); err != nil {
+	if err := g.build(ctx, snap, &snapshot{config: &config.Config{}}); err != nil {
 		return err
 	}
-	if err := g.connect(ctx, gen); err != nil {
+	if err := g.connect(ctx, snap); err != nil {
 		return err
 	}
-	g.install(gen)
+	g.install(snap)
 	g.metrics.WatchConnections(func() []telemetry.ConnectionState {
-		gen := g.hold()
-		defer g.release(gen)
-		return gen.service.Connections()
+		snap := g.acquire()
+		defer g.release(snap)
+		return snap.service.Connections()
 	})
 	return nil
 }
@@ -126,9 +132,9 @@ func (g *Gateway) auditPath(cfg *config.Config) string {
 // Handler serves /mcp, /health and /metrics, and with oidc its metadata.
 func (g *Gateway) Handler() http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		gen := g.hold()
-		defer g.release(gen)
-		gen.router.ServeHTTP(w, r)
+		snap := g.acquire()
+		defer g.release(snap)
+		snap.router.ServeHTTP(w, r)
 	})
 }
 
@@ -143,7 +149,7 @@ func (g *Gateway) Close() error {
 	for _, stop := range g.stopWatching {
 		stop()
 	}
-	g.retireAll()
+	g.closeSnapshots()
 	if g.audit == nil {
 		return nil
 	}

@@ -21,34 +21,34 @@ type Identity struct {
 	Key string
 }
 
-// caller resolves who. One that has no key is audited as channel.
-func (gen *generation) caller(who Identity, channel string) (*auth.Caller, error) {
+// caller resolves who. A caller without a key is audited under the name channel.
+func (snap *snapshot) caller(who Identity, channel string) (*auth.Caller, error) {
 	if who.Key != "" {
-		return gen.keyCaller(who)
+		return snap.keyCaller(who)
 	}
 	var roles []string
-	for _, role := range gen.config.Roles {
+	for _, role := range snap.config.Roles {
 		roles = append(roles, role.Name)
 	}
-	name := cmp.Or(who.Role, gen.config.DefaultRole)
+	name := cmp.Or(who.Role, snap.config.DefaultRole)
 	if name == "" {
 		return nil, fmt.Errorf("the configuration has no default_role; choose one with --role: %s", strings.Join(roles, ", "))
 	}
-	role := gen.config.Role(name)
+	role := snap.config.Role(name)
 	if role == nil {
 		return nil, fmt.Errorf("there is no role %q; the roles are: %s", name, strings.Join(roles, ", "))
 	}
-	if len(gen.config.Attributes(role)) > 0 || strings.HasPrefix(role.PseudonymScope, ":") {
+	if len(snap.config.Attributes(role)) > 0 || strings.HasPrefix(role.PseudonymScope, ":") {
 		return nil, fmt.Errorf("role %s uses a key's attributes; name one of its keys with --key", name)
 	}
 	return &auth.Caller{Name: channel, Role: role, Limits: role.Limits}, nil
 }
 
-func (gen *generation) keyCaller(who Identity) (*auth.Caller, error) {
+func (snap *snapshot) keyCaller(who Identity) (*auth.Caller, error) {
 	if who.Role != "" {
 		return nil, errors.New("give a role or a key, not both")
 	}
-	caller, err := gen.keyring.AuthenticateName(who.Key, time.Now())
+	caller, err := snap.keyring.AuthenticateName(who.Key, time.Now())
 	if expired, ok := errors.AsType[*auth.ExpiredError](err); ok {
 		return nil, fmt.Errorf("key %s expired on %s", expired.Name, expired.Expires.Format(time.DateOnly))
 	}
@@ -56,7 +56,7 @@ func (gen *generation) keyCaller(who Identity) (*auth.Caller, error) {
 		return caller, err
 	}
 	var names []string
-	for _, key := range gen.config.Keys {
+	for _, key := range snap.config.Keys {
 		if key.Name != who.Key {
 			names = append(names, key.Name)
 		}

@@ -5,69 +5,70 @@ import (
 	"slices"
 )
 
-// hold returns the current generation, whose connections stay open until release.
-func (g *Gateway) hold() *generation {
+// acquire returns the current snapshot, whose connections stay open until release.
+func (g *Gateway) acquire() *snapshot {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	gen := g.current.Load()
-	if g.holders[gen] > 0 { // none is held after Close
-		g.holders[gen]++
+	snap := g.current.Load()
+	if g.refs[snap] > 0 { // after Close there is nothing to keep open
+		g.refs[snap]++
 	}
-	return gen
+	return snap
 }
 
-func (g *Gateway) release(gen *generation) {
+// release drops a reference. The last one closes the snapshot.
+func (g *Gateway) release(snap *snapshot) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.holders[gen] > 1 {
-		g.holders[gen]--
-	} else if g.holders[gen] == 1 {
-		g.retire(gen)
+	if g.refs[snap] > 1 {
+		g.refs[snap]--
+	} else if g.refs[snap] == 1 {
+		g.closeSnapshot(snap)
 	}
 }
 
-// adopt gives a new generation its first holder.
-func (g *Gateway) adopt(gen *generation) {
+// register gives a new snapshot its first reference.
+func (g *Gateway) register(snap *snapshot) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.holders[gen] = 1
+	g.refs[snap] = 1
 }
 
-// install makes gen the current generation, and takes over the caller's hold.
-func (g *Gateway) install(gen *generation) {
+// install makes snap the current snapshot, and takes over the caller's reference.
+func (g *Gateway) install(snap *snapshot) {
 	var redisUp func() bool
-	if gen.config.Server.RedisURLEnv != "" {
-		redisUp = gen.redis.Up
+	if snap.config.Server.RedisURLEnv != "" {
+		redisUp = snap.redis.Up
 	}
 	g.metrics.WatchRedis(redisUp)
-	if previous := g.current.Swap(gen); previous != nil {
+	if previous := g.current.Swap(snap); previous != nil {
 		close(previous.replaced)
 		g.release(previous)
 	}
 }
 
-// retire closes what no other generation shares with gen. It needs g.mu.
-func (g *Gateway) retire(gen *generation) {
-	delete(g.holders, gen)
-	if gen.service != nil {
-		gen.service.Close()
+// closeSnapshot closes what no other snapshot shares with snap. It needs g.mu.
+func (g *Gateway) closeSnapshot(snap *snapshot) {
+	delete(g.refs, snap)
+	if snap.service != nil {
+		snap.service.Close()
 	}
-	others := slices.Collect(maps.Keys(g.holders))
-	for name, warehouse := range gen.warehouses {
-		if !slices.ContainsFunc(others, func(other *generation) bool { return other.warehouses[name] == warehouse }) {
+	others := slices.Collect(maps.Keys(g.refs))
+	for name, warehouse := range snap.warehouses {
+		if !slices.ContainsFunc(others, func(other *snapshot) bool { return other.warehouses[name] == warehouse }) {
 			g.closing.Go(warehouse.Backend.Close)
 		}
 	}
-	if gen.redis != nil && !slices.ContainsFunc(others, func(other *generation) bool { return other.redis == gen.redis }) {
-		g.closing.Go(gen.redis.Close)
+	if snap.redis != nil && !slices.ContainsFunc(others, func(other *snapshot) bool { return other.redis == snap.redis }) {
+		g.closing.Go(snap.redis.Close)
 	}
 }
 
-// retireAll returns once every connection is closed.
-func (g *Gateway) retireAll() {
+// closeSnapshots returns once every connection is closed.
+func (g *Gateway) closeSnapshots() {
 	g.mu.Lock()
-	for gen := range g.holders {
-		g.retire(gen)
+	for snap := range g.refs {
+		g.closeSnapshot(snap)
 	}
 	g.mu.Unlock()
 	g.closing.Wait()

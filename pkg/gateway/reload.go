@@ -23,35 +23,36 @@ func inBackground(ctx context.Context, work func(context.Context)) (stop func())
 	}
 }
 
-// watch follows the configuration's files. One reload runs at a time, and gives
-// way to the next, so that a slow warehouse holds up no later change.
-func (g *Gateway) watch(ctx context.Context) {
-	abandon := func() {}
-	defer func() { abandon() }()
+// watchConfig reloads when the configuration's files change, or on a signal. A new reload
+// cancels the one under way, so that a slow warehouse delays no later change.
+func (g *Gateway) watchConfig(ctx context.Context) {
+	cancelReload := func() {}
+	defer func() { cancelReload() }()
 	for {
 		var cfg *config.Config
 		var err error
-		var asked bool
+		var signalled bool
 		select {
 		case <-ctx.Done():
 			return
 		case <-time.After(pollInterval):
 			g.options.Watcher.SetInForce(g.current.Load().config)
-			if cfg, err = g.options.Watcher.Poll(); cfg == nil && err == nil {
-				continue
+			cfg, err = g.options.Watcher.Poll()
+			if cfg == nil && err == nil {
+				continue // nothing has changed
 			}
 		case <-g.options.Reload:
 			if err := g.audit.Reopen(); err != nil {
 				g.log.Error("cannot reopen the audit log", "error", err)
 			}
-			asked = true
+			signalled = true
 			g.options.Watcher.SetInForce(g.current.Load().config)
 			cfg, err = g.options.Watcher.Load()
 		}
-		abandon()
-		abandon = inBackground(ctx, func(ctx context.Context) {
+		cancelReload()
+		cancelReload = inBackground(ctx, func(ctx context.Context) {
 			if err == nil {
-				err = g.reload(ctx, cfg, asked)
+				err = g.reload(ctx, cfg, signalled)
 			}
 			if err == nil {
 				g.metrics.Reloaded()
@@ -65,40 +66,42 @@ func (g *Gateway) watch(ctx context.Context) {
 	}
 }
 
-func (g *Gateway) reload(ctx context.Context, cfg *config.Config, asked bool) error {
+// reload puts cfg in force. After an error the current snapshot stays as it was.
+func (g *Gateway) reload(ctx context.Context, cfg *config.Config, signalled bool) error {
 	previous := g.current.Load()
-	gen, err := newGeneration(cfg)
+	snap, err := newSnapshot(cfg)
 	if err != nil {
 		return err
 	}
-	err = g.build(ctx, gen, previous)
+	err = g.build(ctx, snap, previous)
 	if err == nil {
-		err = g.check(ctx, gen, previous, asked && cfg.SHA256 == previous.config.SHA256)
+		// A signal with no change to the files means that the tables may have changed.
+		recheckAll := signalled && cfg.SHA256 == previous.config.SHA256
+		err = g.validate(ctx, snap, previous, recheckAll)
 	}
 	if err == nil {
 		err = g.audit.Move(g.auditPath(cfg))
 	}
 	if err != nil {
-		g.release(gen)
+		g.release(snap)
 		return err
 	}
-	g.revoker.Follow(cfg, gen.keyring)
-	g.install(gen)
+	g.revoker.Follow(cfg, snap.keyring)
+	g.install(snap)
 	return nil
 }
 
-// check asks the warehouses only about what has changed. With afresh it asks
-// about everything, since it is the tables that may have.
-func (g *Gateway) check(ctx context.Context, gen, previous *generation, afresh bool) error {
-	if afresh {
-		if err := g.connect(ctx, gen); err != nil {
+// validate checks snap against the warehouses: only the datasets that have changed, unless recheckAll is set.
+func (g *Gateway) validate(ctx context.Context, snap, previous *snapshot, recheckAll bool) error {
+	if recheckAll {
+		if err := g.connect(ctx, snap); err != nil {
 			return err
 		}
 		// A warehouse that did not answer keeps what was known of it.
-		return gen.service.Inherit(previous.service)
+		return snap.service.Inherit(previous.service)
 	}
-	if err := gen.service.Inherit(previous.service); err != nil {
+	if err := snap.service.Inherit(previous.service); err != nil {
 		return err
 	}
-	return g.connect(ctx, gen)
+	return g.connect(ctx, snap)
 }

@@ -8,7 +8,7 @@ import (
 // maxLoggedKeys keeps the line of a mass revocation short.
 const maxLoggedKeys = 20
 
-// watchKeys is a loop apart from watch, so that a revocation waits for no
+// watchKeys runs apart from watchConfig, so that a revocation waits for no
 // reload, warehouse or log.
 func (g *Gateway) watchKeys(ctx context.Context) {
 	for {
@@ -23,7 +23,7 @@ func (g *Gateway) watchKeys(ctx context.Context) {
 
 func (g *Gateway) logRevoked(names []string) {
 	if len(names) > 0 {
-		// The log's reader may have stalled.
+		// In the background, since the log's reader may have stalled.
 		go g.log.Info("applied the removal, change or earlier expiry of keys",
 			"count", len(names), "keys", names[:min(len(names), maxLoggedKeys)])
 	}

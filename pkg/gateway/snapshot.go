@@ -16,64 +16,67 @@ import (
 	"warehouse-mcp/pkg/internal/query"
 )
 
-// generation is all that belongs to one configuration. A call holds one from
-// start to end, and so sees one policy.
-type generation struct {
+// snapshot is everything that is built from one configuration. A reload makes a new one.
+// A call uses one snapshot from start to end, and so sees one policy.
+type snapshot struct {
 	config  *config.Config
 	keyring *auth.Keyring
 	service *query.Service
 	tools   *tools.Server
 	router  http.Handler
 
-	// The next generation shares these where its settings are the same.
+	// The next snapshot shares these where its settings are the same.
 	warehouses map[string]*query.Warehouse
 	redis      *redislink.Link
 	tokens     *oauth.Verifier
 
-	// replaced is closed when another generation takes over.
+	// replaced is closed when another snapshot takes over.
 	replaced chan struct{}
 }
 
-func newGeneration(cfg *config.Config) (*generation, error) {
+func newSnapshot(cfg *config.Config) (*snapshot, error) {
 	keyring, err := auth.NewKeyring(cfg)
-	return &generation{config: cfg, keyring: keyring, warehouses: map[string]*query.Warehouse{}, replaced: make(chan struct{})}, err
+	return &snapshot{config: cfg, keyring: keyring, warehouses: map[string]*query.Warehouse{}, replaced: make(chan struct{})}, err
 }
 
-// build fills gen in without asking a warehouse. Whatever the outcome, the caller
-// then holds gen, and must install or release it.
-func (g *Gateway) build(ctx context.Context, gen, previous *generation) error {
-	defer g.adopt(gen)
-	cfg := gen.config
+// build fills in snap without contacting a warehouse. Whatever the outcome, the caller
+// then has a reference to snap, and must install or release it.
+func (g *Gateway) build(ctx context.Context, snap, previous *snapshot) error {
+	defer g.register(snap)
+	cfg := snap.config
 	salt, err := g.salt(cfg)
 	if err != nil {
 		return err
 	}
 	for _, c := range cfg.Connections {
-		warehouse, err := g.warehouse(ctx, c, previous)
+		warehouse, err := g.openWarehouse(ctx, c, previous)
 		if err != nil {
 			return config.Problems{{At: c.At, Message: fmt.Sprintf("connection %s: %v", c.Name, err)}}
 		}
-		gen.warehouses[c.Name] = warehouse
+		snap.warehouses[c.Name] = warehouse
 	}
-	if gen.redis, err = g.redis(cfg.Server.RedisURLEnv, previous); err != nil {
+	snap.redis, err = g.openRedis(cfg.Server.RedisURLEnv, previous)
+	if err != nil {
 		return err
 	}
-	gen.service, err = query.New(query.Options{
-		Config: cfg, Warehouses: gen.warehouses, Salt: salt, Calls: &g.calls, Budgets: &g.budgets, Redis: gen.redis,
+	snap.service, err = query.New(query.Options{
+		Config: cfg, Warehouses: snap.warehouses, Salt: salt, Calls: &g.calls, Budgets: &g.budgets, Redis: snap.redis,
 		Audit: g.audit, Metrics: g.metrics, Log: g.log,
 	})
 	if err != nil {
 		return err
 	}
-	gen.tools = tools.New(cfg, gen.service, g.options.Version, g.log)
-	gen.tokens = g.verifier(cfg, previous)
-	gen.router, err = g.edge.Router(httpapi.Site{Server: cfg.Server, Keyring: gen.keyring, Tokens: gen.tokens, Redis: gen.redis, MCP: gen.tools})
+	snap.tools = tools.New(cfg, snap.service, g.options.Version, g.log)
+	snap.tokens = g.tokenVerifier(cfg, previous)
+	snap.router, err = g.edge.Router(httpapi.Site{
+		Server: cfg.Server, Keyring: snap.keyring, Tokens: snap.tokens, Redis: snap.redis, MCP: snap.tools,
+	})
 	return err
 }
 
-// connect checks gen against its warehouses.
-func (g *Gateway) connect(ctx context.Context, gen *generation) error {
-	down, err := gen.service.Connect(ctx)
+// connect checks snap against its warehouses. One that is down is logged, and is no error.
+func (g *Gateway) connect(ctx context.Context, snap *snapshot) error {
+	down, err := snap.service.Connect(ctx)
 	if err != nil {
 		return err
 	}
@@ -83,9 +86,16 @@ func (g *Gateway) connect(ctx context.Context, gen *generation) error {
 	return nil
 }
 
-func (g *Gateway) warehouse(ctx context.Context, c config.Connection, previous *generation) (*query.Warehouse, error) {
+// sameSettings ignores where in the file a connection is written.
+func sameSettings(a, b config.Connection) bool {
+	a.At = b.At
+	return a == b
+}
+
+// openWarehouse keeps the previous connection pool if its settings have not changed.
+func (g *Gateway) openWarehouse(ctx context.Context, c config.Connection, previous *snapshot) (*query.Warehouse, error) {
 	for _, old := range previous.config.Connections {
-		if old.At = c.At; old == c {
+		if sameSettings(old, c) {
 			return previous.warehouses[c.Name], nil
 		}
 	}
@@ -96,7 +106,8 @@ func (g *Gateway) warehouse(ctx context.Context, c config.Connection, previous *
 	return query.NewWarehouse(all.Dialect(c.Kind), b), nil
 }
 
-func (g *Gateway) redis(variable string, previous *generation) (*redislink.Link, error) {
+// openRedis returns nil where limits are not shared.
+func (g *Gateway) openRedis(variable string, previous *snapshot) (*redislink.Link, error) {
 	switch variable {
 	case "":
 		return nil, nil
@@ -115,7 +126,8 @@ func (g *Gateway) redis(variable string, previous *generation) (*redislink.Link,
 	return link, nil
 }
 
-func (g *Gateway) verifier(cfg *config.Config, previous *generation) *oauth.Verifier {
+// tokenVerifier keeps the signing keys of an issuer that has not changed. It returns nil without oidc.
+func (g *Gateway) tokenVerifier(cfg *config.Config, previous *snapshot) *oauth.Verifier {
 	if cfg.OIDC == nil {
 		return nil
 	}

@@ -9,7 +9,7 @@ import (
 
 // Caller is an authenticated identity. It is shared between calls and read-only.
 type Caller struct {
-	// Name is the lasting identity that limits and pseudonym scopes go by: a
+	// Name is the stable identity on which limits and pseudonym scopes are keyed: a
 	// key's name, or config.SubjectPrefix and a token's subject.
 	Name string
 	// Issuer and Subject are set for the bearer of a token. Subject is only for people to read.

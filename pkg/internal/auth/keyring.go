@@ -19,7 +19,7 @@ var ErrUnknownKey = errors.New("the key is not known")
 // ErrChangedKey says that a key has another role or other attributes in files that are not in force.
 var ErrChangedKey = errors.New("the key's entry has changed, and the key is stopped until the new configuration is in force")
 
-// ExpiredError says that a credential matches a key that has stopped.
+// ExpiredError says that a credential matches a key that is past its expiry.
 type ExpiredError struct {
 	Name    string
 	Expires time.Time
@@ -116,7 +116,7 @@ func (k *Keyring) Authenticate(key string, now time.Time) (*Caller, error) {
 	if found == nil || key == "" { // the digest of nothing is an easy mistake to configure
 		return nil, ErrUnknownKey
 	}
-	return k.admit(found, now)
+	return k.callerIfActive(found, now)
 }
 
 // AuthenticateName is Authenticate for the key with that name. It asks for no
@@ -126,10 +126,11 @@ func (k *Keyring) AuthenticateName(name string, now time.Time) (*Caller, error) 
 	if !ok {
 		return nil, ErrUnknownKey
 	}
-	return k.admit(&found, now)
+	return k.callerIfActive(&found, now)
 }
 
-func (k *Keyring) admit(found *credential, now time.Time) (*Caller, error) {
+// callerIfActive refuses a key that has expired or that a Revoker has withdrawn.
+func (k *Keyring) callerIfActive(found *credential, now time.Time) (*Caller, error) {
 	switch w := k.withdrawals()[found.id].Merge(config.Withdrawal{Expires: found.expires}); {
 	case w.Removed:
 		return nil, ErrUnknownKey

@@ -9,23 +9,23 @@ import (
 	"warehouse-mcp/pkg/config"
 )
 
-// grace lets a valid reload come first, so that it swaps old keys for new ones with no gap.
+// grace delays a revocation so that a valid reload can come first, and swap old keys for new ones with no gap.
 const grace = time.Second
 
-// Revoker takes from the keyring in force whatever the files take from its keys,
-// whether or not they are valid. Only a valid configuration gives it back. It
-// waits for no warehouse and writes no log. It is safe for concurrent use.
+// Revoker stops a key that was removed from the files, changed or given an earlier expiry,
+// even while the files are invalid and cannot be reloaded. Only a valid configuration restores
+// the key. It waits for no warehouse and writes no log. It is safe for concurrent use.
 type Revoker struct {
 	mu     sync.Mutex
 	reader *config.KeyReader
 	served *config.Config
 	ring   *Keyring
 
-	// findings is listing compared with served.
+	// listing holds the keys in the files now, and findings how they differ from those in served.
 	listing  *config.Listing
 	findings map[config.Credential]config.Finding
-	// pending holds findings that may yet be the work of a half-written file. Each
-	// has its own clock, so that a file which never rests holds up none.
+	// pending holds findings that a half-written file may have caused. Each has its
+	// own timer, so that a file which keeps changing delays none of them.
 	pending map[config.Credential]pendingFinding
 }
 
@@ -39,17 +39,17 @@ func NewRevoker(reader *config.KeyReader, served *config.Config, ring *Keyring) 
 	return &Revoker{reader: reader, served: served, ring: ring, pending: map[config.Credential]pendingFinding{}}
 }
 
-// Check reads the files, and returns the sorted names of the keys that lost something just now.
+// Check reads the files, and returns the sorted names of the keys that it has just restricted.
 func (r *Revoker) Check() []string { return r.check(false) }
 
-// CheckAfterRefusal is Check for files whose reload was refused. They have had
-// their rest, and no reload is on its way, so it waits only on one that stops in mid-line.
+// CheckAfterRefusal is Check for files whose reload was refused. They have stopped
+// changing and no reload will follow, so it waits only for a file that ends in mid-line.
 func (r *Revoker) CheckAfterRefusal() []string { return r.check(true) }
 
 func (r *Revoker) check(refused bool) []string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if !r.look() {
+	if !r.readFiles() {
 		r.ring.withdrawn.Store(nil)
 		return nil
 	}
@@ -72,17 +72,18 @@ func (r *Revoker) check(refused bool) []string {
 	return slices.Compact(names)
 }
 
-// look brings the findings up to date, and reports whether the files differ from those in force.
-func (r *Revoker) look() bool {
+// readFiles brings the findings up to date, and reports whether the files differ from those in force.
+func (r *Revoker) readFiles() bool {
 	began := time.Now() // a large file takes seconds to parse
 	listing := r.reader.Read(r.served)
 	if listing == r.listing {
 		return listing != nil
 	}
-	if r.listing, r.findings = listing, nil; listing != nil {
+	r.listing, r.findings = listing, nil
+	if listing != nil {
 		r.findings = listing.Compare(r.served)
 	}
-	// What a whole file said still stands once the file cannot be read.
+	// A finding from a complete file stays pending if the file then becomes unreadable.
 	maps.DeleteFunc(r.pending, func(credential config.Credential, p pendingFinding) bool {
 		finding, found := r.findings[credential]
 		return !found || finding.Withdrawal == config.Withdrawal{} && p.Unfinished
@@ -99,7 +100,7 @@ func (r *Revoker) look() bool {
 	return listing != nil
 }
 
-// Follow turns to a keyring that is about to come into force. The files may have
+// Follow switches to a keyring that is about to come into force. The files may have
 // changed since served was loaded, so a credential that was withdrawn stays so
 // unless they confirm it.
 func (r *Revoker) Follow(served *config.Config, ring *Keyring) {
@@ -107,7 +108,7 @@ func (r *Revoker) Follow(served *config.Config, ring *Keyring) {
 	defer r.mu.Unlock()
 	before, kept := r.ring.withdrawals(), withdrawals{}
 	r.served, r.ring = served, ring
-	r.look()
+	r.readFiles()
 	for credential, withdrawal := range before {
 		if _, unconfirmed := r.findings[credential]; unconfirmed {
 			kept[credential] = withdrawal

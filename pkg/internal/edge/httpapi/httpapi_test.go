@@ -53,7 +53,8 @@ func (e echo) RunSQL(ctx context.Context, call query.Call, sql, _ string) (*quer
 		<-ctx.Done()
 		close(e.cancelled)
 	}
-	return &query.Table{Result: &result.Table{Rows: []byte(`[["` + call.Caller.Name + " " + call.ClientIP + " " + call.RequestID + `"]]`)}}, nil
+	rows := `[["` + call.Caller.Name + " " + call.ClientIP + " " + call.RequestID + `"]]`
+	return &query.Table{Result: &result.Table{Rows: []byte(rows)}}, nil
 }
 
 func (echo) Refuse(_ query.Call, err error) error { return err }
@@ -236,7 +237,8 @@ func TestOrigin(t *testing.T) {
 		{"gateway", "null", 403},
 		{"gateway", "", 403},
 	} {
-		reply := expect(t, f.router, newRequest("POST http://"+c.host+"/mcp", sqlCall("q"), "X-Api-Key", analystKey, "Origin", c.origin), c.status, "")
+		request := newRequest("POST http://"+c.host+"/mcp", sqlCall("q"), "X-Api-Key", analystKey, "Origin", c.origin)
+		reply := expect(t, f.router, request, c.status, "")
 		if got := reply.Header().Get("Access-Control-Allow-Origin"); (got != "") != (c.status == 200) {
 			t.Errorf("%s: allowed origin %q", c.origin, got)
 		}
@@ -260,7 +262,9 @@ func TestBodyLimit(t *testing.T) {
 
 func TestOtherRoutes(t *testing.T) {
 	f := newFixture(t, config.Server{})
-	for _, path := range []string{"/", "/.well-known/oauth-protected-resource", "/.well-known/oauth-protected-resource/mcp", "/.well-known/openid-configuration"} {
+	for _, path := range []string{
+		"/", "/.well-known/oauth-protected-resource", "/.well-known/oauth-protected-resource/mcp", "/.well-known/openid-configuration",
+	} {
 		expect(t, f.router, newRequest("GET "+path, ""), 404, "no such route")
 	}
 	expect(t, f.router, newRequest("POST /mcp/", sqlCall("q"), "X-Api-Key", analystKey), 200, "analyst")

@@ -45,10 +45,12 @@ func (v *Verifier) caller(c claims) (*auth.Caller, error) {
 	}
 	attributes := map[string]config.Attribute{}
 	for _, wanted := range entry.Attributes {
-		if attributes[wanted.Name], ok = c.attribute(wanted); !ok {
+		attribute, ok := c.attribute(wanted)
+		if !ok {
 			form := map[bool]string{false: "one value", true: "a list of values"}[wanted.List]
 			return nil, forbid(wanted.Claim, "the token's role needs "+form+" in the claim "+wanted.Claim)
 		}
+		attributes[wanted.Name] = attribute
 	}
 	role := v.Config.Role(entry.Role)
 	if v.Config.SharesPseudonyms(role, attributes) {

@@ -48,8 +48,8 @@ func (c claims) isWithheld(name string) bool {
 	return c[name] == nil && (elsewhere[name] != nil || name == "groups" && c["hasgroups"] != nil)
 }
 
-// find takes a name as it stands, since some are URLs, and else as a path such
-// as realm_access.roles.
+// find tries the name literally, since some names are URLs, and then as a path
+// such as realm_access.roles.
 func (c claims) find(name string) any {
 	if value, ok := c[name]; ok {
 		return value
@@ -64,7 +64,7 @@ func (c claims) find(name string) any {
 // values returns a claim that is one value or a list.
 func (c claims) values(name string) (values []string) {
 	claim := c.find(name)
-	// Only scopes are parted by spaces. A group's name may hold one.
+	// Only scopes are separated by spaces. A group's name may hold one.
 	if text, ok := claim.(string); ok && slices.Contains(scopeClaims, name) {
 		return strings.Split(text, " ")
 	}

@@ -17,10 +17,10 @@ import (
 
 const maxDocumentBytes = 1 << 20
 
-// published is what an issuer's metadata leads to.
-type published struct {
+// issuerKeys is what discovery finds through an issuer's metadata.
+type issuerKeys struct {
 	keys []jose.JSONWebKey
-	// dropped says of each key that cannot check a token which it is, and why.
+	// dropped names each unusable key, with the reason.
 	dropped     []string
 	userInfoURL string
 }
@@ -50,26 +50,26 @@ func fetchMetadata(ctx context.Context, server string) (metadata serverMetadata,
 }
 
 // discover finds an issuer's public signing keys by its metadata.
-func discover(ctx context.Context, issuer string) (published, error) {
+func discover(ctx context.Context, issuer string) (issuerKeys, error) {
 	metadata, err := fetchMetadata(ctx, issuer)
 	if err != nil {
-		return published{}, err
+		return issuerKeys{}, err
 	}
 	if metadata.Keys == "" {
-		return published{}, errors.New("its metadata has no jwks_uri")
+		return issuerKeys{}, errors.New("its metadata has no jwks_uri")
 	}
 	var set struct {
 		Keys []json.RawMessage `json:"keys"`
 	}
 	if err := getJSON(ctx, issuer, metadata.Keys, &set); err != nil {
-		return published{}, err
+		return issuerKeys{}, err
 	}
 	if set.Keys == nil {
-		return published{}, fmt.Errorf("%s is not a key set", metadata.Keys)
+		return issuerKeys{}, fmt.Errorf("%s is not a key set", metadata.Keys)
 	}
-	found := published{userInfoURL: metadata.UserInfo}
+	found := issuerKeys{userInfoURL: metadata.UserInfo}
 	for _, raw := range set.Keys {
-		// A key of a kind that is not known here must not spoil the rest.
+		// A key of a kind that is not known here must not make the others unusable.
 		if key, err := parseKey(raw); err != nil {
 			found.dropped = append(found.dropped, err.Error())
 		} else {

@@ -30,13 +30,13 @@ const (
 
 var errUnknownToGoogle = fmt.Errorf("%w: Google does not know it, or it has expired or been revoked", ErrUnverified)
 
-// tokenInfo keeps what Google has said of its access tokens, which are opaque.
+// tokenInfo caches what Google has said of its access tokens, which are opaque.
 type tokenInfo struct {
 	lookups  *rate.Limiter
-	underWay singleflight.Group
+	inFlight singleflight.Group
 
 	mu sync.Mutex
-	// answers goes by a digest of the token and of the settings under which it was checked.
+	// answers is keyed by a digest of the token and of the settings under which it was checked.
 	answers map[string]answer
 }
 
@@ -57,25 +57,26 @@ func (v *Verifier) verifyWithGoogle(ctx context.Context, token string) (claims, 
 	info, settings := v.Issuer.google, v.Config.OIDC
 	digest := sha256.Sum256([]byte(settings.TokenInfoURL + "\n" + settings.Audience + "\n" + token))
 	id := string(digest[:])
-	known, ok := info.recall(id)
+	known, ok := info.cached(id)
 	if ok && !time.Now().Before(known.expires) {
 		return nil, ErrExpired
 	} else if ok && time.Since(known.asked) < maxAnswerAge {
 		return known.claims, nil
 	}
-	fresh, err, _ := info.underWay.Do(id, func() (any, error) {
+	fresh, err, _ := info.inFlight.Do(id, func() (any, error) {
 		// Other requests share this lookup, so it outlives the first one's caller.
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), fetchTimeout)
 		defer cancel()
 		latest, err := v.askGoogle(ctx, token)
 		if ok && errors.Is(err, ErrIssuerDown) {
+			// While Google is down the cached answer stays in use, and is checked again after fetchPause.
 			latest, err = answer{known.claims, time.Now().Add(fetchPause - maxAnswerAge), known.expires}, nil
 		}
 		if err != nil {
-			info.forget(id)
+			info.evict(id)
 			return nil, err
 		}
-		info.remember(id, latest)
+		info.store(id, latest)
 		return latest.claims, nil
 	})
 	c, _ := fresh.(claims)
@@ -156,20 +157,20 @@ func (v *Verifier) askAbout(ctx context.Context, token, method, address string) 
 	return c, nil
 }
 
-func (t *tokenInfo) recall(id string) (answer, bool) {
+func (t *tokenInfo) cached(id string) (answer, bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	known, ok := t.answers[id]
 	return known, ok
 }
 
-func (t *tokenInfo) forget(id string) {
+func (t *tokenInfo) evict(id string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	delete(t.answers, id)
 }
 
-func (t *tokenInfo) remember(id string, latest answer) {
+func (t *tokenInfo) store(id string, latest answer) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if len(t.answers) >= maxAnswers {

@@ -16,8 +16,8 @@ import (
 const (
 	// maxKeyAge is how long a key that the issuer has withdrawn can still sign.
 	maxKeyAge = 5 * time.Minute
-	// Whatever tokens arrive, the issuer is asked fetchBurst times, and then once
-	// in each fetchPause.
+	// The rate limit on fetches, whatever tokens arrive: a burst of fetchBurst, and
+	// then one in each fetchPause.
 	fetchBurst   = 3
 	fetchPause   = 5 * time.Second
 	fetchTimeout = 5 * time.Second
@@ -41,7 +41,7 @@ type Issuer struct {
 }
 
 type keyState struct {
-	published
+	issuerKeys
 	fetched time.Time
 	// down says that the latest fetch failed. The keys of an earlier one stay in use.
 	down bool
@@ -140,7 +140,7 @@ func (i *Issuer) fetch() {
 	i.mu.Lock()
 	defer i.mu.Unlock()
 	if err == nil {
-		i.state = keyState{published: found, fetched: time.Now()}
+		i.state = keyState{issuerKeys: found, fetched: time.Now()}
 	} else {
 		i.state.down = true
 	}
@@ -148,7 +148,7 @@ func (i *Issuer) fetch() {
 	i.fetching = nil
 }
 
-func (i *Issuer) logChange(before keyState, found published, err error) {
+func (i *Issuer) logChange(before keyState, found issuerKeys, err error) {
 	if err != nil {
 		if !before.down {
 			i.log.Warn("cannot fetch the issuer's signing keys; those known so far stay in use", "issuer", i.url, "error", err)
@@ -161,9 +161,9 @@ func (i *Issuer) logChange(before keyState, found published, err error) {
 	if len(found.keys) == 0 && (len(before.keys) > 0 || before.fetched.IsZero()) {
 		i.log.Warn("the issuer has no usable signing key, so every token is refused", "issuer", i.url)
 	}
-	news := slices.DeleteFunc(slices.Clone(found.dropped), func(why string) bool { return slices.Contains(before.dropped, why) })
-	if len(news) > 0 {
-		why := strings.Join(news[:min(len(news), maxLoggedKeys)], "; ")
-		i.log.Warn("some of the issuer's keys are left out", "issuer", i.url, "count", len(news), "usable", len(found.keys), "why", why)
+	newlyDropped := slices.DeleteFunc(slices.Clone(found.dropped), func(why string) bool { return slices.Contains(before.dropped, why) })
+	if len(newlyDropped) > 0 {
+		why := strings.Join(newlyDropped[:min(len(newlyDropped), maxLoggedKeys)], "; ")
+		i.log.Warn("some of the issuer's keys are left out", "issuer", i.url, "count", len(newlyDropped), "usable", len(found.keys), "why", why)
 	}
 }

@@ -92,7 +92,7 @@ func (v *Verifier) verifyJWT(ctx context.Context, token string) (claims, error) 
 		return nil, err
 	}
 	rules := &oidc.Config{ClientID: settings.Audience, SkipIssuerCheck: true, SupportedSigningAlgs: []string{header.Algorithm}}
-	_, err = oidc.NewVerifier(settings.Issuer, verified(checked), rules).Verify(ctx, token)
+	_, err = oidc.NewVerifier(settings.Issuer, verifiedPayload(checked), rules).Verify(ctx, token)
 	if _, expired := errors.AsType[*oidc.TokenExpiredError](err); expired {
 		return nil, ErrExpired
 	} else if err != nil {
@@ -113,8 +113,10 @@ func checkIssuer(c claims, want string) error {
 	return fmt.Errorf("%w: it comes from a different provider: its iss is %.150q, and oidc.issuer is %q%s", ErrUnverified, got, want, hint)
 }
 
-// verified hands go-oidc a payload whose signature is checked. From a key set
+// verifiedPayload hands go-oidc a payload whose signature is checked. From a key set
 // that did the checking, it would pass on only the text of an error.
-type verified []byte
+type verifiedPayload []byte
 
-func (payload verified) VerifySignature(context.Context, string) ([]byte, error) { return payload, nil }
+func (payload verifiedPayload) VerifySignature(context.Context, string) ([]byte, error) {
+	return payload, nil
+}

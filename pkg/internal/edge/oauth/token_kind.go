@@ -50,7 +50,7 @@ func labelledAsAccessToken(headerType string, c claims) (labelled bool, err erro
 	return labelled, nil
 }
 
-// idTokenMark says what gives an unlabelled token away as an ID token, if anything does.
+// idTokenMark says what shows an unlabelled token to be an ID token, if anything does.
 func idTokenMark(c claims, audience string) string {
 	switch {
 	case c.firstOf(scopeClaims...) != "":
@@ -78,7 +78,7 @@ func (c claims) isFromEntra() bool {
 	return c.firstOf("tid") != "" && (slices.Contains([]string{"1.0", "2.0"}, c.text("ver")) || c.firstOf("oid", "uti") != "")
 }
 
-// isEntraAppOnly knows a token of the client credentials flow. Entra names the client in access
+// isEntraAppOnly recognises a token of the client credentials flow. Entra names the client in access
 // tokens alone, and gives scp to each that has a user.
 func (c claims) isEntraAppOnly() bool {
 	return c.firstOf("scp") == "" && (c.text("idtyp") == "app" || c.isFromEntra() && c.firstOf("azp", "appid") != "")

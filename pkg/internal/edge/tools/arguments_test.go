@@ -52,9 +52,15 @@ func TestLenientArguments(t *testing.T) {
 	isNull := []semantic.Filter{{Column: "c", Op: "is null"}}
 	for more, want := range map[string]semantic.Request{
 		`"dimensions":[ ],"filters":"","since":null,"limit":"","descending":null,"order_by":[]`: {},
-		`"dimensions":"[\"a\", \"b\"]","limit":"10","descending":"False"`:                       {Dimensions: []string{"a", "b"}, Limit: 10, Descending: new(false)},
-		`"dimensions":"a, b","limit":10.0,"descending":true`:                                    {Dimensions: []string{"a, b"}, Limit: 10, Descending: new(true)},
-		`"time_grain":"day","since":"s","until":"u","order_by":"o"`:                             {TimeGrain: "day", Since: "s", Until: "u", OrderBy: "o"},
+		`"dimensions":"[\"a\", \"b\"]","limit":"10","descending":"False"`: {
+			Dimensions: []string{"a", "b"}, Limit: 10, Descending: new(false),
+		},
+		`"dimensions":"a, b","limit":10.0,"descending":true`: {
+			Dimensions: []string{"a, b"}, Limit: 10, Descending: new(true),
+		},
+		`"time_grain":"day","since":"s","until":"u","order_by":"o"`: {
+			TimeGrain: "day", Since: "s", Until: "u", OrderBy: "o",
+		},
 		`"limit":1e30`: {Limit: math.MaxInt32},
 		`"filters":{"column":"c","op":"is null"}`:             {Filters: isNull},
 		`"filters":"[{\"column\":\"c\",\"op\":\"is null\"}]"`: {Filters: isNull},

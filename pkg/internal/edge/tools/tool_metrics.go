@@ -37,7 +37,8 @@ func queryMetrics() tool {
 func filterParameters() []parameter {
 	return []parameter{
 		required("column", text("A column, to filter rows, or a metric, to filter groups.")),
-		required("op", text(`The comparison. As in SQL, "!=" and "not in" leave out the rows where the column is NULL: ask for those with "is null".`,
+		required("op", text(`The comparison. As in SQL, "!=" and "not in" leave out the rows where the column is NULL: `+
+			`ask for those with "is null".`,
 			"=", "!=", "<", "<=", ">", ">=", "like", "in", "not in", "is null", "is not null")),
 		optional("value", text(`What to compare with, read as the column's type: "paid", "42", "true", "2025-01-31". `+
 			"On a timestamp, a date stands for its whole day in UTC. With like, % matches any text and _ any one character; there is no escape.")),

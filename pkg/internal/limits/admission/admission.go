@@ -13,7 +13,7 @@ type Calls struct {
 	running map[string]int
 }
 
-// Enter counts a call, unless the key is at its limit. Leave must follow a true.
+// Enter counts a call, unless the key is at its limit. If it returns true, call Leave when done.
 func (c *Calls) Enter(key string, limit int) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -36,9 +36,10 @@ func (c *Calls) Leave(key string) {
 	}
 }
 
-// Gate hands out a pool's connections in order of arrival, and keeps a quarter
-// of them out of any one key's reach.
+// Gate hands out a pool's connections in order of arrival. One key can use at
+// most three quarters of them.
 type Gate struct {
+	// all is the semaphore of the whole pool.
 	all    chan struct{}
 	perKey int
 
@@ -46,8 +47,10 @@ type Gate struct {
 	shares map[string]*share
 }
 
+// share is the semaphore of one key.
 type share struct {
 	slots chan struct{}
+	// users counts the calls that have a slot or wait for one. At zero the share is dropped.
 	users int
 }
 

@@ -19,7 +19,7 @@ const day = 24 * time.Hour
 
 // Each replica writes its own total, not an increment. So a write that timed out
 // is not counted twice, and the next one makes up for an outage or a restart.
-var shareScript = redis.NewScript(`
+var syncScript = redis.NewScript(`
 local replica, spent, spentIfGranted, limit = ARGV[1], ARGV[2], ARGV[3], ARGV[4]
 local others, totals = 0, redis.call('HGETALL', KEYS[1])
 for i = 1, #totals, 2 do
@@ -38,12 +38,12 @@ type Ledger struct {
 	accounts map[string]*account
 }
 
-// account is one key's day.
+// account is what one key has spent on one day.
 type account struct {
 	key, replica string
 	resets       time.Time
 
-	// mu is held across Redis, so that totals arrive in order. Only the same
+	// mu is held during the round trip to Redis, so that totals arrive in order. Only the same
 	// key's billed queries wait for it.
 	mu sync.Mutex
 	// own is this replica's part, and others the rest as Redis last told it.
@@ -54,34 +54,35 @@ type account struct {
 type Key struct {
 	Name  string
 	Limit int64
-	// HidesSizes keeps counts of bytes out of a refusal. What is left is one too:
-	// it tells the size of the key's earlier queries.
+	// HidesSizes keeps counts of bytes out of a refusal. That includes what is left
+	// of the budget, which tells the size of the key's earlier queries.
 	HidesSizes bool
 }
 
-// Reserve sets a query's estimate aside, or refuses it with a *engine.Failure.
-// For an estimate that is only a lower bound it sets aside all that the query may be billed.
+// Reserve takes a query's estimated bytes from the budget, or refuses it with a *engine.Failure.
+// For an estimate that is only a lower bound it reserves all that the query may be billed.
 func (l *Ledger) Reserve(link *redislink.Link, key Key, estimate engine.Estimate) (engine.Allowance, error) {
-	// A spent budget also stops a query that reads no table.
-	held := min(max(estimate.Bytes, 1), key.Limit+1)
+	// At least one byte is reserved, so that a spent budget also stops a query that reads no table.
+	reserved := min(max(estimate.Bytes, 1), key.Limit+1)
 	a := l.account(key.Name)
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	left := func() int64 { return key.Limit - a.own - a.others }
 	if estimate.LowerBound {
-		a.share(link, 0, key.Limit)
-		held = max(held, min(estimate.Cap, left()))
+		a.sync(link, 0, key.Limit)
+		reserved = max(reserved, min(estimate.Cap, left()))
 	}
-	if a.share(link, held, key.Limit); held > left() {
+	a.sync(link, reserved, key.Limit)
+	if reserved > left() {
 		return engine.Allowance{}, a.refusal(key, estimate.Bytes, max(left(), 0))
 	}
-	allowance := engine.Allowance{Cap: min(estimate.Cap, left()), Held: held, Settle: func(billed int64) {
+	allowance := engine.Allowance{Cap: min(estimate.Cap, left()), Held: reserved, Settle: func(billed int64) {
 		a.mu.Lock()
 		defer a.mu.Unlock()
-		a.own += max(billed, 0) - held
-		a.share(link, 0, key.Limit)
+		a.own += max(billed, 0) - reserved
+		a.sync(link, 0, key.Limit)
 	}}
-	a.own += held
+	a.own += reserved
 	return allowance, nil
 }
 
@@ -94,9 +95,9 @@ func (a *account) refusal(key Key, bytes, left int64) *engine.Failure {
 		"; read fewer columns or partitions, or wait until the budget resets at " + a.resets.Format(time.RFC3339)}
 }
 
-// share publishes this replica's total, with wanted if that fits, and learns the others'.
-func (a *account) share(link *redislink.Link, wanted, limit int64) {
-	if reply, ok := link.Run(shareScript, a.key, a.replica, a.own, a.own+wanted, limit); ok {
+// sync writes this replica's total to Redis, plus wanted if that fits the limit, and reads the total of the others.
+func (a *account) sync(link *redislink.Link, wanted, limit int64) {
+	if reply, ok := link.Run(syncScript, a.key, a.replica, a.own, a.own+wanted, limit); ok {
 		a.others = reply[0]
 	}
 }

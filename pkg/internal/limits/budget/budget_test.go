@@ -36,7 +36,8 @@ func grant(t *testing.T, l *Ledger, link *redislink.Link, limit, estimate int64)
 func refuse(t *testing.T, l *Ledger, link *redislink.Link, limit, estimate int64, want string) {
 	t.Helper()
 	_, err := reserve(l, link, "a", limit, estimate)
-	if failure, ok := errors.AsType[*engine.Failure](err); !ok || failure.Code != fault.TooExpensive || !strings.Contains(failure.Summary, want) {
+	failure, ok := errors.AsType[*engine.Failure](err)
+	if !ok || failure.Code != fault.TooExpensive || !strings.Contains(failure.Summary, want) {
 		t.Errorf("%d bytes: got %v, want %s", estimate, err, want)
 	}
 }

@@ -1,6 +1,6 @@
 // Package redislink owns the connection to the Redis through which replicas
 // share their counts. No request depends on it: once Redis fails or lags it is
-// left alone, until a probe finds it well again.
+// bypassed, as by a circuit breaker, until a probe succeeds.
 package redislink
 
 import (
@@ -48,7 +48,8 @@ func Open(url string, log *slog.Logger) (*Link, error) {
 	options, err := redis.ParseURL(url)
 	if err != nil {
 		// The library's error may quote the password.
-		return nil, errors.New("it must hold a URL such as redis://:PASSWORD@HOST:6379/0, or rediss:// for TLS, with the password percent-encoded")
+		return nil, errors.New("it must hold a URL such as redis://:PASSWORD@HOST:6379/0, or rediss:// for TLS, " +
+			"with the password percent-encoded")
 	}
 	options.ContextTimeoutEnabled = true
 	options.MaxRetries, options.DialerRetries = -1, 1
@@ -57,7 +58,7 @@ func Open(url string, log *slog.Logger) (*Link, error) {
 	ctx, stop := context.WithCancel(context.Background())
 	l := &Link{client: redis.NewClient(options), log: log, stop: stop, ended: make(chan struct{})}
 	_, err = l.run(probeScript, "probe")
-	l.note(err)
+	l.setState(err)
 	go l.watch(ctx)
 	return l, nil
 }
@@ -73,24 +74,26 @@ func (l *Link) Run(script *redis.Script, key string, args ...any) (reply []int64
 	}
 	reply, err := l.run(script, key, args...)
 	if err != nil {
-		l.note(err)
+		l.setState(err)
 	}
 	return reply, err == nil
 }
 
-// run takes no request's context: a caller who hangs up must not pass for an outage.
+// run takes no request's context: a caller who hangs up must not mark Redis down.
 func (l *Link) run(script *redis.Script, key string, args ...any) ([]int64, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	defer cancel()
 	return script.Run(ctx, l.client, []string{keyPrefix + key}, args...).Int64Slice()
 }
 
-func (l *Link) note(err error) {
-	switch down := err != nil; {
-	case l.down.Swap(down) == down:
-	case down:
+// setState marks Redis down if err is set and up if not, and logs a change.
+func (l *Link) setState(err error) {
+	down := err != nil
+	wasDown := l.down.Swap(down)
+	switch {
+	case down && !wasDown:
 		l.log.Warn("Redis is down; each replica counts alone until it is back", "error", err)
-	default:
+	case wasDown && !down:
 		l.log.Info("Redis is back; limits are shared again")
 	}
 }
@@ -105,7 +108,9 @@ func (l *Link) watch(ctx context.Context) {
 		}
 		began := time.Now()
 		_, err := l.run(probeScript, "probe")
-		if slow++; time.Since(began) <= slowProbe {
+		if time.Since(began) > slowProbe {
+			slow++
+		} else {
 			slow = 0
 		}
 		if err == nil && slow >= maxSlowProbes {
@@ -113,7 +118,7 @@ func (l *Link) watch(ctx context.Context) {
 		}
 		// A slow answer is not enough to bring it back.
 		if err != nil || slow == 0 {
-			l.note(err)
+			l.setState(err)
 		}
 	}
 }

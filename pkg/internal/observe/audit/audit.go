@@ -68,7 +68,7 @@ func (l *Log) Move(path string) error {
 	return nil
 }
 
-// Reopen lets go of a file that was rotated, without waiting for the next line.
+// Reopen closes a file that was rotated, without waiting for the next line.
 func (l *Log) Reopen() error {
 	s := l.sink
 	s.mu.Lock()

@@ -194,7 +194,8 @@ func TestCountsAreWrittenPeriodicallyAndOutlastAFailure(t *testing.T) {
 		log.Throttled("globex", "", "partner")
 		time.Sleep(countInterval)
 		synctest.Wait()
-		want := `{"event":"throttled","key":"globex","role":"partner","ts":"2000-01-01T00:02:00.000Z","since":"2000-01-01T00:00:00.000Z","count":2}` + "\n"
+		want := `{"event":"throttled","key":"globex","role":"partner",` +
+			`"ts":"2000-01-01T00:02:00.000Z","since":"2000-01-01T00:00:00.000Z","count":2}` + "\n"
 		if out.String() != want {
 			t.Errorf("got %s", out.String())
 		}

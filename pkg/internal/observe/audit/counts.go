@@ -12,7 +12,7 @@ const (
 	maxSubjects = 100
 )
 
-// subject is what a count is of. One with only an event stands for all those
+// subject identifies a count. One with only an Event collects all those
 // past maxSubjects.
 type subject struct {
 	Event    string `json:"event"`
@@ -66,7 +66,8 @@ func (l *Log) count(of subject, more tally) {
 		c.timer = time.AfterFunc(countInterval, func() { _ = l.flushCounts() })
 	}
 	if _, known := c.pending[of]; !known {
-		if c.subjects[of.Event]++; c.subjects[of.Event] > maxSubjects {
+		c.subjects[of.Event]++
+		if c.subjects[of.Event] > maxSubjects {
 			of = subject{Event: of.Event}
 		}
 	}

@@ -50,7 +50,7 @@ func (s *sink) writeJSON(value any) error {
 	if s.closed {
 		return os.ErrClosed
 	}
-	if s.path != "" && !s.current() {
+	if s.path != "" && !s.fileIsAtPath() {
 		if err := s.open(s.path); err != nil {
 			return err
 		}
@@ -68,20 +68,20 @@ func (s *sink) writeJSON(value any) error {
 		s.scheduleSync()
 	}
 	if err != nil {
-		// A descriptor can go bad for good, as on a network file system.
+		// Reopen before the next write: a descriptor can stay broken, as on a network file system.
 		s.opened = nil
 	}
 	return err
 }
 
-// current reports whether the open file is still the one at the path. Writes to
+// fileIsAtPath reports whether the open file is still the one at the path. Writes to
 // a deleted file succeed, and would be lost.
-func (s *sink) current() bool {
+func (s *sink) fileIsAtPath() bool {
 	info, err := os.Stat(s.path)
 	return err == nil && os.SameFile(info, s.opened)
 }
 
-// open takes the file at path, or the stream if path is empty.
+// open switches to the file at path, or the stream if path is empty.
 func (s *sink) open(path string) error {
 	if path == "" {
 		_ = s.release() // the lines are synced, or syncErr says why not

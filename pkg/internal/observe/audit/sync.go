@@ -10,7 +10,7 @@ import (
 	"time"
 )
 
-// syncInterval bounds the lines that a loss of power can take.
+// syncInterval bounds the lines that a power failure can lose.
 const syncInterval = time.Second
 
 // regularFile returns out if it is a file on a disk. A pipe or terminal cannot be synced.
@@ -79,7 +79,7 @@ func (s *sink) release() error {
 	return file.Close()
 }
 
-// syncFolder makes a new file's name last. A folder that may be written but not read goes without.
+// syncFolder makes a new file's name durable. It skips a folder that may be written but not read.
 func (s *sink) syncFolder(path string) {
 	if folder, err := os.Open(filepath.Dir(path)); err == nil {
 		_ = s.sync(folder) // some file systems sync only files
