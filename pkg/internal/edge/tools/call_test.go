@@ -196,3 +196,42 @@ func TestAPanicGetsTheSameReplyWhoeverAcceptedTheCall(t *testing.T) {
 	}
 	service.expectAudit(t, "warehouse_run_sql internal", "warehouse_run_sql internal")
 }
+
+// forbidLibraryCalls fails the test if a valid call takes the slow way, through mcp-go.
+func forbidLibraryCalls(t *testing.T, s *Server) {
+	for _, tool := range s.tools {
+		s.library.AddTool(tool.definition(), func(ctx context.Context, request mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			t.Errorf("a call of %s went through the library", request.Params.Name)
+			return acceptCall(ctx, request)
+		})
+	}
+}
+
+// The Go SDK itself runs in TestOfficialClientOnEveryRevision.
+func TestOrdinaryClientsSkipTheLibrary(t *testing.T) {
+	const (
+		start  = `{"method":"tools/call","params":{"name":"warehouse_run_sql","arguments":{"sql":"q"}`
+		end    = `},"jsonrpc":"2.0","id":0}`
+		spaced = `{"method": "tools/call", "params": {"name": "warehouse_run_sql", "arguments": {"sql": "q"}}, "jsonrpc": "2.0", "id": 1}`
+		meta   = `,"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28",` +
+			`"io.modelcontextprotocol/clientInfo":{"name":"t","version":"1"},` +
+			`"io.modelcontextprotocol/clientCapabilities":{"elicitation":{"form":{}},"roots":{"listChanged":true}}}`
+	)
+	for name, c := range map[string]struct {
+		body    string
+		headers []string
+	}{
+		"TypeScript":               {start + end, []string{mcp.HeaderProtocolVersion, "2025-11-25"}},
+		"TypeScript with progress": {start + `,"_meta":{"progressToken":2}` + end, []string{mcp.HeaderProtocolVersion, "2025-11-25"}},
+		"TypeScript on 2026-07-28": {start + meta + end, callHeaders("2026-07-28")},
+		"Python's json.dumps":      {spaced, []string{mcp.HeaderProtocolVersion, "2025-06-18"}},
+		"curl":                     {spaced + "\n", []string{"Content-Type", "application/json; charset=utf-8"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s, _ := newServer(config.ToolsetWarehouse)
+			forbidLibraryCalls(t, s)
+			expectTable(t, post(as(analyst, s), c.body, c.headers...).Body.String())
+			expectTable(t, pipe(t, s, analyst, c.body))
+		})
+	}
+}

@@ -37,6 +37,7 @@ func TestOfficialClientOnEveryRevision(t *testing.T) {
 		for _, revision := range mcp.ValidProtocolVersions {
 			t.Run(name+"/"+revision, func(t *testing.T) {
 				s, service := newServer(config.ToolsetWarehouse)
+				forbidLibraryCalls(t, s)
 				client := sdk.NewClient(&sdk.Implementation{Name: "test", Version: "1"}, nil)
 				session, err := client.Connect(t.Context(), connect(t, s), &sdk.ClientSessionOptions{ProtocolVersion: revision})
 				must(t, err)
