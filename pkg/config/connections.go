@@ -8,14 +8,52 @@ import (
 )
 
 const (
-	maxConnections       = 10_000
-	defaultMemoryLimitMB = 2048
-	maxMemoryLimitMB     = 1 << 24
-	defaultBytesBilled   = 1_000_000_000
-	maxBytes             = 1<<53 - 1
+	maxConnections   = 10_000
+	maxMemoryLimitMB = 1 << 24
+	maxBytes         = 1<<53 - 1
 )
 
-var defaultMaxConnections = map[Kind]int{Postgres: 10, DuckDB: 4, SQLite: 4, BigQuery: 20}
+// connectionKind is what a configuration knows of one engine.
+type connectionKind struct {
+	// shape lists the connection's keys. Each has one meaning for every kind that takes it.
+	shape                 yamldoc.Shape
+	defaultMaxConnections int
+	// The other defaults are zero for a kind that lacks the key.
+	defaultMemoryLimitMB, defaultBytesBilled int
+}
+
+// connectionKinds has a row for each engine in internal/engine/all.
+var connectionKinds = map[Kind]connectionKind{
+	Postgres: {
+		shape: yamldoc.Shape{What: "a postgres connection", Required: []string{"kind", "dsn_env"}, Optional: []string{"max_connections"}},
+
+		defaultMaxConnections: 10,
+	},
+	DuckDB: {
+		shape: yamldoc.Shape{
+			What: "a duckdb connection", Required: []string{"kind", "path"}, Optional: []string{"max_connections", "memory_limit_mb"},
+		},
+		defaultMaxConnections: 4,
+		defaultMemoryLimitMB:  2048,
+	},
+	SQLite: {
+		shape: yamldoc.Shape{What: "a sqlite connection", Required: []string{"kind", "path"}, Optional: []string{"max_connections"}},
+
+		defaultMaxConnections: 4,
+	},
+	BigQuery: {
+		shape: yamldoc.Shape{
+			What:     "a bigquery connection",
+			Required: []string{"kind", "project"},
+			Optional: []string{"location", "dataset", "maximum_bytes_billed", "endpoint", "max_connections"},
+		},
+		defaultMaxConnections: 20,
+		defaultBytesBilled:    1_000_000_000,
+	},
+}
+
+// Kinds lists the kinds of connection, sorted.
+func Kinds() []Kind { return slices.Sorted(maps.Keys(connectionKinds)) }
 
 func (l *loader) readConnections(root *yamldoc.Node, f yamldoc.Fields) {
 	one, many := f["connection"], f["connections"]
@@ -36,29 +74,26 @@ func (l *loader) readConnections(root *yamldoc.Node, f yamldoc.Fields) {
 
 func (l *loader) addConnection(name string, n *yamldoc.Node) {
 	l.connections[name] = true
-	c := Connection{At: Position(n.At), Name: name, Kind: l.connectionKind(n)}
-	if shape, ok := connectionShapes[c.Kind]; ok {
-		f := l.Fields(n, shape)
-		c.MaxConnections = l.Count(f["max_connections"], "max_connections", maxConnections, defaultMaxConnections[c.Kind])
-		c.DSNEnv = l.name(f["dsn_env"], "dsn_env", variableNames)
-		c.Path, c.Demo = l.databaseFile(f["path"])
-		if slices.Contains(shape.Optional, "memory_limit_mb") {
-			c.MemoryLimitMB = l.Count(f["memory_limit_mb"], "memory_limit_mb", maxMemoryLimitMB, defaultMemoryLimitMB)
-		}
-		if slices.Contains(shape.Required, "project") {
-			l.readProject(&c, f)
-		}
+	c := Connection{At: Position(n.At), Name: name, Kind: l.readKind(n)}
+	if kind, known := connectionKinds[c.Kind]; known {
+		l.readConnectionKeys(&c, kind, l.Fields(n, kind.shape))
 	}
 	l.config.Connections = append(l.config.Connections, c)
 }
 
-func (l *loader) readProject(c *Connection, f yamldoc.Fields) {
+// readConnectionKeys reads the keys of every kind. f holds only those of kind's shape, so the others stay zero.
+func (l *loader) readConnectionKeys(c *Connection, kind connectionKind, f yamldoc.Fields) {
+	c.MaxConnections = l.Count(f["max_connections"], "max_connections", maxConnections, kind.defaultMaxConnections)
+	c.DSNEnv = l.name(f["dsn_env"], "dsn_env", variableNames)
+	c.Path, c.Demo = l.databaseFile(f["path"])
+	c.MemoryLimitMB = l.Count(f["memory_limit_mb"], "memory_limit_mb", maxMemoryLimitMB, kind.defaultMemoryLimitMB)
 	c.Project = l.name(f["project"], "project", projectNames)
 	c.Location = l.name(f["location"], "location", labelNames)
 	c.Dataset = l.name(f["dataset"], "dataset", labelNames)
-	c.MaximumBytesBilled = int64(l.Count(f["maximum_bytes_billed"], "maximum_bytes_billed", maxBytes, defaultBytesBilled))
+	c.MaximumBytesBilled = int64(l.Count(f["maximum_bytes_billed"], "maximum_bytes_billed", maxBytes, kind.defaultBytesBilled))
 	l.checkBilledBytes(f["maximum_bytes_billed"], "maximum_bytes_billed", c.MaximumBytesBilled)
-	if c.Endpoint = l.text(f["endpoint"], "endpoint"); c.Endpoint != "" && webURL(c.Endpoint) == nil {
+	c.Endpoint = l.text(f["endpoint"], "endpoint")
+	if c.Endpoint != "" && webURL(c.Endpoint) == nil {
 		l.Fail(f["endpoint"].At, "endpoint must be an http or https URL with no user, query or fragment")
 	}
 }
@@ -73,8 +108,8 @@ func (l *loader) checkBilledBytes(n *yamldoc.Node, key string, bytes int64) {
 	}
 }
 
-func (l *loader) connectionKind(connection *yamldoc.Node) Kind {
-	kinds := slices.Sorted(maps.Keys(connectionShapes))
+func (l *loader) readKind(connection *yamldoc.Node) Kind {
+	kinds := Kinds()
 	n := connection.Value("kind")
 	if n == nil {
 		l.Fail(connection.At, "a connection must be a mapping whose kind is one of %q", kinds)
@@ -88,7 +123,8 @@ func (l *loader) connectionKind(connection *yamldoc.Node) Kind {
 }
 
 func (l *loader) databaseFile(n *yamldoc.Node) (path, demo string) {
-	if path = l.text(n, "path"); path == "" {
+	path = l.text(n, "path")
+	if path == "" {
 		return "", ""
 	}
 	demo, isDemo := demoName(path)

@@ -1,4 +1,4 @@
-package all
+package duckdb
 
 import (
 	"bytes"
@@ -10,27 +10,18 @@ import (
 
 	"github.com/duckdb/duckdb-go/v2"
 
-	"warehouse-mcp/pkg/config"
 	"warehouse-mcp/pkg/demo"
-	"warehouse-mcp/pkg/internal/engine"
-	duckdbbackend "warehouse-mcp/pkg/internal/engine/duckdb"
-	duckdbdialect "warehouse-mcp/pkg/internal/engine/duckdb/dialect"
 )
 
-var duckDBEngine = entry{dialect: duckdbdialect.Dialect{}, open: openDuckDB, writeDemo: writeDuckDBDemo}
-
-func openDuckDB(c config.Connection, _ func(string) string) (engine.Backend, error) {
-	return duckdbbackend.New(duckdbbackend.Options{Path: c.Path, MemoryLimitMB: c.MemoryLimitMB, MaxConnections: c.MaxConnections})
-}
-
-func writeDuckDBDemo(ctx context.Context, name, path string) (err error) {
+// writeDemo loads each table through a CSV file beside path.
+func writeDemo(ctx context.Context, tables []demo.Table, path string) (err error) {
 	connector, err := duckdb.NewConnector(path, nil)
 	if err != nil {
 		return err
 	}
 	db := sql.OpenDB(connector)
 	defer func() { err = errors.Join(err, db.Close()) }()
-	for _, table := range demo.Tables(name) {
+	for _, table := range tables {
 		var rows bytes.Buffer
 		file := path + ".csv"
 		if err := errors.Join(table.WriteCSV(&rows), os.WriteFile(file, rows.Bytes(), 0o600)); err != nil {
