@@ -19,7 +19,9 @@ func TestOpenLeavesNothingBehind(t *testing.T) {
 		_, err := os.Stat(c.Path)
 		return &idleBackend{}, err
 	}
-	refuses := func(config.Connection, func(string) string) (Backend, error) { return (*idleBackend)(nil), errors.New("refused") }
+	refuses := func(config.Connection, func(string) string) (Backend, error) {
+		return (*idleBackend)(nil), errors.New("refused")
+	}
 	writes := func(_ context.Context, _ []demo.Table, path string) error { return os.WriteFile(path, nil, 0o600) }
 	cannotWrite := func(context.Context, []demo.Table, string) error { return errors.New("disk full") }
 	for _, c := range []struct {

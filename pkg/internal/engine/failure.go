@@ -1,6 +1,10 @@
 package engine
 
-import "warehouse-mcp/pkg/internal/fault"
+import (
+	"strings"
+
+	"warehouse-mcp/pkg/internal/fault"
+)
 
 // Failure is an engine's error, rebuilt so that it can be shown to a caller.
 type Failure struct {
@@ -29,6 +33,10 @@ type Failure struct {
 
 func (f *Failure) Error() string { return f.Summary }
 
+// QueryFailed is the failure of a query that the engine refused, or could not finish. It is a value, so that a table
+// of failures hands out copies.
+func QueryFailed(summary string) Failure { return Failure{Code: fault.QueryFailed, Summary: summary} }
+
 // Unavailable is the failure of a warehouse that cannot be reached.
 func Unavailable(engineMessage string) *Failure {
 	return &Failure{
@@ -46,4 +54,10 @@ func TablesChanged() *Failure {
 // Cancelled is the failure of a query whose context ended.
 func Cancelled() *Failure {
 	return &Failure{Code: fault.Timeout, Summary: "the query was cancelled"}
+}
+
+// ClipMessage shortens an engine's message, which may quote a huge value.
+func ClipMessage(message string) string {
+	const maxBytes = 2000
+	return strings.ToValidUTF8(message[:min(len(message), maxBytes)], "")
 }

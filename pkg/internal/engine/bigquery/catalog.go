@@ -92,7 +92,7 @@ func (b *Backend) Tables(ctx context.Context, names [][]string) ([]*schema.Table
 		})
 	}
 	if err := group.Wait(); err != nil {
-		return nil, rebuild(ctx, err)
+		return nil, toFailure(ctx, err)
 	}
 	return tables, nil
 }

@@ -41,34 +41,6 @@ func (r refusal) final() bool {
 	return r.reason != "" && (r.status == 0 || r.status == http.StatusBadRequest)
 }
 
-func failed(summary string) engine.Failure {
-	return engine.Failure{Code: fault.QueryFailed, Summary: summary}
-}
-
-var (
-	unreachable = *engine.Unavailable("")
-	overQuota   = engine.Failure{Code: fault.Busy, Summary: "the project is past a quota or rate limit of BigQuery; try again later"}
-	tooHeavy    = engine.Failure{Code: fault.TooExpensive, Summary: "the query needs more memory or work than BigQuery allows it; " +
-		"filter or aggregate earlier, or add a LIMIT to its ORDER BY"}
-)
-
-// byReason holds the failures that BigQuery's reason code is enough for.
-var byReason = map[string]engine.Failure{
-	"accessDenied":             {Code: fault.NotAllowed, Summary: "the gateway's login to the warehouse lacks a privilege that the query needs"},
-	"billingTierLimitExceeded": tooHeavy,
-	"invalid":                  failed("the query is not valid in BigQuery"),
-	"invalidQuery":             failed("the query is not valid in BigQuery"),
-	"jobRateLimitExceeded":     overQuota,
-	"notFound":                 failed("the query reads a table or routine that does not exist in the connection's location"),
-	"notImplemented":           failed("BigQuery does not support a feature in the way that the query uses it"),
-	"quotaExceeded":            overQuota,
-	"rateLimitExceeded":        overQuota,
-	"resourcesExceeded":        tooHeavy,
-	"responseTooLarge":         {Code: fault.TooExpensive, Summary: "the result is larger than BigQuery can return; add a LIMIT, or aggregate"},
-	"stopped":                  *engine.Cancelled(),
-	"timeout":                  *engine.Cancelled(),
-}
-
 // classify goes by the kind of an error, and never by its text.
 func classify(ctx context.Context, err error) (engine.Failure, refusal) {
 	err = lastAttempt(err)
@@ -99,15 +71,18 @@ func isOutage(failure *engine.Failure) bool {
 	return failure.Code == fault.Unavailable || failure.Code == fault.Busy || failure.Code == fault.Timeout
 }
 
-// rebuild is for an error that came before any row was read.
-func rebuild(ctx context.Context, err error) *engine.Failure {
+// position ends a message, as in "Unrecognized name: x at [1:8]".
+var position = regexp.MustCompile(` (at \[\d+:\d+\]|\[at \d+:\d+\])$`)
+
+// toFailure is for an error that came before any row was read.
+func toFailure(ctx context.Context, err error) *engine.Failure {
 	if failure, ok := errors.AsType[*engine.Failure](err); ok {
 		return failure
 	}
 	failure, r := classify(ctx, err)
 	failure.Engine = r.message
 	if failure.Code == fault.QueryFailed {
-		explain(&failure, r.message)
+		errorMatcher.Explain(&failure, dryRunError, position.ReplaceAllString(r.message, ""))
 	}
 	return &failure
 }
@@ -124,31 +99,10 @@ func runFailure(ctx context.Context, err error, hidesRows bool, overCap engine.F
 		failure = failed("the query failed while it ran, and on this dataset the cause is not shown; " +
 			"use SAFE_CAST, SAFE_DIVIDE, SAFE_OFFSET or the SAFE. prefix where a value may not fit, or read fewer rows")
 	case r.reason == "invalidQuery" || r.reason == "invalid":
-		failure = failed(runTimeSummary(r.message))
+		failure = failed("")
+		errorMatcher.Explain(&failure, runTimeError, r.message)
 	}
 	return &failure
-}
-
-// runTimeErrors go by the start of a message, which comes before any value.
-var runTimeErrors = []struct {
-	start   *regexp.Regexp
-	summary string
-}{
-	{regexp.MustCompile(`^(division by zero|zero divided)`), "division by zero; use SAFE_DIVIDE, or write the divisor as NULLIF(divisor, 0)"},
-	{regexp.MustCompile(`^Scalar subquery produced more than one element`), "a subquery used as a value returned more than one row; aggregate it, add LIMIT 1, or use IN"},
-	{regexp.MustCompile(`^Array index `), "an array has no element at that position; use SAFE_OFFSET or SAFE_ORDINAL"},
-	{regexp.MustCompile(`^Array cannot have a null element`), "an array in the result holds a NULL; leave them out, as with ARRAY_AGG(value IGNORE NULLS)"},
-	{regexp.MustCompile(`^Cannot parse regular expression`), "a regular expression is not valid in RE2, which has no look-around or back-references"},
-	{regexp.MustCompile(`^A recursive CTE has reached the maximum number of iterations`), "a recursive CTE went past BigQuery's limit on iterations; give it a condition that ends it sooner"},
-}
-
-func runTimeSummary(message string) string {
-	for _, known := range runTimeErrors {
-		if known.start.MatchString(message) {
-			return known.summary
-		}
-	}
-	return "a value does not convert to the type asked for, overflows it, or is outside a function's domain; use SAFE_CAST or the SAFE. prefix"
 }
 
 const scanAdvice = "select fewer columns, or filter on the partitioning column, since LIMIT does not lessen a scan"

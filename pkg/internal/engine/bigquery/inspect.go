@@ -102,7 +102,7 @@ func eachTable[Answer any](ctx context.Context, b *Backend, ask func(context.Con
 	}
 	names, err := c.list(ctx, tableID{project: b.options.Project, dataset: b.options.Dataset})
 	if err != nil {
-		return nil, rebuild(ctx, err)
+		return nil, toFailure(ctx, err)
 	}
 	answers := make([]*Answer, len(names))
 	group, groupCtx := errgroup.WithContext(ctx)
@@ -118,7 +118,7 @@ func eachTable[Answer any](ctx context.Context, b *Backend, ask func(context.Con
 		})
 	}
 	if err := group.Wait(); err != nil {
-		return nil, rebuild(ctx, err)
+		return nil, toFailure(ctx, err)
 	}
 	var found []Answer
 	for _, answer := range answers {

@@ -149,7 +149,7 @@ func dryRun(ctx context.Context, request bigquery.Query) (plan, error) {
 	request.DryRun = true
 	job, err := insert(ctx, &request)
 	if err != nil {
-		return plan{}, rebuild(ctx, err)
+		return plan{}, toFailure(ctx, err)
 	}
 	var statistics *bigquery.QueryStatistics
 	if status := job.LastStatus(); status != nil && status.Statistics != nil {

@@ -84,7 +84,7 @@ func (s *search) source(ctx context.Context, id tableID, depth int) (*schema.Tab
 		return table.(*schema.Table), nil
 	}
 	table, err := s.find(ctx, id, depth)
-	if err != nil && isOutage(rebuild(ctx, err)) {
+	if err != nil && isOutage(toFailure(ctx, err)) {
 		return nil, err
 	}
 	s.sources.Store(id, table)

@@ -68,7 +68,7 @@ func (f *file) answer(ctx context.Context, req child.Request) (answer child.Repl
 		answer.Result, err = f.engine.Run(ctx, req.Query)
 	}
 	if err != nil {
-		return child.Reply{Failure: embedded.Rebuild(err), Spent: embedded.Damages(err)}
+		return child.Reply{Failure: embedded.ToFailure(err), Spent: embedded.Damages(err)}
 	}
 	return answer
 }

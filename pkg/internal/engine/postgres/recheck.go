@@ -114,7 +114,7 @@ func receiveChecks(pipeline *pgconn.Pipeline, results int) error {
 		if rows, ok := got.(*pgconn.ResultReader); ok && err == nil {
 			_, err = rows.Close()
 		}
-		if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && slices.Contains(changeStates, refusal.Code) {
+		if serverErr, ok := errors.AsType[*pgconn.PgError](err); ok && slices.Contains(changeStates, serverErr.Code) {
 			return engine.TablesChanged()
 		} else if err != nil {
 			return err

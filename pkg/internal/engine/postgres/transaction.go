@@ -62,7 +62,7 @@ func (b *Backend) transact(ctx context.Context, ex exchange) error {
 		case ctx.Err() != nil:
 			return engine.Cancelled()
 		case !o.lost || o.answered || retried || time.Since(start) > staleWithin:
-			return rebuild(o.err)
+			return toFailure(o.err)
 		}
 		// The server has restarted, so the other connections are dead too.
 		b.pool.Reset()

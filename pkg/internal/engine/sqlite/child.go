@@ -44,7 +44,7 @@ func (f *file) answer(_ context.Context, req child.Request) child.Reply {
 	if err == nil {
 		return answer
 	}
-	failure := embedded.Rebuild(err)
+	failure := embedded.ToFailure(err)
 	if failure.Code == fault.Unavailable {
 		f.close()
 	}

@@ -5,51 +5,103 @@ import (
 	"strings"
 	"sync"
 
+	"warehouse-mcp/pkg/internal/engine"
 	"warehouse-mcp/pkg/internal/fault"
 )
 
-const unknownColumn = "a column does not exist; describe the dataset to see its columns"
+const (
+	// sqlError is the one class of message: SQLite has the same code for errors in the text and errors that a row causes.
+	sqlError = "SQL"
 
-func whole(pattern string) *regexp.Regexp { return regexp.MustCompile(`^(?s:` + pattern + `)$`) }
+	unknownColumn = "a column does not exist; describe the dataset to see its columns"
+	onlyQueries   = "only one SELECT that reads tables can run"
+)
 
-func failed(pattern, summary, detail string) template {
-	return template{whole(pattern), fault.QueryFailed, summary, detail}
+// errorMatcher is compiled on first use, so that a child starts sooner.
+var errorMatcher = sync.OnceValue(func() *engine.ErrorMatcher {
+	return engine.NewErrorMatcher(engine.ErrorTable{
+		Rules:        map[string][]engine.ErrorRule{sqlError: errorRules},
+		WholeMessage: true,
+		Quote:        readName,
+	})
+})
+
+// readName quotes each part of a name. The engine joins them with dots, where the caller may have written "t"."a".
+func readName(name string) engine.Fragment {
+	return engine.Fragment{Show: true, Text: name, Quotes: strings.Split(name, ".")}
 }
 
-// templates holds the messages that a caller may learn of. No group matches a
-// value of a row.
-var templates = sync.OnceValue(func() []template {
-	return []template{
-		failed(`no such column: (.+)`, unknownColumn, `there is no column "$1"`),
-		failed(`ambiguous column name: (.+)`, "a column's name is ambiguous; qualify it", `the column name "$1" is ambiguous; qualify it`),
-		failed(`no such table: (.+)`, "a table or alias is not in scope", `there is no table or alias "$1" in scope`),
-		failed(`no such (?:function|window|collation sequence): (.+)`, "a function, window or collation does not exist", "$0"),
-		failed(`circular reference: (.+)`, "a CTE refers to itself; give it a name of its own",
-			`the CTE "$1" refers to itself; if a dataset is meant, give the CTE another name`),
-		failed(`(?:multiple references to recursive table|multiple recursive references|recursive reference in a subquery): (.+)`,
-			"a recursive CTE must name itself once in a branch, and outside subqueries", "$0"),
-		failed(`duplicate WITH table name: (.+)`, "two CTEs have the same name", "$0"),
-		failed(`table (.+) has \d+ values for \d+ columns`, "a CTE names more or fewer columns than it has", "$0"),
-		failed(`cannot join using column (.+) - column not present in both tables`, "a USING column is missing on one side", "$0"),
-		failed(`ambiguous reference to (.+) in USING\(\)`, "a USING column is ambiguous", "$0"),
-		failed(`unknown join type: (.+)`, "the kind of join is unknown", "$0"),
-		failed(`wrong number of arguments to function (.+)\(\)`, "a function has the wrong number of arguments", "$0"),
-		failed(`too many arguments on (.+)\(\) - max \d+`, "a function has the wrong number of arguments", "$0"),
-		failed(`misuse of (?:aggregate:|aggregate function|window function) (.+)\(\)`, "an aggregate or window function stands where none may", "$0"),
-		failed(`misuse of aliased (?:aggregate|window function) (.+)`, "an aggregate or window function stands where none may", "$0"),
-		failed(`(\w+)\(\) may not be used as a window function`, "a function cannot be used with OVER", "$0"),
-		failed(`(?:FILTER|ORDER BY) may not be used with non-aggregate (.+)\(\)`, "FILTER or ORDER BY needs an aggregate", "$0"),
-		failed(`cannot override (?:PARTITION clause|ORDER BY clause|frame specification) of window: (.+)`, "a window cannot override the one it extends", "$0"),
-		failed(`hex literal too big: (.+)`, "a hexadecimal literal is too large", "$0"),
-		failed(`(?:bad JSON path|JSON path error|not an array element).*`, "a JSON path is malformed; it starts with $, as in '$.items[0]'", ""),
-		failed(strings.Join(plainMessages, "|"), "the engine could not run the query", "$0"),
-		{whole(`Expression tree is too large.*|Recursion limit|VIEWs and/or subqueries nested too deep|at most \d+ tables in a join|` +
-			`too many .*|variable number must be .*|LIKE or GLOB pattern too complex|JSON nested too deep`), fault.TooExpensive,
-			"the query has more terms, columns, joins, values or levels than SQLite allows; split or simplify it", ""},
-		{whole(errTooManySamples.Error()), fault.TooExpensive, errTooManySamples.Error(), ""},
-		{whole(`not authorized.*|access to .* is prohibited`), fault.NotAllowed, "only one SELECT that reads tables can run", ""},
-	}
-})
+// errorRules holds the messages that a caller may learn of. No group matches a value of a row.
+var errorRules = []engine.ErrorRule{
+	{Pattern: `no such column: (?P<column>.+)`, Summary: unknownColumn, Detail: `there is no column "$1"`},
+	{
+		Pattern: `ambiguous column name: (.+)`,
+		Summary: "a column's name is ambiguous; qualify it",
+		Detail:  `the column name "$1" is ambiguous; qualify it`,
+	},
+	{Pattern: `no such table: (.+)`, Summary: "a table or alias is not in scope", Detail: `there is no table or alias "$1" in scope`},
+	{
+		Pattern: `no such (?:function|window|collation sequence): (.+)`,
+		Summary: "a function, window or collation does not exist",
+		Detail:  "$0",
+	},
+	{
+		Pattern: `circular reference: (.+)`,
+		Summary: "a CTE refers to itself; give it a name of its own",
+		Detail:  `the CTE "$1" refers to itself; if a dataset is meant, give the CTE another name`,
+	},
+	{
+		Pattern: `(?:multiple references to recursive table|multiple recursive references|recursive reference in a subquery): (.+)`,
+		Summary: "a recursive CTE must name itself once in a branch, and outside subqueries",
+		Detail:  "$0",
+	},
+	{Pattern: `duplicate WITH table name: (.+)`, Summary: "two CTEs have the same name", Detail: "$0"},
+	{Pattern: `table (.+) has \d+ values for \d+ columns`, Summary: "a CTE names more or fewer columns than it has", Detail: "$0"},
+	{
+		Pattern: `cannot join using column (.+) - column not present in both tables`,
+		Summary: "a USING column is missing on one side",
+		Detail:  "$0",
+	},
+	{Pattern: `ambiguous reference to (.+) in USING\(\)`, Summary: "a USING column is ambiguous", Detail: "$0"},
+	{Pattern: `unknown join type: (.+)`, Summary: "the kind of join is unknown", Detail: "$0"},
+	{Pattern: `wrong number of arguments to function (.+)\(\)`, Summary: "a function has the wrong number of arguments", Detail: "$0"},
+	{Pattern: `too many arguments on (.+)\(\) - max \d+`, Summary: "a function has the wrong number of arguments", Detail: "$0"},
+	{
+		Pattern: `misuse of (?:aggregate:|aggregate function|window function) (.+)\(\)`,
+		Summary: "an aggregate or window function stands where none may",
+		Detail:  "$0",
+	},
+	{
+		Pattern: `misuse of aliased (?:aggregate|window function) (.+)`,
+		Summary: "an aggregate or window function stands where none may",
+		Detail:  "$0",
+	},
+	{Pattern: `(\w+)\(\) may not be used as a window function`, Summary: "a function cannot be used with OVER", Detail: "$0"},
+	{
+		Pattern: `(?:FILTER|ORDER BY) may not be used with non-aggregate (.+)\(\)`,
+		Summary: "FILTER or ORDER BY needs an aggregate",
+		Detail:  "$0",
+	},
+	{
+		Pattern: `cannot override (?:PARTITION clause|ORDER BY clause|frame specification) of window: (.+)`,
+		Summary: "a window cannot override the one it extends",
+		Detail:  "$0",
+	},
+	{Pattern: `hex literal too big: (.+)`, Summary: "a hexadecimal literal is too large", Detail: "$0"},
+	{
+		Pattern: `(?:bad JSON path|JSON path error|not an array element).*`,
+		Summary: "a JSON path is malformed; it starts with $, as in '$.items[0]'",
+	},
+	{Pattern: strings.Join(plainMessages, "|"), Summary: "the engine could not run the query", Detail: "$0"},
+	{
+		Pattern: `Expression tree is too large.*|Recursion limit|VIEWs and/or subqueries nested too deep|at most \d+ tables in a join|` +
+			`too many .*|variable number must be .*|LIKE or GLOB pattern too complex|JSON nested too deep`,
+		Code:    fault.TooExpensive,
+		Summary: "the query has more terms, columns, joins, values or levels than SQLite allows; split or simplify it",
+	},
+	{Pattern: errTooManySamples.Error(), Code: fault.TooExpensive, Summary: errTooManySamples.Error()},
+	{Pattern: `not authorized.*|access to .* is prohibited`, Code: fault.NotAllowed, Summary: onlyQueries},
+}
 
 // plainMessages quote nothing, so they are shown as they are.
 var plainMessages = []string{

@@ -114,8 +114,8 @@ func Open(path string, locking Locking) (*Engine, error) {
 	} else {
 		err = e.connect("")
 		// WAL mode needs two more files, which cannot be made in a read-only folder.
-		refusal, _ := errors.AsType[sqlite3.Error](err)
-		if wal && (refusal.Code == sqlite3.ErrCantOpen || refusal.ExtendedCode == readOnlyFolder) {
+		sqliteErr, _ := errors.AsType[sqlite3.Error](err)
+		if wal && (sqliteErr.Code == sqlite3.ErrCantOpen || sqliteErr.ExtendedCode == readOnlyFolder) {
 			err = e.connectUnlocked()
 		}
 	}

@@ -27,7 +27,7 @@ func (e *Engine) checkPolicy(views []string) error {
 		if err == nil {
 			err = e.checkViewsBehind(parseQuery(view))
 		}
-		if err != nil && Rebuild(err).Code == fault.QueryFailed {
+		if err != nil && ToFailure(err).Code == fault.QueryFailed {
 			return engine.TablesChanged()
 		} else if err != nil {
 			return err
