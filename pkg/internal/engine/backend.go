@@ -1,5 +1,19 @@
-// Package engine owns the contract of a warehouse connection. Each engine
-// implements it in a package below this one.
+// Package engine owns the contract of a warehouse connection, and what all engines share: the descriptor, the error
+// matcher and the check for changed tables. Each engine is a folder below this one, with the same file names:
+//
+//	descriptor.go   its entry in the list of engines, which is package all
+//	backend.go      its Backend: opening, the pool, closing
+//	query.go        running a query
+//	catalog.go      Tables and Describe
+//	inspect.go      Inspector
+//	recheck.go      noticing that a table has changed since the policy was checked
+//	types.go        its types, as package schema has them
+//	values.go       its values, as package result writes them
+//	errors.go       from a driver's error to a Failure
+//	error_rules.go  the tables that errors.go goes by
+//	dialect/        its SQL
+//
+// An engine that runs in a child process has child.go, and keeps the files from query.go on in embedded/.
 package engine
 
 import (

@@ -9,7 +9,7 @@ type Estimate struct {
 	LowerBound bool
 }
 
-// Allowance is a budget's leave to run one query.
+// Allowance is a budget's permission to run one query.
 type Allowance struct {
 	// Cap is the most that the engine may let it be billed.
 	Cap int64

@@ -7,39 +7,44 @@ import (
 	"warehouse-mcp/pkg/internal/sql/schema"
 )
 
-// Shapes remembers the tables of one version of a database. The zero value is ready.
-type Shapes struct{ byPath map[string]schema.Table }
+// TableChecker compares the tables that a query was written for with one version of a database. It looks each
+// table up once, so it must be replaced when the database changes. The zero value is ready.
+type TableChecker struct{ byPath map[string]schema.Table }
 
-// Check fails with TablesChanged unless each table still fits what was checked.
-func (s *Shapes) Check(checked []*schema.Table, lookUp func(names [][]string) (map[int]schema.Table, error)) *Failure {
-	for _, then := range checked {
-		key := strings.Join(then.Path, "\x00")
-		now, known := s.byPath[key]
-		if !known {
-			found, err := lookUp([][]string{then.Path})
+// TableLookUp finds tables by name. Its result is keyed by position in names, and lacks those that do not exist.
+type TableLookUp func(names [][]string) (map[int]schema.Table, error)
+
+// Check fails with TablesChanged unless each table of the database is Compatible with the expected one.
+func (c *TableChecker) Check(expected []*schema.Table, lookUp TableLookUp) *Failure {
+	for _, table := range expected {
+		key := strings.Join(table.Path, "\x00")
+		current, cached := c.byPath[key]
+		if !cached {
+			found, err := lookUp([][]string{table.Path})
 			if err != nil {
 				return TablesChanged()
 			}
-			if now = found[0]; s.byPath == nil {
-				s.byPath = map[string]schema.Table{}
+			if c.byPath == nil {
+				c.byPath = map[string]schema.Table{}
 			}
-			s.byPath[key] = now
+			current = found[0]
+			c.byPath[key] = current
 		}
-		if !StillFits(then, &now) {
+		if !Compatible(table, &current) {
 			return TablesChanged()
 		}
 	}
 	return nil
 }
 
-// StillFits reports whether all that was known of a table then holds now. A
-// policy, and the proof that lets a barrier be left out, rest on that.
-func StillFits(then, now *schema.Table) bool {
-	lost := func(key []string) bool {
+// Compatible reports whether all that was known of a table still holds: a new column is compatible, a dropped one
+// is not. A policy, and the proof that lets a barrier be left out, rest on that.
+func Compatible(then, now *schema.Table) bool {
+	keyIsLost := func(key []string) bool {
 		return !slices.ContainsFunc(now.UniqueKeys, func(other []string) bool { return slices.Equal(key, other) })
 	}
-	derivedAlike := now.Stored || !then.Stored && (now.KeepsAllRows || !then.KeepsAllRows) && (now.SingleScan || !then.SingleScan)
-	return derivedAlike && keepsColumns(then.Columns, now.Columns) && !slices.ContainsFunc(then.UniqueKeys, lost)
+	keepsGuarantees := now.Stored || !then.Stored && (now.KeepsAllRows || !then.KeepsAllRows) && (now.SingleScan || !then.SingleScan)
+	return keepsGuarantees && keepsColumns(then.Columns, now.Columns) && !slices.ContainsFunc(then.UniqueKeys, keyIsLost)
 }
 
 func keepsColumns(then, now []schema.Column) bool {

@@ -1,12 +1,14 @@
 package engine
 
 import (
+	"errors"
+	"maps"
 	"testing"
 
 	"warehouse-mcp/pkg/internal/sql/schema"
 )
 
-func TestStillFits(t *testing.T) {
+func TestCompatible(t *testing.T) {
 	table := func() *schema.Table {
 		return &schema.Table{Stored: true, UniqueKeys: [][]string{{"id"}}, Columns: []schema.Column{
 			{Name: "id", Type: schema.Type{Kind: schema.Integer, Name: "integer"}, NotNull: true},
@@ -30,8 +32,38 @@ func TestStillFits(t *testing.T) {
 	} {
 		now := table()
 		test.change(now)
-		if got := StillFits(table(), now); got != test.fits {
+		if got := Compatible(table(), now); got != test.fits {
 			t.Errorf("%s: got %v", name, got)
 		}
+	}
+}
+
+func TestTableCheckerLooksEachTableUpOnce(t *testing.T) {
+	table := func(name string) *schema.Table {
+		return &schema.Table{Path: []string{name}, Stored: true, Columns: []schema.Column{{Name: "id"}}}
+	}
+	lookUps := map[string]int{}
+	lookUp := func(names [][]string) (map[int]schema.Table, error) {
+		name := names[0][0]
+		lookUps[name]++
+		switch name {
+		case "kept":
+			return map[int]schema.Table{0: *table(name)}, nil
+		case "unreadable":
+			return nil, errors.New("no catalog")
+		}
+		return nil, nil
+	}
+	var checker TableChecker
+	for range 2 {
+		for name, changed := range map[string]bool{"kept": false, "dropped": true, "unreadable": true} {
+			failure := checker.Check([]*schema.Table{table("kept"), table(name)}, lookUp)
+			if (failure != nil && failure.TablesChanged) != changed {
+				t.Errorf("%s: got %#v", name, failure)
+			}
+		}
+	}
+	if want := map[string]int{"kept": 1, "dropped": 1, "unreadable": 2}; !maps.Equal(lookUps, want) {
+		t.Errorf("got the look-ups %v, want %v", lookUps, want)
 	}
 }

@@ -103,14 +103,19 @@ func (s *suite) failures() {
 }
 
 func (s *suite) cancellation() {
+	// runFor gives the query time to reach the engine.
+	runFor := 300 * time.Millisecond
+	if testing.Short() {
+		runFor /= 10
+	}
 	s.check("cancel/deadline", func(t *testing.T) {
-		ctx, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
+		ctx, cancel := context.WithTimeout(t.Context(), runFor)
 		defer cancel()
 		s.wantEnded(ctx, t)
 	})
 	s.check("cancel/caller leaves", func(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
-		defer time.AfterFunc(300*time.Millisecond, cancel).Stop()
+		defer time.AfterFunc(runFor, cancel).Stop()
 		s.wantEnded(ctx, t)
 	})
 	s.check("cancel/before the start", func(t *testing.T) {

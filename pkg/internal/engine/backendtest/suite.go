@@ -48,8 +48,8 @@ type Engine struct {
 }
 
 // Run runs the suite.
-func Run(t *testing.T, engine Engine) {
-	s := &suite{Engine: engine, t: t}
+func Run(t *testing.T, e Engine) {
+	s := &suite{Engine: e, t: t}
 	s.values()
 	s.boundValues()
 	s.caps()
@@ -57,7 +57,7 @@ func Run(t *testing.T, engine Engine) {
 	s.failures()
 	s.cancellation()
 	s.catalog()
-	for _, named := range []map[string]string{engine.Spellings, engine.Exceptions} {
+	for _, named := range []map[string]string{e.Spellings, e.Exceptions} {
 		for name := range named {
 			if !slices.Contains(s.names, name) {
 				t.Errorf("the suite has no case %q", name)
@@ -136,5 +136,13 @@ func WantCode(t *testing.T, failure *engine.Failure, want fault.Code) {
 	t.Helper()
 	if failure.Code != want {
 		t.Errorf("got %#v, want code %s", failure, want)
+	}
+}
+
+// SkipIfShort skips, under -short, a test that waits, starts several processes or works through a big input.
+func SkipIfShort(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("skipped under -short: slow")
 	}
 }

@@ -36,10 +36,7 @@ type Backend struct {
 	cancels sync.WaitGroup
 }
 
-var (
-	_ engine.Backend   = (*Backend)(nil)
-	_ engine.Inspector = (*Backend)(nil)
-)
+var _ engine.Backend = (*Backend)(nil)
 
 // New makes a backend without connecting or looking for credentials.
 func New(options Options) (*Backend, error) {
@@ -59,6 +56,9 @@ func (b *Backend) Ping(ctx context.Context) error {
 	_, err := b.Describe(ctx, "SELECT 1")
 	return err
 }
+
+// TimeZone implements engine.Backend. A project's default zone is not looked up.
+func (*Backend) TimeZone() string { return "" }
 
 // Pool counts jobs, since BigQuery has no connections to keep.
 func (b *Backend) Pool() engine.PoolStats {

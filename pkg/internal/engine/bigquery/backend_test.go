@@ -28,7 +28,9 @@ type (
 
 func open(t *testing.T, endpoint string) *Backend {
 	t.Helper()
-	b, err := New(Options{Project: testenv.BigQueryProject, Dataset: testenv.BigQueryDataset, MaximumBytesBilled: gigabyte, Endpoint: endpoint, MaxConnections: 1})
+	b, err := New(Options{
+		Project: testenv.BigQueryProject, Dataset: testenv.BigQueryDataset, MaximumBytesBilled: gigabyte, Endpoint: endpoint, MaxConnections: 1,
+	})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -97,7 +99,8 @@ func contract(b *Backend, qualifier string) backendtest.Engine {
 			"values/uuid":               "BigQuery has no UUID type",
 			"values/array":              "BigQuery refuses to return an array that holds a NULL",
 		},
-		Endless: "SELECT count(*) AS n FROM UNNEST(GENERATE_ARRAY(1, 5000)) a, UNNEST(GENERATE_ARRAY(1, 5000)) b, UNNEST(GENERATE_ARRAY(1, 5000)) c WHERE a + b + c = 7",
+		Endless: "SELECT count(*) AS n FROM UNNEST(GENERATE_ARRAY(1, 5000)) a, UNNEST(GENERATE_ARRAY(1, 5000)) b, " +
+			"UNNEST(GENERATE_ARRAY(1, 5000)) c WHERE a + b + c = 7",
 		FileAccess: func(existing, _ string) []string {
 			return []string{
 				"LOAD DATA INTO " + qualifier + "items FROM FILES (format = 'CSV', uris = ['" + existing + "'])",

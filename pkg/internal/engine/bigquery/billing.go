@@ -44,15 +44,15 @@ func (p plan) estimate(query engine.Query, maxBytes int64) engine.Estimate {
 // billed gives what a job that has been asked for costs, as far as that can be known.
 // processed is nil, and err set, unless its rows were read.
 func (c *client) billed(ctx context.Context, job startedJob, allowance engine.Allowance, processed *int64, err error) int64 {
-	switch r := refusalIn(err); {
+	switch r := apiErrorIn(err); {
 	case err != nil && ctx.Err() != nil, isStopped(r.reason):
 		return allowance.Held // a job that is stopped may be billed in full
-	case r.final():
+	case r.jobHasEnded():
 		return 0
 	}
 	resource, lookUpErr := c.rest.Jobs.Get(c.Project(), job.JobID).Location(job.Location).Context(ctx).Do()
 	switch {
-	case refusalIn(lookUpErr).status == http.StatusNotFound && wasRefused(err):
+	case apiErrorIn(lookUpErr).status == http.StatusNotFound && wasRejected(err):
 		return 0
 	case lookUpErr == nil && resource.Status != nil && resource.Status.ErrorResult != nil && !isStopped(resource.Status.ErrorResult.Reason):
 		return 0
@@ -73,8 +73,8 @@ func (c *client) billed(ctx context.Context, job startedJob, allowance engine.Al
 
 func isStopped(reason string) bool { return reason == "stopped" || reason == "timeout" }
 
-// wasRefused tells BigQuery's own no from a request that may yet arrive.
-func wasRefused(err error) bool {
-	status := refusalIn(lastAttempt(err)).status
+// wasRejected reports whether BigQuery itself refused the request. After any other error it may yet arrive.
+func wasRejected(err error) bool {
+	status := apiErrorIn(lastAttempt(err)).status
 	return http.StatusBadRequest <= status && status < http.StatusInternalServerError
 }

@@ -20,9 +20,9 @@ import (
 )
 
 const (
-	// lookUpsAtOnce keeps near BigQuery's limit of 100 requests a second.
-	lookUpsAtOnce = 12
-	listPageSize  = 1000
+	// maxConcurrentLookUps keeps near BigQuery's limit of 100 requests a second.
+	maxConcurrentLookUps = 12
+	listPageSize         = 1000
 )
 
 // Describe gives the result columns of a SELECT from a dry run.
@@ -74,14 +74,15 @@ func (b *Backend) Tables(ctx context.Context, names [][]string) ([]*schema.Table
 			continue
 		}
 		if id.dataset == "" {
-			return nil, &engine.Failure{Code: fault.InvalidArgument, Summary: "table " + id.table + " needs its BigQuery dataset: write DATASET." + id.table + ", or set the connection's dataset"}
+			summary := "table " + id.table + " needs its BigQuery dataset: write DATASET." + id.table + ", or set the connection's dataset"
+			return nil, &engine.Failure{Code: fault.InvalidArgument, Summary: summary}
 		}
 		places[id] = append(places[id], i)
 	}
 	tables := make([]*schema.Table, len(names))
 	search := &search{Backend: b, client: c}
 	group, groupCtx := errgroup.WithContext(ctx)
-	group.SetLimit(lookUpsAtOnce)
+	group.SetLimit(maxConcurrentLookUps)
 	for id, indexes := range places {
 		group.Go(func() error {
 			table, err := search.find(groupCtx, id, 0)
@@ -139,10 +140,7 @@ func (s *search) otherCase(ctx context.Context, id tableID) (_ tableID, err erro
 	if err != nil {
 		return found, err
 	}
-	if found.dataset = dataset; dataset == "" {
-		// A login may read a dataset that it cannot list.
-		found.dataset = id.dataset
-	}
+	found.dataset = cmp.Or(dataset, id.dataset) // a login may read a dataset that it cannot list
 	found.table, err = s.match(ctx, found, id.table)
 	return found, err
 }
@@ -153,7 +151,7 @@ func (s *search) match(ctx context.Context, parent tableID, name string) (string
 	names, listed := s.listings[parent]
 	if !listed {
 		var err error
-		if names, err = s.client.list(ctx, parent); err != nil && !isOutOfReach(err) {
+		if names, err = s.client.list(ctx, parent); err != nil && !isMissingOrDenied(err) {
 			return "", err
 		}
 		if s.listings == nil {
@@ -204,6 +202,8 @@ func tableOf(id tableID, metadata *bigquery.TableMetadata) *schema.Table {
 	return &schema.Table{Path: id.path(), Stored: stored, Columns: columnsOf(metadata.Schema)}
 }
 
-func isNotFound(err error) bool { return refusalIn(err).status == http.StatusNotFound }
+func isNotFound(err error) bool { return apiErrorIn(err).status == http.StatusNotFound }
 
-func isOutOfReach(err error) bool { return isNotFound(err) || refusalIn(err).reason == "accessDenied" }
+func isMissingOrDenied(err error) bool {
+	return isNotFound(err) || apiErrorIn(err).reason == "accessDenied"
+}

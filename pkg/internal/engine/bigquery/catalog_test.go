@@ -23,7 +23,8 @@ func reference(project, dataset, table string) string {
 }
 
 func plainTable(project, dataset, table string) string {
-	return `{"type": "TABLE", "schema": {"fields": [{"name": "id", "type": "INTEGER"}]}, "tableReference": ` + reference(project, dataset, table) + `}`
+	return `{"type": "TABLE", "schema": {"fields": [{"name": "id", "type": "INTEGER"}]}, "tableReference": ` +
+		reference(project, dataset, table) + `}`
 }
 
 func TestTableNames(t *testing.T) {
@@ -57,7 +58,9 @@ func TestTableNames(t *testing.T) {
 		}
 	}
 
-	server.Script(t, script{Faults: faults{{Call: "getTable", Status: http.StatusForbidden, Reason: "accessDenied", Message: "Access Denied: Table items"}}})
+	server.Script(t, script{Faults: faults{
+		{Call: "getTable", Status: http.StatusForbidden, Reason: "accessDenied", Message: "Access Denied: Table items"},
+	}})
 	_, err := b.Tables(t.Context(), [][]string{{"items"}})
 	if failure := wantFailure(t, err, fault.NotAllowed); failure.Engine != "Access Denied: Table items" {
 		t.Errorf("the operator is told %q", failure.Engine)
@@ -95,7 +98,8 @@ func TestSurvey(t *testing.T) {
 	{"tableReference": `+reference(project, dataset, "orders")+`, "type": "TABLE", "description": "One row per order.",
 	 "schema": {"fields": [
 	   {"name": "id", "type": "INTEGER", "mode": "REQUIRED", "description": "The key."}, {"name": "buyer", "type": "STRING"},
-	   {"name": "lines", "type": "RECORD", "mode": "REPEATED", "fields": [{"name": "item", "type": "RECORD", "fields": [{"name": "at", "type": "DATETIME"}]}]}]},
+	   {"name": "lines", "type": "RECORD", "mode": "REPEATED",
+	    "fields": [{"name": "item", "type": "RECORD", "fields": [{"name": "at", "type": "DATETIME"}]}]}]},
 	 "tableConstraints": {"primaryKey": {"columns": ["id"]}, "foreignKeys": [{"referencedTable": `+reference(project, "crm", "customers")+`,
 	   "columnReferences": [{"referencingColumn": "buyer", "referencedColumn": "code"}]}]}}]`)
 	b := open(t, server.URL)
@@ -106,9 +110,13 @@ func TestSurvey(t *testing.T) {
 			{Name: "lines", Type: schema.Type{Name: "ARRAY<STRUCT<item STRUCT<at DATETIME>>>", Fields: []string{"item", "at"}}},
 		}},
 		Comment: "One row per order.", ColumnComments: map[string]string{"id": "The key."}, PrimaryKey: []string{"id"},
-		ForeignKeys: []schema.ForeignKey{{Columns: []string{"buyer"}, Table: []string{project, "crm", "customers"}, References: []string{"code"}}},
+		ForeignKeys: []schema.ForeignKey{
+			{Columns: []string{"buyer"}, Table: []string{project, "crm", "customers"}, References: []string{"code"}},
+		},
 	}, {
-		Table:          schema.Table{Path: []string{project, dataset, "recent"}, Columns: []schema.Column{{Name: "at", Type: schema.Type{Kind: schema.Instant, Name: "TIMESTAMP"}}}},
+		Table: schema.Table{Path: []string{project, dataset, "recent"}, Columns: []schema.Column{
+			{Name: "at", Type: schema.Type{Kind: schema.Instant, Name: "TIMESTAMP"}},
+		}},
 		ColumnComments: map[string]string{},
 	}}
 	if got, err := b.Survey(t.Context()); err != nil || !reflect.DeepEqual(got, want) {

@@ -25,7 +25,7 @@ type client struct {
 	rest *rest.Service
 }
 
-// connector makes the client on first use, and again until that succeeds.
+// connector makes the client on first use, and tries again on later calls until that succeeds.
 type connector struct {
 	project  string
 	endpoint *url.URL
@@ -33,8 +33,8 @@ type connector struct {
 	// authorize finds credentials, and adds them to what next sends.
 	authorize func(next http.RoundTripper) (http.RoundTripper, error)
 
-	attempt singleflight.Group
-	made    atomic.Pointer[client]
+	connecting singleflight.Group
+	cached     atomic.Pointer[client]
 }
 
 func newConnector(project, endpoint string) (*connector, error) {
@@ -61,17 +61,17 @@ func withDefaultCredentials(next http.RoundTripper) (http.RoundTripper, error) {
 }
 
 func (c *connector) client(ctx context.Context) (*client, error) {
-	if made := c.made.Load(); made != nil {
+	if made := c.cached.Load(); made != nil {
 		return made, nil
 	}
 	select {
 	case <-ctx.Done():
 		return nil, engine.Cancelled()
-	case outcome := <-c.attempt.DoChan("", func() (any, error) { return nil, c.connect() }):
+	case outcome := <-c.connecting.DoChan("", func() (any, error) { return nil, c.connect() }):
 		if outcome.Err != nil {
 			return nil, engine.Unavailable(outcome.Err.Error())
 		}
-		return c.made.Load(), nil
+		return c.cached.Load(), nil
 	}
 }
 
@@ -82,7 +82,7 @@ func (c *connector) connect() error {
 	}
 	// With an HTTP client of ours, the library looks for no credentials itself.
 	options := []option.ClientOption{option.WithoutAuthentication(), option.WithHTTPClient(&http.Client{
-		Transport: retrier{authorized},
+		Transport: retryTransport{authorized},
 		// A redirect would take the credentials to another host.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	})}
@@ -96,6 +96,6 @@ func (c *connector) connect() error {
 	if made.rest, err = rest.NewService(context.Background(), options...); err != nil {
 		return err
 	}
-	c.made.Store(made)
+	c.cached.Store(made)
 	return nil
 }

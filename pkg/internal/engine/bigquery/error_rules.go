@@ -12,16 +12,18 @@ import (
 var failed = engine.QueryFailed
 
 var (
-	unreachable = *engine.Unavailable("")
-	overQuota   = engine.Failure{Code: fault.Busy, Summary: "the project is past a quota or rate limit of BigQuery; try again later"}
-	tooHeavy    = engine.Failure{Code: fault.TooExpensive, Summary: "the query needs more memory or work than BigQuery allows it; " +
+	unreachable   = *engine.Unavailable("")
+	overQuota     = engine.Failure{Code: fault.Busy, Summary: "the project is past a quota or rate limit of BigQuery; try again later"}
+	overResources = engine.Failure{Code: fault.TooExpensive, Summary: "the query needs more memory or work than BigQuery allows it; " +
 		"filter or aggregate earlier, or add a LIMIT to its ORDER BY"}
 )
 
 // byReason holds the failures that BigQuery's reason code is enough for.
 var byReason = map[string]engine.Failure{
-	"accessDenied":             {Code: fault.NotAllowed, Summary: "the gateway's login to the warehouse lacks a privilege that the query needs"},
-	"billingTierLimitExceeded": tooHeavy,
+	"accessDenied": {
+		Code: fault.NotAllowed, Summary: "the gateway's login to the warehouse lacks a privilege that the query needs",
+	},
+	"billingTierLimitExceeded": overResources,
 	"invalid":                  failed("the query is not valid in BigQuery"),
 	"invalidQuery":             failed("the query is not valid in BigQuery"),
 	"jobRateLimitExceeded":     overQuota,
@@ -29,10 +31,12 @@ var byReason = map[string]engine.Failure{
 	"notImplemented":           failed("BigQuery does not support a feature in the way that the query uses it"),
 	"quotaExceeded":            overQuota,
 	"rateLimitExceeded":        overQuota,
-	"resourcesExceeded":        tooHeavy,
-	"responseTooLarge":         {Code: fault.TooExpensive, Summary: "the result is larger than BigQuery can return; add a LIMIT, or aggregate"},
-	"stopped":                  *engine.Cancelled(),
-	"timeout":                  *engine.Cancelled(),
+	"resourcesExceeded":        overResources,
+	"responseTooLarge": {
+		Code: fault.TooExpensive, Summary: "the result is larger than BigQuery can return; add a LIMIT, or aggregate",
+	},
+	"stopped": *engine.Cancelled(),
+	"timeout": *engine.Cancelled(),
 }
 
 // The classes of message. Only a dry run's may be quoted, since it reads no row.

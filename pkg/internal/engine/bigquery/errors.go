@@ -15,36 +15,36 @@ import (
 	"warehouse-mcp/pkg/internal/fault"
 )
 
-// refusal is an error as BigQuery states it, in an HTTP reply or in a job's
+// apiError is an error as BigQuery states it, in an HTTP reply or in a job's
 // status. Any other error gives the zero value.
-type refusal struct {
+type apiError struct {
 	status          int
 	reason, message string
 }
 
-func refusalIn(err error) refusal {
+func apiErrorIn(err error) apiError {
 	if reply, ok := errors.AsType[*googleapi.Error](err); ok {
-		r := refusal{status: reply.Code, message: cmp.Or(reply.Message, fmt.Sprint("HTTP status ", reply.Code))}
+		r := apiError{status: reply.Code, message: cmp.Or(reply.Message, fmt.Sprint("HTTP status ", reply.Code))}
 		if len(reply.Errors) > 0 {
 			r.reason = reply.Errors[0].Reason
 		}
 		return r
 	}
 	if status, ok := errors.AsType[*bigquery.Error](err); ok {
-		return refusal{reason: status.Reason, message: status.Message}
+		return apiError{reason: status.Reason, message: status.Message}
 	}
-	return refusal{}
+	return apiError{}
 }
 
-// final reports whether the job has ended or never began, so needs no cancel.
-func (r refusal) final() bool {
+// jobHasEnded reports whether the job has ended or never began, so needs no cancel.
+func (r apiError) jobHasEnded() bool {
 	return r.reason != "" && (r.status == 0 || r.status == http.StatusBadRequest)
 }
 
 // classify goes by the kind of an error, and never by its text.
-func classify(ctx context.Context, err error) (engine.Failure, refusal) {
+func classify(ctx context.Context, err error) (engine.Failure, apiError) {
 	err = lastAttempt(err)
-	r := refusalIn(err)
+	r := apiErrorIn(err)
 	failure, known := byReason[r.reason]
 	switch {
 	case ctx.Err() != nil:
@@ -60,13 +60,13 @@ func classify(ctx context.Context, err error) (engine.Failure, refusal) {
 }
 
 func lastAttempt(err error) error {
-	if last, ok := errors.AsType[*exhausted](err); ok {
+	if last, ok := errors.AsType[*retriesExhausted](err); ok {
 		return last.cause
 	}
 	return err
 }
 
-// isOutage reports whether a failure says nothing of the request itself.
+// isOutage reports whether a failure comes from the service's state, and not from the request.
 func isOutage(failure *engine.Failure) bool {
 	return failure.Code == fault.Unavailable || failure.Code == fault.Busy || failure.Code == fault.Timeout
 }
@@ -109,7 +109,7 @@ const scanAdvice = "select fewer columns, or filter on the partitioning column, 
 
 // overJobCap is the failure of a job that BigQuery stops at its cap, which a budget may have lowered.
 func overJobCap(jobCap, maxBytes int64) engine.Failure {
-	limit := "the " + size(maxBytes) + " cap"
+	limit := "the " + formatBytes(maxBytes) + " cap"
 	if jobCap < maxBytes {
 		limit = "this key has left of its budget for the day"
 	}
@@ -120,15 +120,16 @@ func overCap(bytes, maxBytes int64, hidesSizes bool) *engine.Failure {
 	if hidesSizes {
 		return new(overJobCap(maxBytes, maxBytes))
 	}
-	scanned, allowed := size(bytes), size(maxBytes)
+	scanned, allowed := formatBytes(bytes), formatBytes(maxBytes)
 	if scanned == allowed {
 		scanned, allowed = fmt.Sprint(bytes, " bytes"), fmt.Sprint(maxBytes, " byte")
 	}
-	return &engine.Failure{Code: fault.TooExpensive, Summary: "the query would scan " + scanned + ", over the " + allowed + " cap; " + scanAdvice}
+	summary := "the query would scan " + scanned + ", over the " + allowed + " cap; " + scanAdvice
+	return &engine.Failure{Code: fault.TooExpensive, Summary: summary}
 }
 
-// size counts in thousands, as maximum_bytes_billed is written.
-func size(bytes int64) string {
+// formatBytes counts in thousands, as maximum_bytes_billed is written.
+func formatBytes(bytes int64) string {
 	if bytes < 1000 {
 		return fmt.Sprint(bytes, " B")
 	}

@@ -89,7 +89,9 @@ func TestRunTimeErrorsHoldNoValue(t *testing.T) {
 		server.Script(t, script{Faults: faults{{Call: "job", Status: http.StatusBadRequest, Reason: c.reason, Message: c.message}}})
 		query := backendtest.Query(countItems)
 		failure := backendtest.Fail(t.Context(), t, b, query)
-		if all := fmt.Sprintf("%#v", *failure); failure.Code != c.code || !strings.HasPrefix(failure.Summary, c.told) || strings.Contains(all, "planted") || strings.Contains(all, "42") {
+		all := fmt.Sprintf("%#v", *failure)
+		if failure.Code != c.code || !strings.HasPrefix(failure.Summary, c.told) ||
+			strings.Contains(all, "planted") || strings.Contains(all, "42") {
 			t.Errorf("%s gives %s", c.message, all)
 		}
 		query.HidesRows = true
@@ -110,7 +112,8 @@ func TestATableThatNeedsAPartitionFilter(t *testing.T) {
 		t.Errorf("got %#v", failure)
 	}
 	server.Script(t, once)
-	if columns, err := b.Describe(t.Context(), "SELECT name FROM "+items+" -- all"); err != nil || len(columns) != 1 || columns[0].Name != "name" {
+	columns, err := b.Describe(t.Context(), "SELECT name FROM "+items+" -- all")
+	if err != nil || len(columns) != 1 || columns[0].Name != "name" {
 		t.Errorf("got %v, %#v", columns, err)
 	}
 }

@@ -52,8 +52,13 @@ func surveyed(id tableID, metadata *bigquery.TableMetadata) schema.Surveyed {
 	return s
 }
 
+// Caveats implements engine.Inspector. A table's row access policies are not read.
+func (b *Backend) Caveats(context.Context, [][]string) (map[int]schema.Caveats, error) {
+	return nil, nil
+}
+
 // excessPermissions says what each permission lets a login do to a table.
-var excessPermissions = []struct{ name, deed string }{
+var excessPermissions = []struct{ name, action string }{
 	{"bigquery.tables.updateData", "change the rows of"},
 	{"bigquery.tables.update", "alter"},
 	{"bigquery.tables.delete", "drop"},
@@ -88,14 +93,16 @@ func (b *Backend) ExcessPrivileges(ctx context.Context) ([]string, error) {
 		if len(open) > 1 {
 			tables += fmt.Sprintf(" and %d more", len(open)-1)
 		}
-		sentences = append(sentences, fmt.Sprintf("the login may %s %s (%s)", permission.deed, tables, permission.name))
+		sentences = append(sentences, fmt.Sprintf("the login may %s %s (%s)", permission.action, tables, permission.name))
 	}
 	return sentences, err
 }
 
 // eachTable asks about the dataset's tables, and gives the answers in the order
 // of their names. It leaves out a table that is gone or closed to the login.
-func eachTable[Answer any](ctx context.Context, b *Backend, ask func(context.Context, *client, tableID) (Answer, error)) ([]Answer, error) {
+func eachTable[Answer any](
+	ctx context.Context, b *Backend, ask func(context.Context, *client, tableID) (Answer, error),
+) ([]Answer, error) {
 	c, err := b.connector.client(ctx)
 	if err != nil {
 		return nil, err
@@ -106,11 +113,11 @@ func eachTable[Answer any](ctx context.Context, b *Backend, ask func(context.Con
 	}
 	answers := make([]*Answer, len(names))
 	group, groupCtx := errgroup.WithContext(ctx)
-	group.SetLimit(lookUpsAtOnce)
+	group.SetLimit(maxConcurrentLookUps)
 	for i, name := range names {
 		group.Go(func() error {
 			answer, err := ask(groupCtx, c, tableID{b.options.Project, b.options.Dataset, name})
-			if isOutOfReach(err) {
+			if isMissingOrDenied(err) {
 				return nil
 			}
 			answers[i] = &answer

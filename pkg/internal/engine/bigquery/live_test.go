@@ -35,7 +35,8 @@ func TestLive(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	exec(strings.NewReplacer("TEXT", "STRING", " items", " "+qualifier+"items", " cheap_items", " "+qualifier+"cheap_items").Replace(backendtest.Fixture))
+	qualify := strings.NewReplacer("TEXT", "STRING", " items", " "+qualifier+"items", " cheap_items", " "+qualifier+"cheap_items")
+	exec(qualify.Replace(backendtest.Fixture))
 	t.Cleanup(func() { exec("DROP VIEW " + qualifier + "cheap_items; DROP TABLE " + qualifier + "items") })
 
 	backendtest.Run(t, contract(b, qualifier))

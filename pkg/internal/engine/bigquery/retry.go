@@ -15,30 +15,30 @@ import (
 
 const (
 	maxAttempts = 4
-	// firstPause doubles, so the attempts span more than the second over which
+	// firstBackoff doubles, so the attempts span more than the second over which
 	// BigQuery counts requests.
-	firstPause = 200 * time.Millisecond
+	firstBackoff = 200 * time.Millisecond
 	// maxReplyBytes is above the size of a page, unless one row is huge.
 	maxReplyBytes = 32 << 20
 )
 
 var errHugeReply = errors.New("the reply is too large")
 
-// passingReasons holds every reason for which Google's client would try again.
-var passingReasons = []string{"backendError", "internalError", "rateLimitExceeded", "jobRateLimitExceeded"}
+// transientReasons holds every reason for which Google's client would try again.
+var transientReasons = []string{"backendError", "internalError", "rateLimitExceeded", "jobRateLimitExceeded"}
 
-// retrier repeats a request that failed in passing, a few times. Each is safe
+// retryTransport retries a request after a transient error, a few times. Each is safe
 // to repeat: the only one with an effect starts a job, under an id that
 // BigQuery accepts once.
-type retrier struct{ next http.RoundTripper }
+type retryTransport struct{ next http.RoundTripper }
 
-// exhausted ends the attempts. It keeps its cause out of its text and does not
-// unwrap, because Google's client repeats what it recognises without limit.
-type exhausted struct{ cause error }
+// retriesExhausted is the error after the last attempt. It keeps its cause out of its text and does not
+// unwrap, because Google's client retries what it recognises without limit.
+type retriesExhausted struct{ cause error }
 
-func (*exhausted) Error() string { return "BigQuery did not answer" }
+func (*retriesExhausted) Error() string { return "BigQuery did not answer" }
 
-func (r retrier) RoundTrip(request *http.Request) (*http.Response, error) {
+func (r retryTransport) RoundTrip(request *http.Request) (*http.Response, error) {
 	var payload []byte
 	if request.Body != nil {
 		var err error
@@ -47,19 +47,19 @@ func (r retrier) RoundTrip(request *http.Request) (*http.Response, error) {
 			return nil, err
 		}
 	}
-	for attempt, wait := 1, firstPause; ; attempt, wait = attempt+1, 2*wait {
+	for attempt, wait := 1, firstBackoff; ; attempt, wait = attempt+1, 2*wait {
 		response, err := r.try(request, payload)
 		if err == nil || errors.Is(err, errHugeReply) {
 			return response, err
 		}
-		if attempt == maxAttempts || !pause(request.Context(), wait+rand.N(wait/2)) {
-			return nil, &exhausted{err}
+		if attempt == maxAttempts || !sleep(request.Context(), wait+rand.N(wait/2)) {
+			return nil, &retriesExhausted{err}
 		}
 	}
 }
 
 // try reads the whole reply, so that one which breaks off counts as a failure.
-func (r retrier) try(original *http.Request, payload []byte) (*http.Response, error) {
+func (r retryTransport) try(original *http.Request, payload []byte) (*http.Response, error) {
 	request := original.Clone(original.Context())
 	if len(payload) > 0 {
 		request.Body = io.NopCloser(bytes.NewReader(payload))
@@ -76,19 +76,19 @@ func (r retrier) try(original *http.Request, payload []byte) (*http.Response, er
 	if len(body) > maxReplyBytes {
 		return nil, errHugeReply
 	}
-	if err := googleapi.CheckResponseWithBody(response, body); err != nil && isPassing(refusalIn(err)) {
+	if err := googleapi.CheckResponseWithBody(response, body); err != nil && isTransient(apiErrorIn(err)) {
 		return nil, err
 	}
 	response.Body = io.NopCloser(bytes.NewReader(body))
 	return response, nil
 }
 
-func isPassing(r refusal) bool {
-	return r.status >= http.StatusInternalServerError || r.status == http.StatusTooManyRequests || slices.Contains(passingReasons, r.reason)
+func isTransient(r apiError) bool {
+	return r.status >= http.StatusInternalServerError || r.status == http.StatusTooManyRequests || slices.Contains(transientReasons, r.reason)
 }
 
-// pause reports whether the time passed before ctx ended.
-func pause(ctx context.Context, wait time.Duration) bool {
+// sleep reports whether the time passed before ctx ended.
+func sleep(ctx context.Context, wait time.Duration) bool {
 	select {
 	case <-ctx.Done():
 		return false

@@ -65,8 +65,9 @@ func readPages(fields bigquery.Schema, caps result.Caps, fetch pager) (*result.T
 			out.EndRow()
 			wanted--
 		}
-		if token = next; token == "" {
+		if next == "" {
 			return out.Table(), nil
 		}
+		token = next
 	}
 }

@@ -17,7 +17,10 @@ var valueCases = []struct{ expr, typeName, json string }{
 	{`[STRUCT(NUMERIC '1.50' AS price, ['a', 'b'] AS tags, STRUCT(DATE '2024-02-29' AS day) AS due)]`,
 		"ARRAY<STRUCT<price NUMERIC, tags ARRAY<STRING>, due STRUCT<day DATE>>>", `[{"price":1.5,"tags":["a","b"],"due":{"day":"2024-02-29"}}]`},
 	{`STRUCT(CAST(NULL AS BOOL) AS a, 2.5)`, "STRUCT<a BOOL, _field_2 FLOAT64>", `{"a":null,"_field_2":2.5}`},
-	{`BIGNUMERIC '-123456789012345678901234567890.12345678901234567890123456789012345678'`, "BIGNUMERIC", `"-123456789012345678901234567890.12345678901234567890123456789012345678"`},
+	{
+		`BIGNUMERIC '-123456789012345678901234567890.12345678901234567890123456789012345678'`, "BIGNUMERIC",
+		`"-123456789012345678901234567890.12345678901234567890123456789012345678"`,
+	},
 	{`NUMERIC '0.000000001'`, "NUMERIC", `0.000000001`},
 	{`TIMESTAMP '1969-12-31 23:59:59.999999+00'`, "TIMESTAMP", `"1969-12-31T23:59:59.999999Z"`},
 	{`TIMESTAMP '9999-12-31 23:59:59.999999+00'`, "TIMESTAMP", `"9999-12-31T23:59:59.999999Z"`},
@@ -62,13 +65,20 @@ func TestValuesAsTheAPIWritesThem(t *testing.T) {
 		{`"type": "INTERVAL"`, `"0-0 0 0:0:0"`, `"PT0S"`},
 		{`"type": "GEOGRAPHY"`, `"POINT(1 2)"`, `"POINT(1 2)"`},
 		{`"type": "JSON"`, `"null"`, `null`},
-		{`"type": "RECORD", "fields": [{"name": "during", ` + during + `}]`, `{"f": [{"v": "[1500000, UNBOUNDED)"}]}`, `{"during":"[1970-01-01T00:00:01.5Z, UNBOUNDED)"}`},
+		{
+			`"type": "RECORD", "fields": [{"name": "during", ` + during + `}]`, `{"f": [{"v": "[1500000, UNBOUNDED)"}]}`,
+			`{"during":"[1970-01-01T00:00:01.5Z, UNBOUNDED)"}`,
+		},
 		{`"type": "A_NEW_TYPE"`, `"its text"`, `"its text"`},
 	} {
 		server.Script(t, oneCell(c[0], c[1]))
 		backendtest.WantRows(t, b, backendtest.Query("SELECT 1"), "[["+c[2]+"]]")
 	}
-	for _, c := range [][2]string{{`"type": "INTEGER"`, `[]`}, {`"type": "STRING", "mode": "REPEATED"`, `"x"`}, {`"type": "RECORD", "fields": [{"type": "STRING"}]`, `"x"`}} {
+	for _, c := range [][2]string{
+		{`"type": "INTEGER"`, `[]`},
+		{`"type": "STRING", "mode": "REPEATED"`, `"x"`},
+		{`"type": "RECORD", "fields": [{"type": "STRING"}]`, `"x"`},
+	} {
 		server.Script(t, oneCell(c[0], c[1]))
 		backendtest.WantCode(t, backendtest.Fail(t.Context(), t, b, backendtest.Query("SELECT 1")), fault.Unavailable)
 	}

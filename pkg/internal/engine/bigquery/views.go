@@ -8,7 +8,6 @@ import (
 	"cloud.google.com/go/bigquery"
 	"golang.org/x/sync/errgroup"
 
-	"warehouse-mcp/pkg/internal/engine"
 	googlesql "warehouse-mcp/pkg/internal/engine/bigquery/dialect"
 	"warehouse-mcp/pkg/internal/sql/schema"
 )
@@ -62,7 +61,7 @@ func (s *search) sourcesOf(ctx context.Context, view tableID, definition string,
 	names = slices.Compact(names)
 	found := make([]*schema.Table, len(names))
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(lookUpsAtOnce)
+	group.SetLimit(maxConcurrentLookUps)
 	for i, name := range names {
 		if id, ok := parseTableID(name, view.project, ""); ok && id.dataset != "" {
 			group.Go(func() (err error) {
@@ -89,36 +88,4 @@ func (s *search) source(ctx context.Context, id tableID, depth int) (*schema.Tab
 	}
 	s.sources.Store(id, table)
 	return table, nil
-}
-
-// recheck fails if a table is no longer as the query was written for. BigQuery
-// has no version of a whole catalog to go by, so it asks each time.
-func (b *Backend) recheck(ctx context.Context, checked []*schema.Table) error {
-	paths := distinctPaths(checked)
-	current, err := b.Tables(ctx, paths)
-	if err != nil {
-		return err
-	}
-	var shapes engine.Shapes
-	if failure := shapes.Check(checked, func(names [][]string) (map[int]schema.Table, error) {
-		found := map[int]schema.Table{}
-		for i, name := range names {
-			if table := current[slices.IndexFunc(paths, func(path []string) bool { return slices.Equal(path, name) })]; table != nil {
-				found[i] = *table
-			}
-		}
-		return found, nil
-	}); failure != nil {
-		return failure
-	}
-	return nil
-}
-
-func distinctPaths(tables []*schema.Table) [][]string {
-	paths := make([][]string, len(tables))
-	for i, table := range tables {
-		paths[i] = table.Path
-	}
-	slices.SortFunc(paths, slices.Compare)
-	return slices.CompactFunc(paths, slices.Equal)
 }

@@ -30,9 +30,8 @@ type Engine struct {
 	// InterruptGrace is how long an interrupted child has to answer before it
 	// is killed.
 	InterruptGrace time.Duration
-	// KeepsFile is set if a child cannot open its file again, and so must be
-	// replaced when the file changes.
-	KeepsFile bool
+	// ReplaceOnFileChange is set if a child cannot reopen its file, so that a changed file needs a new child.
+	ReplaceOnFileChange bool
 	// LogSuffix ends the name of the write-ahead log that such a child reads with its file.
 	LogSuffix string
 	// CheckFile, if set, runs in the gateway before and after each call.
@@ -44,7 +43,8 @@ type Engine struct {
 // Handler answers a child's requests, one at a time. An interrupt ends ctx.
 type Handler func(ctx context.Context, req Request) Reply
 
-func (e Engine) variable() string {
+// markerVariable names the environment variable that makes a process a child of this engine.
+func (e Engine) markerVariable() string {
 	return "WAREHOUSE_MCP_INTERNAL_" + strings.ToUpper(e.Name) + "_CHILD"
 }
 
@@ -58,35 +58,38 @@ type Options struct {
 	MaxConnections int
 }
 
-// Backend is a engine.Backend but for Ping and ExcessPrivileges.
+// Backend implements engine.Backend, except for Ping and ExcessPrivileges, which the engine adds.
 type Backend struct{ *pool }
 
 // New returns a backend. It starts no process and does not open the file.
-func New(engine Engine, options Options) (b Backend, err error) {
+func New(e Engine, options Options) (b Backend, err error) {
 	if options.Path == "" {
-		return b, fmt.Errorf("a %s connection needs the path of a database file", engine.Name)
+		return b, fmt.Errorf("a %s connection needs the path of a database file", e.Name)
 	}
 	if options.MaxConnections < 0 {
 		return b, errors.New("the number of connections cannot be negative")
 	}
 	if options.Path, err = filepath.Abs(options.Path); err != nil {
-		return b, fmt.Errorf("resolving the path of the %s file: %w", engine.Name, err)
+		return b, fmt.Errorf("resolving the path of the %s file: %w", e.Name, err)
 	}
 	slots := make(chan struct{}, cmp.Or(options.MaxConnections, defaultMaxConnections))
-	return Backend{&pool{engine: engine, options: options, slots: slots, workers: map[*Worker]struct{}{}}}, nil
+	return Backend{&pool{engine: e, options: options, slots: slots, workers: map[*Worker]struct{}{}}}, nil
 }
 
 // Path is the absolute path of the file.
 func (b Backend) Path() string { return b.options.Path }
 
+// TimeZone implements engine.Backend. A child always runs in UTC.
+func (Backend) TimeZone() string { return "UTC" }
+
 // Tables implements engine.Backend.
 func (b Backend) Tables(ctx context.Context, names [][]string) ([]*schema.Table, error) {
-	answer, err := b.call(ctx, Request{Op: OpTables, Names: names})
+	reply, err := b.call(ctx, Request{Op: OpTables, Names: names})
 	if err != nil {
 		return nil, err
 	}
 	tables := make([]*schema.Table, len(names))
-	for i, table := range answer.Tables {
+	for i, table := range reply.Tables {
 		tables[i] = &table
 	}
 	return tables, nil
@@ -94,8 +97,8 @@ func (b Backend) Tables(ctx context.Context, names [][]string) ([]*schema.Table,
 
 // Survey implements engine.Inspector.
 func (b Backend) Survey(ctx context.Context) ([]schema.Surveyed, error) {
-	answer, err := b.call(ctx, Request{Op: OpSurvey})
-	return answer.Surveyed, err
+	reply, err := b.call(ctx, Request{Op: OpSurvey})
+	return reply.Surveyed, err
 }
 
 // Caveats implements engine.Inspector. A file has neither child tables nor row security.
@@ -105,12 +108,12 @@ func (b Backend) Caveats(context.Context, [][]string) (map[int]schema.Caveats, e
 
 // Describe implements engine.Backend.
 func (b Backend) Describe(ctx context.Context, sql string) ([]schema.Column, error) {
-	answer, err := b.call(ctx, Request{Op: OpDescribe, Query: engine.Query{SQL: sql}})
-	return answer.Columns, err
+	reply, err := b.call(ctx, Request{Op: OpDescribe, Query: engine.Query{SQL: sql}})
+	return reply.Columns, err
 }
 
 // Run implements engine.Backend.
 func (b Backend) Run(ctx context.Context, query engine.Query) (*result.Table, error) {
-	answer, err := b.call(ctx, Request{Op: OpRun, Query: query})
-	return answer.Result, err
+	reply, err := b.call(ctx, Request{Op: OpRun, Query: query})
+	return reply.Result, err
 }

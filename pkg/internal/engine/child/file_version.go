@@ -2,12 +2,12 @@ package child
 
 import "os"
 
-// version is the state of a database on disk. Each field is nil if there is no such file.
-type version struct{ file, log os.FileInfo }
+// fileVersion is the state of a database on disk. Each field is nil if there is no such file.
+type fileVersion struct{ file, log os.FileInfo }
 
-// currentVersion gives the zero value for an engine whose children follow changes themselves.
-func (p *pool) currentVersion() (v version, err error) {
-	if !p.engine.KeepsFile {
+// currentVersion gives the zero value for an engine whose children reopen the file themselves.
+func (p *pool) currentVersion() (v fileVersion, err error) {
+	if !p.engine.ReplaceOnFileChange {
 		return v, nil
 	}
 	v.file, err = os.Stat(p.options.Path)
@@ -15,16 +15,17 @@ func (p *pool) currentVersion() (v version, err error) {
 	return v, err
 }
 
-func (v version) equal(other version) bool {
-	return unchanged(v.file, other.file) && unchanged(v.log, other.log)
+func (v fileVersion) equal(other fileVersion) bool {
+	return FileUnchanged(v.file, other.file) && FileUnchanged(v.log, other.log)
 }
 
-// overwrittenSince reports a change in place, as cp makes it, which heeds no lock.
-func (v version) overwrittenSince(before version) bool {
-	return os.SameFile(v.file, before.file) && !unchanged(v.file, before.file)
+// overwrittenSince reports whether the file was rewritten in place, as by cp, which ignores locks.
+func (v fileVersion) overwrittenSince(before fileVersion) bool {
+	return os.SameFile(v.file, before.file) && !FileUnchanged(v.file, before.file)
 }
 
-func unchanged(a, b os.FileInfo) bool {
+// FileUnchanged reports whether a and b are the same file with the same time and size, or are both nil.
+func FileUnchanged(a, b os.FileInfo) bool {
 	if a == nil || b == nil {
 		return a == b
 	}

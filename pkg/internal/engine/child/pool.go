@@ -18,11 +18,11 @@ var (
 	errOverwritten = errors.New("the database file was overwritten during the call; rename a new file over it instead")
 )
 
-// pool starts children as calls need them, and keeps them for later calls.
+// pool is a connection pool of child processes. It starts them as calls need them, and keeps them for later calls.
 type pool struct {
 	engine  Engine
 	options Options
-	// slots holds a token for each call under way.
+	// slots is a semaphore, with a token for each call under way.
 	slots chan struct{}
 
 	mu      sync.Mutex
@@ -32,7 +32,7 @@ type pool struct {
 	closed bool
 }
 
-// call has a child answer req. Its error is a *engine.Failure.
+// call has a child answer req. Its error is an *engine.Failure.
 func (p *pool) call(ctx context.Context, req Request) (Reply, error) {
 	if ctx.Err() != nil {
 		return Reply{}, engine.Cancelled()
@@ -46,20 +46,20 @@ func (p *pool) call(ctx context.Context, req Request) (Reply, error) {
 	if failure := p.checkFile(); failure != nil {
 		return Reply{}, failure
 	}
-	answer, err := p.dispatch(ctx, req)
+	reply, err := p.dispatch(ctx, req)
 	if failure := p.checkFile(); failure != nil {
 		return Reply{}, failure
 	}
 	switch {
-	case err == nil && answer.Failure == nil:
-		return answer, nil
+	case err == nil && reply.Failure == nil:
+		return reply, nil
 	case ctx.Err() != nil:
 		return Reply{}, engine.Cancelled()
 	case err == nil:
-		answer.Failure.OutOfRoom = answer.Failure.Code == fault.TooExpensive
-		return Reply{}, answer.Failure
+		reply.Failure.OutOfRoom = reply.Failure.Code == fault.TooExpensive
+		return Reply{}, reply.Failure
 	case errors.Is(err, errDied) && !p.isClosed():
-		return Reply{}, p.death()
+		return Reply{}, p.crashFailure()
 	default:
 		return Reply{}, engine.Unavailable(err.Error())
 	}
@@ -72,9 +72,9 @@ func (p *pool) checkFile() *engine.Failure {
 	return p.engine.CheckFile(p.options.Path)
 }
 
-// death blames the query. The next call gets a new child, so the connection
-// must not be marked down for every other caller.
-func (p *pool) death() *engine.Failure {
+// crashFailure blames the query for a child's death. The next call gets a new child, so the warehouse must not be
+// marked down for every other caller.
+func (p *pool) crashFailure() *engine.Failure {
 	cause := "for want of memory"
 	if p.options.MemoryLimitMB > 0 {
 		cause = fmt.Sprintf("at its memory limit of %d MB", p.options.MemoryLimitMB)
@@ -85,11 +85,18 @@ func (p *pool) death() *engine.Failure {
 	}
 }
 
-// wornWithin is how soon a used child must give out for the query to get a new
-// one. Another caller's query may have left it with little memory.
-const wornWithin = 3 * time.Second
+// retryWindow is how soon a reused child must fail for the query to be retried.
+const retryWindow = 3 * time.Second
 
-// dispatch passes over children that died while idle, then starts a new one.
+// shouldRetryOnFreshChild reports whether a reused child's failure may not be this query's fault: an earlier caller's
+// query may have left it with little memory.
+func shouldRetryOnFreshChild(w *Worker, reply Reply, err error, elapsed time.Duration) bool {
+	exhausted := reply.MustReplace && reply.Failure != nil
+	crashed := errors.Is(err, errDied) && !w.wasKilled()
+	return (exhausted || crashed) && elapsed < retryWindow
+}
+
+// dispatch sends req to an idle child, skipping those that died while idle, or else to a new one.
 func (p *pool) dispatch(ctx context.Context, req Request) (Reply, error) {
 	current, err := p.currentVersion()
 	p.dropStale(current)
@@ -97,20 +104,20 @@ func (p *pool) dispatch(ctx context.Context, req Request) (Reply, error) {
 		return Reply{}, err
 	}
 	for w := p.takeIdle(); w != nil; w = p.takeIdle() {
-		if !w.opened.equal(current) { // it came free after dropStale
+		if !w.opened.equal(current) { // it became idle after dropStale
 			p.discard(w)
 			continue
 		}
 		began := time.Now()
-		answer, err := p.use(ctx, w, req)
+		reply, err := p.use(ctx, w, req)
 		if ctx.Err() != nil {
-			return answer, err
+			return reply, err
 		}
-		if gaveOut := answer.Spent && answer.Failure != nil || errors.Is(err, errDied) && !w.wasKilled(); gaveOut && time.Since(began) < wornWithin {
+		if shouldRetryOnFreshChild(w, reply, err, time.Since(began)) {
 			break
 		}
 		if !errors.Is(err, errNotReceived) {
-			return answer, err
+			return reply, err
 		}
 	}
 	w, err := p.start(ctx, current)
@@ -120,41 +127,42 @@ func (p *pool) dispatch(ctx context.Context, req Request) (Reply, error) {
 	return p.use(ctx, w, req)
 }
 
-// use makes one call, then keeps the child if it is fit for another.
+// use makes one call, then returns the child to the pool unless it must be replaced.
 func (p *pool) use(ctx context.Context, w *Worker, req Request) (Reply, error) {
-	answer, err := w.call(ctx, req, p.engine.InterruptGrace)
+	reply, err := w.call(ctx, req, p.engine.InterruptGrace)
 	if now, _ := p.currentVersion(); now.overwrittenSince(w.opened) {
-		answer, err = Reply{}, errOverwritten
+		reply, err = Reply{}, errOverwritten
 	}
-	if err != nil || answer.Spent {
+	if err != nil || reply.MustReplace {
 		p.discard(w)
-		return answer, err
+		return reply, err
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if !p.closed {
 		p.idle = append(p.idle, w)
 	}
-	return answer, nil
+	return reply, nil
 }
 
-func (p *pool) start(ctx context.Context, current version) (*Worker, error) {
+// start spawns a child, and has it open the file.
+func (p *pool) start(ctx context.Context, current fileVersion) (*Worker, error) {
 	w, err := p.spawn(current)
 	if err != nil {
 		return nil, err
 	}
-	answer, err := w.call(ctx, Request{Op: opStart, Options: p.options}, p.engine.InterruptGrace)
-	if err == nil && answer.Failure == nil {
+	reply, err := w.call(ctx, Request{Op: opStart, Options: p.options}, p.engine.InterruptGrace)
+	if err == nil && reply.Failure == nil {
 		return w, nil
 	}
 	p.discard(w)
 	if err != nil {
-		return nil, fmt.Errorf("the %s process ended before it opened the file: %s", p.engine.Name, w.Process.ProcessState)
+		return nil, fmt.Errorf("the %s process ended before it opened the file: %s", p.engine.Name, w.Cmd.ProcessState)
 	}
-	return nil, errors.New(answer.Failure.Engine)
+	return nil, errors.New(reply.Failure.Engine)
 }
 
-func (p *pool) spawn(current version) (*Worker, error) {
+func (p *pool) spawn(current fileVersion) (*Worker, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.closed {
@@ -179,8 +187,8 @@ func (p *pool) takeIdle() *Worker {
 	return w
 }
 
-// dropStale ends the idle children that hold any version but the current one.
-func (p *pool) dropStale(current version) {
+// dropStale ends the idle children that opened an older version of the file.
+func (p *pool) dropStale(current fileVersion) {
 	var stale []*Worker
 	p.mu.Lock()
 	p.idle = slices.DeleteFunc(p.idle, func(w *Worker) bool {

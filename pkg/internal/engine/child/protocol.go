@@ -17,7 +17,7 @@ const (
 // Operation is the kind of a request.
 type Operation uint8
 
-// A Handler gets all but the first and the last.
+// A Handler gets every operation but opStart and OpInterrupt.
 const (
 	// opStart is a child's first request.
 	opStart Operation = iota
@@ -45,6 +45,6 @@ type Reply struct {
 	Columns  []schema.Column
 	Result   *result.Table
 	Failure  *engine.Failure
-	// Spent is set by a child that must not be used again.
-	Spent bool
+	// MustReplace is set by a child that must not be used again, such as one that has little memory left.
+	MustReplace bool
 }

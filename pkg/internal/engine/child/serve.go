@@ -11,17 +11,17 @@ import (
 )
 
 // Serve returns at once unless this process is a child of the engine. A child
-// leaves here, so the program's main never runs in it. Requests are read while
+// exits here, so the program's main never runs in it. Requests are read while
 // a query runs, so it ends as soon as its parent closes the pipe or dies.
-func Serve(engine Engine) {
-	if os.Getenv(engine.variable()) == "" {
+func Serve(e Engine) {
+	if os.Getenv(e.markerVariable()) == "" {
 		return
 	}
 	// A service manager signals every process of the service. The gateway must
 	// still be able to finish its calls.
 	signal.Ignore(os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 
-	s := &server{engine: engine, encoder: gob.NewEncoder(os.NewFile(repliesFD, "replies"))}
+	s := &server{engine: e, encoder: gob.NewEncoder(os.NewFile(repliesFD, "replies"))}
 	decoder := gob.NewDecoder(os.NewFile(requestsFD, "requests"))
 	interrupt := func() {}
 	for {
@@ -77,11 +77,11 @@ func (s *server) answer(ctx context.Context, req Request) Reply {
 		}
 		return Reply{}
 	}
-	answer := s.handle(ctx, req)
-	if answer.Failure != nil && req.Op == OpRun {
-		answer.Failure.Engine = "" // it may hold data, and nobody may be shown it
+	reply := s.handle(ctx, req)
+	if reply.Failure != nil && req.Op == OpRun {
+		reply.Failure.Engine = "" // it may hold data, and nobody may be shown it
 	}
-	return answer
+	return reply
 }
 
 // Limit lowers a resource limit of this process for good.

@@ -19,17 +19,18 @@ var (
 
 // Worker is the gateway's handle on one child.
 type Worker struct {
-	Process *exec.Cmd
-	Exited  chan struct{}
+	Cmd *exec.Cmd
+	// Exited is closed once the process has ended.
+	Exited chan struct{}
 	// opened is the database as it was just before the child opened it.
-	opened version
+	opened fileVersion
 
 	Requests, Replies *os.File
 	Decoder           *gob.Decoder
 	Encoder           *gob.Encoder
 }
 
-func startWorker(engine Engine, opened version) (*Worker, error) {
+func startWorker(e Engine, opened fileVersion) (*Worker, error) {
 	program, err := executable()
 	if err != nil {
 		return nil, err
@@ -48,8 +49,8 @@ func startWorker(engine Engine, opened version) (*Worker, error) {
 	// The child's standard streams are discarded: a crash report may hold data.
 	process := &exec.Cmd{
 		Path:       program,
-		Args:       []string{"warehouse-mcp-" + strings.ToLower(engine.Name)},
-		Env:        environment(engine),
+		Args:       []string{"warehouse-mcp-" + strings.ToLower(e.Name)},
+		Env:        environment(e),
 		ExtraFiles: []*os.File{childReads, childWrites},
 		// In a group of its own, the child gets no signal from the terminal.
 		SysProcAttr: &syscall.SysProcAttr{Setpgid: true},
@@ -58,7 +59,7 @@ func startWorker(engine Engine, opened version) (*Worker, error) {
 		return nil, errors.Join(err, requests.Close(), replies.Close())
 	}
 	w := &Worker{
-		Process: process, Exited: make(chan struct{}), opened: opened,
+		Cmd: process, Exited: make(chan struct{}), opened: opened,
 		Requests: requests, Encoder: gob.NewEncoder(requests),
 		Replies: replies, Decoder: gob.NewDecoder(replies),
 	}
@@ -79,9 +80,9 @@ func executable() (string, error) {
 
 // environment passes on only what the engine names, and what the executable may
 // need to load.
-func environment(engine Engine) []string {
-	environment := []string{engine.variable() + "=1", "TZ=UTC"}
-	for _, name := range append([]string{"LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH"}, engine.Environment...) {
+func environment(e Engine) []string {
+	environment := []string{e.markerVariable() + "=1", "TZ=UTC"}
+	for _, name := range append([]string{"LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH"}, e.Environment...) {
 		if value, ok := os.LookupEnv(name); ok {
 			environment = append(environment, name+"="+value)
 		}
@@ -89,7 +90,8 @@ func environment(engine Engine) []string {
 	return environment
 }
 
-// call makes one request. After an error the worker must be killed.
+// call makes one request. When ctx ends it sends an interrupt, and waits at most grace for the reply. After an
+// error the worker must be killed.
 func (w *Worker) call(ctx context.Context, req Request, grace time.Duration) (Reply, error) {
 	interrupted := make(chan struct{})
 	sent := make(chan struct{})
@@ -97,7 +99,7 @@ func (w *Worker) call(ctx context.Context, req Request, grace time.Duration) (Re
 		defer close(interrupted)
 		w.setDeadline(time.Now().Add(grace))
 		<-sent
-		_ = w.Encoder.Encode(Request{Op: OpInterrupt}) // a child that misses it runs out of grace
+		_ = w.Encoder.Encode(Request{Op: OpInterrupt}) // if it is lost, the deadline ends the wait
 	})
 	defer func() {
 		if !stop() {
@@ -108,14 +110,14 @@ func (w *Worker) call(ctx context.Context, req Request, grace time.Duration) (Re
 
 	err := w.Encoder.Encode(req)
 	close(sent)
-	var receipt, answer Reply
+	var receipt, reply Reply
 	if err != nil || w.Decoder.Decode(&receipt) != nil {
 		return Reply{}, errNotReceived
 	}
-	if w.Decoder.Decode(&answer) != nil {
+	if w.Decoder.Decode(&reply) != nil {
 		return Reply{}, errDied
 	}
-	return answer, nil
+	return reply, nil
 }
 
 // setDeadline can fail only on pipes that kill has closed.
@@ -127,14 +129,14 @@ func (w *Worker) setDeadline(deadline time.Time) {
 // kill returns once the child is gone, with its memory and its lock on the
 // file. It may be called more than once.
 func (w *Worker) kill() {
-	_ = w.Process.Process.Kill()
+	_ = w.Cmd.Process.Kill()
 	<-w.Exited
 	_ = w.Requests.Close()
 	_ = w.Replies.Close()
 }
 
-// wasKilled tells, of a child that has ended, that it did not end by itself.
+// wasKilled reports whether a child that has ended got SIGKILL, rather than crashing or exiting by itself.
 func (w *Worker) wasKilled() bool {
-	status, ok := w.Process.ProcessState.Sys().(syscall.WaitStatus)
+	status, ok := w.Cmd.ProcessState.Sys().(syscall.WaitStatus)
 	return ok && status.Signaled() && status.Signal() == syscall.SIGKILL
 }

@@ -35,7 +35,7 @@ func New(options Options) (*Backend, error) {
 		return nil, errors.New("the memory limit cannot be negative")
 	}
 	options.MemoryLimitMB = cmp.Or(options.MemoryLimitMB, defaultMemoryLimitMB)
-	b, err := child.New(children, options)
+	b, err := child.New(childEngine, options)
 	if err != nil {
 		return nil, err
 	}

@@ -103,6 +103,7 @@ func TestContract(t *testing.T) {
 }
 
 func TestSettingsAreLockedDown(t *testing.T) {
+	backendtest.SkipIfShort(t)
 	t.Setenv("TZ", "Asia/Tokyo")
 	b := shop(t, "")
 	for setting, value := range map[string]string{
@@ -115,6 +116,7 @@ func TestSettingsAreLockedDown(t *testing.T) {
 }
 
 func TestDatabaseFileCannotBeReadAsAFile(t *testing.T) {
+	backendtest.SkipIfShort(t)
 	b := shop(t, "")
 	for _, form := range []string{"FROM read_blob('%s')", "FROM read_duckdb('%s', table_name = 'items')"} {
 		backendtest.WantCode(t, fail(t, b, fmt.Sprintf(form, b.Path())), fault.NotAllowed)
@@ -122,6 +124,7 @@ func TestDatabaseFileCannotBeReadAsAFile(t *testing.T) {
 }
 
 func TestViewsWorkThoughBareNamesDoNot(t *testing.T) {
+	backendtest.SkipIfShort(t)
 	// The engine drops a view's own catalog from its text, so this one is made
 	// while another database bears the name.
 	built := create(t, "built.duckdb", backendtest.Fixture+`
@@ -192,6 +195,7 @@ func textValues(count int) (values []schema.Value, list string) {
 }
 
 func TestValuesLastForOneCall(t *testing.T) {
+	backendtest.SkipIfShort(t)
 	b := shop(t, "")
 	values, list := textValues(300)
 	backendtest.WantRows(t, b, backendtest.Query("SELECT ["+list+"][300]", values...), `[["value 299"]]`)
@@ -203,6 +207,7 @@ func TestValuesLastForOneCall(t *testing.T) {
 }
 
 func TestValuesReachTheScanAsConstants(t *testing.T) {
+	backendtest.SkipIfShort(t)
 	query := backendtest.Query("SELECT json_serialize_plan($$FROM "+items+
 		" WHERE id = getvariable('_gw_1')::INTEGER$$, optimize := true)::VARCHAR AS plan", schema.Value{Text: "2"})
 	query.Caps.MaxCellChars = 50_000
@@ -216,6 +221,7 @@ func TestValuesReachTheScanAsConstants(t *testing.T) {
 }
 
 func TestOuterJoinsUnderDistinctArePlanned(t *testing.T) {
+	backendtest.SkipIfShort(t)
 	b := shop(t, "; CREATE TABLE posts AS SELECT range AS id, range % 3 AS n, 'x' AS title FROM range(4)")
 	query := backendtest.Query(strings.ReplaceAll(`SELECT DISTINCT b.id FROM posts a FULL JOIN posts b ON a.id = b.id
 		FULL JOIN (FROM posts WHERE title LIKE 'x%') c ON a.n = c.n WHERE b.title = 'x' ORDER BY 1`, "posts", "_gw_db.main.posts"))
@@ -225,6 +231,7 @@ func TestOuterJoinsUnderDistinctArePlanned(t *testing.T) {
 }
 
 func TestDynamicPivot(t *testing.T) {
+	backendtest.SkipIfShort(t)
 	b := shop(t, "")
 	const pivot = "WITH _gw_1 AS (SELECT id, name FROM " + items + " WHERE name <> getvariable('_gw_1'))\n" +
 		"SELECT * FROM (PIVOT _gw_1 ON name USING sum(id)) LIMIT 5"
@@ -241,6 +248,7 @@ func TestDynamicPivot(t *testing.T) {
 }
 
 func TestNamesSQL(t *testing.T) {
+	backendtest.SkipIfShort(t)
 	b := shop(t, "")
 	for namesSQL, names := range map[string][]string{
 		"SELECT error('never run') AS n, 2 AS n": {"n", "n"},

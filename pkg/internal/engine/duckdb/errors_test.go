@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"warehouse-mcp/pkg/internal/engine/backendtest"
 )
 
 func TestFailuresHelpAndHoldNoData(t *testing.T) {
@@ -61,6 +63,7 @@ func TestFailuresHelpAndHoldNoData(t *testing.T) {
 }
 
 func TestFailureIsTheSameWhicheverRowFailed(t *testing.T) {
+	backendtest.SkipIfShort(t)
 	b := shop(t, "CREATE TABLE texts AS FROM (VALUES (1, 'x'), (2, '99999999999'), (3, ''), (4, repeat('é', 9000))) v(id, s)")
 	for _, typ := range []string{"INTEGER", "DECIMAL(4, 1)", "DATE", "TIMESTAMP", "UUID", "INTEGER[]"} {
 		sql := "SELECT s::" + typ + " FROM _gw_db.texts WHERE id = "

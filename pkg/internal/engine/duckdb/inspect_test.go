@@ -5,9 +5,12 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"warehouse-mcp/pkg/internal/engine/backendtest"
 )
 
 func TestSurvey(t *testing.T) {
+	backendtest.SkipIfShort(t)
 	b := open(t, Options{Path: create(t, "shop.duckdb", `
 		CREATE SCHEMA s;
 		CREATE TABLE s."Parts" (a INT, b INT, PRIMARY KEY (B, A));
@@ -21,7 +24,8 @@ func TestSurvey(t *testing.T) {
 	}
 	var got []string
 	for _, table := range tables {
-		got = append(got, fmt.Sprintf("%v %d %v %v %s%s", table.Path[1:], len(table.Columns), table.PrimaryKey, table.ForeignKeys, table.Comment, table.ColumnComments["x"]))
+		got = append(got, fmt.Sprintf("%v %d %v %v %s%s",
+			table.Path[1:], len(table.Columns), table.PrimaryKey, table.ForeignKeys, table.Comment, table.ColumnComments["x"]))
 	}
 	want := []string{
 		"[main broken] 0 [] [] ",

@@ -32,7 +32,7 @@ func onlyChild(t *testing.T, b *Backend) *child.Worker {
 
 func signalChild(t *testing.T, w *child.Worker, signal os.Signal) {
 	t.Helper()
-	if err := w.Process.Process.Signal(signal); err != nil {
+	if err := w.Cmd.Process.Signal(signal); err != nil {
 		t.Error(err)
 	}
 }
@@ -44,6 +44,7 @@ func shortly(t *testing.T) context.Context {
 }
 
 func TestMemoryLimit(t *testing.T) {
+	backendtest.SkipIfShort(t)
 	path := create(t, "shop.duckdb", backendtest.Fixture)
 	b := open(t, Options{Path: path, MemoryLimitMB: 256, MaxConnections: 1})
 	for _, sql := range []string{
@@ -64,6 +65,7 @@ func TestMemoryLimit(t *testing.T) {
 }
 
 func TestDeathWhileIdleCostsNoCall(t *testing.T) {
+	backendtest.SkipIfShort(t)
 	b := shop(t, "")
 	for range 3 {
 		signalChild(t, onlyChild(t, b), os.Kill)
@@ -72,11 +74,16 @@ func TestDeathWhileIdleCostsNoCall(t *testing.T) {
 }
 
 func TestAQueryOutlivesAUsedChildThatCrashes(t *testing.T) {
+	backendtest.SkipIfShort(t)
 	b := shop(t, "")
 	w := onlyChild(t, b)
-	ctx, cancel := context.WithTimeout(t.Context(), 4*time.Second)
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
-	time.AfterFunc(300*time.Millisecond, func() { signalChild(t, w, syscall.SIGABRT) })
+	time.AfterFunc(300*time.Millisecond, func() {
+		signalChild(t, w, syscall.SIGABRT)
+		<-w.Exited
+		time.AfterFunc(500*time.Millisecond, cancel) // without a retry, Run has failed by then
+	})
 	_, err := b.Run(ctx, engine.Query{SQL: endless, Caps: result.Caps{MaxRows: 1, MaxChars: 100, MaxCellChars: 100}})
 	if failure, ok := errors.AsType[*engine.Failure](err); !ok || failure.Code != fault.Timeout {
 		t.Errorf("got %v, want the query to run on in a new child", err)
@@ -84,6 +91,7 @@ func TestAQueryOutlivesAUsedChildThatCrashes(t *testing.T) {
 }
 
 func TestDeathInAQueryCostsOneCall(t *testing.T) {
+	backendtest.SkipIfShort(t)
 	b := shop(t, "")
 	w := onlyChild(t, b)
 	time.AfterFunc(time.Second, func() { signalChild(t, w, os.Kill) })
@@ -92,6 +100,7 @@ func TestDeathInAQueryCostsOneCall(t *testing.T) {
 }
 
 func TestChildOutlastsSignalsMeantForTheGateway(t *testing.T) {
+	backendtest.SkipIfShort(t)
 	b := shop(t, "")
 	w := onlyChild(t, b)
 	signalChild(t, w, os.Interrupt)
@@ -102,6 +111,7 @@ func TestChildOutlastsSignalsMeantForTheGateway(t *testing.T) {
 }
 
 func TestChildThatIgnoresAnInterruptIsKilled(t *testing.T) {
+	backendtest.SkipIfShort(t)
 	b := shop(t, "")
 	for _, size := range []int{1, 1 << 20} { // the second does not fit the pipe
 		w := onlyChild(t, b)
@@ -115,6 +125,7 @@ func TestChildThatIgnoresAnInterruptIsKilled(t *testing.T) {
 }
 
 func TestCancellationNeverReachesTheNextCall(t *testing.T) {
+	backendtest.SkipIfShort(t)
 	b := shop(t, "")
 	onlyChild(t, b)
 	for i := range 100 {
@@ -126,6 +137,7 @@ func TestCancellationNeverReachesTheNextCall(t *testing.T) {
 }
 
 func TestPoolGrowsLazilyToItsBound(t *testing.T) {
+	backendtest.SkipIfShort(t)
 	b := open(t, Options{Path: create(t, "shop.duckdb", backendtest.Fixture), MaxConnections: 2})
 	if stats := b.Pool(); stats.Open != 0 {
 		t.Errorf("got %+v before any call", stats)
@@ -149,6 +161,7 @@ func TestPoolGrowsLazilyToItsBound(t *testing.T) {
 }
 
 func TestFileIsReplacedRemovedAndLocked(t *testing.T) {
+	backendtest.SkipIfShort(t)
 	const read = "FROM _gw_db.main.t"
 	version := func(n int) string { return create(t, "v.duckdb", fmt.Sprint("CREATE TABLE t AS SELECT ", n)) }
 	must := func(err error) {
@@ -180,6 +193,7 @@ func TestFileIsReplacedRemovedAndLocked(t *testing.T) {
 
 // A parent's death closes its end of the pipe, however it dies.
 func TestChildEndsWithItsParentInAQuery(t *testing.T) {
+	backendtest.SkipIfShort(t)
 	w := onlyChild(t, shop(t, ""))
 	if w.Encoder.Encode(child.Request{Op: child.OpRun, Query: backendtest.Query(endless)}) != nil || w.Decoder.Decode(&child.Reply{}) != nil {
 		t.Fatal("the child did not take the query")
@@ -193,14 +207,16 @@ func TestChildEndsWithItsParentInAQuery(t *testing.T) {
 }
 
 func TestChildGetsNoSecrets(t *testing.T) {
+	backendtest.SkipIfShort(t)
 	t.Setenv("WAREHOUSE_MCP_PII_SALT", "planted")
-	environment := onlyChild(t, shop(t, "")).Process.Environ()
+	environment := onlyChild(t, shop(t, "")).Cmd.Environ()
 	if strings.Contains(strings.Join(environment, " "), "planted") {
 		t.Errorf("got %q", environment)
 	}
 }
 
 func TestInterruptStopsTheEngine(t *testing.T) {
+	backendtest.SkipIfShort(t)
 	w := onlyChild(t, shop(t, ""))
 	var answer child.Reply
 	err := errors.Join(
@@ -209,7 +225,7 @@ func TestInterruptStopsTheEngine(t *testing.T) {
 		w.Replies.SetReadDeadline(time.Now().Add(20*time.Second)),
 		w.Decoder.Decode(&child.Reply{}),
 		w.Decoder.Decode(&answer))
-	if err != nil || answer.Failure == nil || answer.Failure.Code != fault.Timeout || answer.Spent {
+	if err != nil || answer.Failure == nil || answer.Failure.Code != fault.Timeout || answer.MustReplace {
 		t.Errorf("got %#v, %v; want a cancelled query in a child that can go on", answer.Failure, err)
 	}
 }

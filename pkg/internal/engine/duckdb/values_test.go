@@ -85,6 +85,7 @@ func TestValues(t *testing.T) {
 }
 
 func TestEveryTypeOfTheEngineCanBeRead(t *testing.T) {
+	backendtest.SkipIfShort(t)
 	b := shop(t, "")
 	for _, sql := range []string{"FROM test_all_types()", "SELECT COLUMNS(*)::VARIANT FROM test_all_types()"} {
 		table, err := b.Run(t.Context(), backendtest.Query(sql))
@@ -98,11 +99,13 @@ func TestEveryTypeOfTheEngineCanBeRead(t *testing.T) {
 }
 
 func TestStoredVariants(t *testing.T) {
+	backendtest.SkipIfShort(t)
 	b := shop(t, "CREATE TABLE docs AS SELECT range AS id, {n: range, s: ['x' || range]}::VARIANT AS v FROM range(130000)")
 	want(t, b, "SELECT v FROM _gw_db.docs WHERE id IN (1, 70000) ORDER BY id", `[[{"n":1,"s":["x1"]}],[{"n":70000,"s":["x70000"]}]]`)
 }
 
 func TestRowsSpanChunks(t *testing.T) {
+	backendtest.SkipIfShort(t)
 	query := backendtest.Query("SELECT nullif(range, 4999) FROM range(5001)")
 	query.Caps.MaxRows = 5000
 	table, err := shop(t, "").Run(t.Context(), query)

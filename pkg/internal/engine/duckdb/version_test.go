@@ -7,10 +7,12 @@ import (
 	"testing"
 	"time"
 
+	"warehouse-mcp/pkg/internal/engine/backendtest"
 	"warehouse-mcp/pkg/internal/fault"
 )
 
 func TestALogThatArrivesAfterItsFileIsRead(t *testing.T) {
+	backendtest.SkipIfShort(t)
 	path := create(t, "data.duckdb", `CREATE TABLE t AS SELECT 1 AS x; CHECKPOINT;
 		PRAGMA disable_checkpoint_on_shutdown; INSERT INTO t VALUES (2)`)
 	if err := os.Rename(path+".wal", path+".later"); err != nil {
@@ -25,6 +27,7 @@ func TestALogThatArrivesAfterItsFileIsRead(t *testing.T) {
 }
 
 func TestAFileOverwrittenDuringACallGivesNoAnswer(t *testing.T) {
+	backendtest.SkipIfShort(t)
 	path := create(t, "data.duckdb", "CREATE TABLE t AS SELECT 1 AS x")
 	next, err := os.ReadFile(create(t, "next.duckdb", "CREATE TABLE t AS SELECT 2 AS x"))
 	if err != nil {
@@ -39,7 +42,7 @@ func TestAFileOverwrittenDuringACallGivesNoAnswer(t *testing.T) {
 		for len(b.Idle()) > 0 {
 			time.Sleep(time.Millisecond)
 		}
-		if err := errors.Join(os.WriteFile(path, next, 0o600), w.Process.Process.Signal(syscall.SIGCONT)); err != nil {
+		if err := errors.Join(os.WriteFile(path, next, 0o600), w.Cmd.Process.Signal(syscall.SIGCONT)); err != nil {
 			t.Error(err)
 		}
 	}()

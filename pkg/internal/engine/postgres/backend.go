@@ -17,9 +17,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"warehouse-mcp/pkg/internal/engine"
-	"warehouse-mcp/pkg/internal/engine/result"
 	"warehouse-mcp/pkg/internal/limits/admission"
-	"warehouse-mcp/pkg/internal/sql/schema"
 )
 
 const (
@@ -43,16 +41,16 @@ type Options struct {
 
 // Backend is a pool of connections to one database.
 type Backend struct {
-	pool  *pgxpool.Pool
-	types typeCache
-	seen  seenTables
-	zone  atomic.Pointer[string]
-	// shares counts a key's queries until they end in the server, which may be
-	// long after their calls.
-	shares *admission.Gate
-	// life ends with Close.
-	life context.Context
-	end  context.CancelFunc
+	pool   *pgxpool.Pool
+	types  typeCache
+	tables tableCache
+	zone   atomic.Pointer[string]
+	// keySlots keeps any one key from taking all connections. The gateway's own gate counts a call until it returns;
+	// this one counts a query until it ends in the server, which may be long after a cancelled call.
+	keySlots *admission.Gate
+	// lifetime ends with Close.
+	lifetime    context.Context
+	endLifetime context.CancelFunc
 }
 
 var _ engine.Backend = (*Backend)(nil)
@@ -68,7 +66,7 @@ func New(options Options) (*Backend, error) {
 		config.MaxConns = int32(min(options.MaxConnections, math.MaxInt16))
 	}
 	config.MinConns, config.MinIdleConns = 0, 0
-	b := &Backend{shares: admission.NewGate(int(config.MaxConns))}
+	b := &Backend{keySlots: admission.NewGate(int(config.MaxConns))}
 	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
 		b.zone.Store(new(conn.PgConn().ParameterStatus("TimeZone")))
 		return pinSettings(ctx, conn)
@@ -88,7 +86,7 @@ func New(options Options) (*Backend, error) {
 	if b.pool, err = pgxpool.NewWithConfig(context.Background(), config); err != nil {
 		return nil, err
 	}
-	b.life, b.end = context.WithCancel(context.Background())
+	b.lifetime, b.endLifetime = context.WithCancel(context.Background())
 	return b, nil
 }
 
@@ -110,90 +108,20 @@ func parseDSN(dsn string) (*pgxpool.Config, error) {
 	return config, nil
 }
 
-// Run runs one SELECT.
-func (b *Backend) Run(ctx context.Context, query engine.Query) (*result.Table, error) {
-	table, err := b.runOnSeenTables(ctx, query)
-	if failure, ok := errors.AsType[*engine.Failure](err); !ok || !failure.TablesChanged {
-		return table, err
-	}
-	// The change may be one that the query can bear, such as a new column.
-	if err := b.lookAgain(ctx, query.Tables); err != nil {
-		return nil, err
-	}
-	return b.runOnSeenTables(ctx, query)
-}
-
-func (b *Backend) runOnSeenTables(ctx context.Context, query engine.Query) (*result.Table, error) {
-	check, fits := b.seen.checkOf(query.Tables)
-	if !fits {
-		return nil, engine.TablesChanged()
-	}
-	types, err := b.knownTypes(ctx)
-	if err != nil {
-		return nil, err
-	}
-	table, unknown, err := b.run(ctx, query, check, types)
-	if len(unknown) == 0 {
-		return table, err
-	}
-	// Rows cannot be read without their types, nor held back without a bound,
-	// so the first query to return a type that is new to the cache runs twice.
-	if types, err = b.loadTypes(ctx, unknown); err != nil {
-		return nil, err
-	}
-	if table, unknown, err = b.run(ctx, query, check, types); len(unknown) > 0 {
-		return nil, engine.Unavailable("a type was replaced while the query ran")
-	}
-	return table, err
-}
-
-// run gives a table, or else the types that it lacks to read one.
-func (b *Backend) run(ctx context.Context, query engine.Query, check tableCheck, types typeMap) (*result.Table, []uint32, error) {
-	var table *result.Table
-	var unknown []uint32
-	values := parameters(query.Values)
-	var setup []string
-	if query.UTC {
-		setup = []string{"SET LOCAL TimeZone = 'UTC'"}
-	}
-	err := b.transact(ctx, exchange{
-		setup:  setup,
-		caller: &query.Key,
-		check:  check,
-		send:   func(p *pgconn.Pipeline) { p.SendQueryParams(query.SQL, values, nil, nil, nil) },
-		receive: func(p *pgconn.Pipeline) error {
-			rows, err := next[*pgconn.ResultReader](p)
-			if err != nil {
-				return err
-			}
-			if unknown = types.lacks(fieldTypes(rows.FieldDescriptions())); len(unknown) == 0 {
-				table = readTable(rows, types, query.Caps)
-			}
-			return drain(rows)
-		},
-	})
-	if err != nil {
-		return nil, nil, err
-	}
-	return table, unknown, nil
-}
-
-// parameters spells values as text of no declared type, which the server
-// converts to whatever type the statement gives each placeholder.
-func parameters(values []schema.Value) [][]byte {
-	texts := make([][]byte, len(values))
-	for i, value := range values {
-		texts[i] = []byte(value.Text)
-	}
-	return texts
-}
-
 // Ping reports whether the database answers.
 func (b *Backend) Ping(ctx context.Context) error {
 	return b.transact(ctx, exchange{
 		send:    func(*pgconn.Pipeline) {},
 		receive: func(*pgconn.Pipeline) error { return nil },
 	})
+}
+
+// TimeZone implements engine.Backend. It is the login's own, as the server reported it to the newest connection.
+func (b *Backend) TimeZone() string {
+	if zone := b.zone.Load(); zone != nil {
+		return *zone
+	}
+	return ""
 }
 
 // Pool reports the use of the connections.
@@ -204,6 +132,6 @@ func (b *Backend) Pool() engine.PoolStats {
 
 // Close waits for the calls under way and closes the connections.
 func (b *Backend) Close() {
-	b.end()
+	b.endLifetime()
 	b.pool.Close()
 }

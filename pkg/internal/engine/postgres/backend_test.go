@@ -139,6 +139,7 @@ func TestConnectionSurvivesAndKeepsNoState(t *testing.T) {
 }
 
 func TestEachCallHasItsOwnTimeoutInTheServer(t *testing.T) {
+	const minutesSQL = "SELECT round(extract(epoch FROM current_setting('statement_timeout')::interval) / 60)::int"
 	_, dsn := database(t, "")
 	b := open(t, dsn, 1)
 	for _, step := range []struct {
@@ -150,7 +151,7 @@ func TestEachCallHasItsOwnTimeoutInTheServer(t *testing.T) {
 		{30, "SELECT generate_series(1, 5000)"}, {20, ""}, {30, ""},
 	} {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Duration(step.minutes)*time.Minute)
-		table, err := b.Run(ctx, query(cmp.Or(step.sql, "SELECT round(extract(epoch FROM current_setting('statement_timeout')::interval) / 60)::int")))
+		table, err := b.Run(ctx, query(cmp.Or(step.sql, minutesSQL)))
 		cancel()
 		if step.sql == "" && (err != nil || string(table.Rows) != fmt.Sprintf("[[%d]]", step.minutes)) {
 			t.Errorf("a call of %d minutes got %v, %v", step.minutes, table, err)

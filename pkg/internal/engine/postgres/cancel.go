@@ -13,35 +13,35 @@ import (
 )
 
 const (
-	// The pause between cancel requests doubles from the first to the longest.
-	firstPause, longestPause = 100 * time.Millisecond, time.Second
-	// followFor bounds the wait for a cancelled query, since a connection that
+	// The wait between cancel requests doubles, up to maxBackoff.
+	firstBackoff, maxBackoff = 100 * time.Millisecond, time.Second
+	// maxCancelWait bounds the wait for a cancelled query, since a connection that
 	// a proxy has lost looks the same.
-	followFor = 15 * time.Minute
+	maxCancelWait = 15 * time.Minute
 )
 
-// follow runs a caller's exchange. It returns when ctx ends, but keeps the
-// connection and the key's share until the query has ended in the server.
+// runForCaller runs a caller's exchange. It returns when ctx ends, but keeps the
+// connection and the key's slot until the query has ended in the server.
 //
-// Hanging up would not do. Postgres notices neither that nor a cancel request
+// Closing the connection would not be enough. Postgres notices neither that nor a cancel request
 // inside some functions, so one key could start such queries without bound. And
 // a pooler passes on a cancel request only for a client that it still has.
-func (b *Backend) follow(ctx context.Context, conn *pgxpool.Conn, leave func(), ex exchange) outcome {
+func (b *Backend) runForCaller(ctx context.Context, conn *pgxpool.Conn, releaseSlot func(), ex exchange) outcome {
 	outcomes := make(chan outcome, 1)
 	go func() {
 		pg := conn.Conn().PgConn()
 		o := b.runToEnd(ctx, pg, ex)
 		conn.Release()
-		if !o.lost {
-			leave()
+		if !o.connectionLost {
+			releaseSlot()
 			outcomes <- o
 			return
 		}
 		outcomes <- o
-		defer leave()
-		// The driver has sent the first request.
-		if !closesWithin(pg.CleanupDone(), firstPause) {
-			keepCancelling(b.life, pg, pg.CleanupDone())
+		defer releaseSlot()
+		// The driver has sent the first cancel request.
+		if !closesWithin(pg.CleanupDone(), firstBackoff) {
+			keepCancelling(b.lifetime, pg, pg.CleanupDone())
 		}
 	}()
 	select {
@@ -54,11 +54,11 @@ func (b *Backend) follow(ctx context.Context, conn *pgxpool.Conn, leave func(), 
 
 // runToEnd is roundTrip, but it waits for the server's answer after ctx has ended.
 func (b *Backend) runToEnd(ctx context.Context, pg *pgconn.PgConn, ex exchange) (o outcome) {
-	wire, hangUp := context.WithCancel(context.Background())
-	defer hangUp()
+	connCtx, disconnect := context.WithCancel(context.Background())
+	defer disconnect()
 	stop := context.AfterFunc(ctx, func() {
-		defer hangUp()
-		keepCancelling(b.life, pg, wire.Done())
+		defer disconnect()
+		keepCancelling(b.lifetime, pg, connCtx.Done())
 	})
 	defer func() {
 		// No caller's recover reaches this goroutine. The value may hold data.
@@ -71,21 +71,21 @@ func (b *Backend) runToEnd(ctx context.Context, pg *pgconn.PgConn, ex exchange) 
 			closing, cancel := context.WithTimeout(context.Background(), connectTimeout)
 			defer cancel()
 			_ = pg.Close(closing) // it is closed even so
-			o.lost, o.answered = true, true
+			o.connectionLost, o.began = true, true
 		}
 	}()
-	return roundTrip(wire, pg, timeLeft(ctx), ex)
+	return roundTrip(connCtx, pg, timeLeft(ctx), ex)
 }
 
 // keepCancelling sends cancel requests until ended is closed or the server is
 // out of reach. The server ignores one that arrives before the query has begun.
-func keepCancelling(life context.Context, pg *pgconn.PgConn, ended <-chan struct{}) {
-	deadline := time.Now().Add(followFor)
-	for pause := firstPause; time.Now().Before(deadline); pause = min(2*pause, longestPause) {
+func keepCancelling(lifetime context.Context, pg *pgconn.PgConn, ended <-chan struct{}) {
+	deadline := time.Now().Add(maxCancelWait)
+	for backoff := firstBackoff; time.Now().Before(deadline); backoff = min(2*backoff, maxBackoff) {
 		ctx, cancel := context.WithTimeout(context.Background(), connectTimeout)
 		err := pg.CancelRequest(ctx)
 		cancel()
-		if err != nil || life.Err() != nil || closesWithin(ended, pause) {
+		if err != nil || lifetime.Err() != nil || closesWithin(ended, backoff) {
 			return
 		}
 	}

@@ -40,7 +40,8 @@ SELECT json_build_object(
   'index', index, 'path', ARRAY[nspname, relname], 'stored', ` + storedSQL + `, 'fingerprint', ` + fingerprintSQL + `,
   'keys', (SELECT json_agg(ARRAY(SELECT attname FROM pg_attribute WHERE attrelid = c.oid AND attnum = ANY (i.indkey[:i.indnkeyatts - 1])
                                  ORDER BY attnum) ORDER BY i.indexrelid)` + uniqueIndexesSQL + `),
-  'columns', (SELECT json_agg(json_build_object('name', attname, 'type', atttypid::int8, 'notnull', attnotnull, 'virtual', attgenerated = 'v',
+  'columns', (SELECT json_agg(json_build_object('name', attname, 'type', atttypid::int8, 'notnull', attnotnull,
+                'virtual', attgenerated = 'v',
                 'deterministic', (SELECT collisdeterministic FROM pg_collation WHERE oid = attcollation AND collname <> 'default'),
                 'collation', (SELECT oid::text FROM pg_collation WHERE oid = attcollation AND collname <> 'default')) ORDER BY attnum)
               FROM pg_attribute WHERE attrelid = found.oid AND attnum > 0 AND NOT attisdropped))
@@ -82,7 +83,7 @@ func (b *Backend) Tables(ctx context.Context, names [][]string) ([]*schema.Table
 	for _, row := range rows {
 		n := len(row.Columns)
 		tables[row.Index] = &schema.Table{Path: row.Path, Stored: row.Stored, Columns: columns[:n:n], UniqueKeys: row.Keys}
-		b.seen.remember(tables[row.Index], row.Fingerprint)
+		b.tables.store(tables[row.Index], row.Fingerprint)
 		columns = columns[n:]
 	}
 	return tables, nil

@@ -11,7 +11,7 @@ const ownSchema = `n.nspname !~ '^pg_' AND n.nspname <> 'information_schema'`
 
 // surveySQL leaves out what belongs to an extension, and TimescaleDB's copies of
 // users' rows. Of a partition or other child table it takes only the columns that
-// no readable parent has. A key does not hold across a table's heirs.
+// no readable parent has. A key does not hold across the tables that inherit from it.
 const surveySQL = `
 WITH RECURSIVE readable AS MATERIALIZED (
   SELECT c.oid, n.nspname, c.relname, c.relkind = 'r' AND c.relhassubclass AS inherited
@@ -56,7 +56,7 @@ type surveyRow struct {
 	Keys []schema.ForeignKey
 }
 
-// Survey implements backend.Inspector. A table has only the columns that the
+// Survey implements engine.Inspector. A table has only the columns that the
 // login can read, though its keys may name others.
 func (b *Backend) Survey(ctx context.Context) ([]schema.Surveyed, error) {
 	rows, err := readCatalog[surveyRow](ctx, b, surveySQL)
@@ -114,7 +114,8 @@ WITH mine AS MATERIALIZED (
 ), excess(rank, sentence) AS (
             SELECT 0, 'is a superuser, or can become one' FROM mine WHERE rolsuper
   UNION ALL SELECT 1, 'can write to ' || min(name) || coalesce(' and ' || nullif(count(*) - 1, 0) || ' more', '') FROM writable
-  UNION ALL SELECT 2, 'can create objects in the schema ' || min(name) || coalesce(' and ' || nullif(count(*) - 1, 0) || ' more', '') FROM creatable
+  UNION ALL SELECT 2, 'can create objects in the schema ' || min(name) || coalesce(' and ' || nullif(count(*) - 1, 0) || ' more', '')
+            FROM creatable
   UNION ALL SELECT 3, 'can create schemas' FROM mine WHERE has_database_privilege(oid, current_database(), 'CREATE')
   UNION ALL SELECT 4, 'can create databases' FROM mine WHERE rolcreatedb
   UNION ALL SELECT 5, 'can create roles' FROM mine WHERE rolcreaterole
@@ -128,7 +129,7 @@ SELECT to_json('the login ' || sentence) FROM excess
 WHERE sentence IS NOT NULL AND (rank = 0 OR NOT EXISTS (SELECT FROM mine WHERE rolsuper))
 GROUP BY rank, sentence ORDER BY rank`
 
-// ExcessPrivileges implements backend.Inspector.
+// ExcessPrivileges implements engine.Inspector.
 func (b *Backend) ExcessPrivileges(ctx context.Context) ([]string, error) {
 	return readCatalog[string](ctx, b, privilegesSQL)
 }

@@ -45,7 +45,7 @@ type caveatRow struct {
 	Admitted        bool
 }
 
-// Caveats implements backend.Inspector.
+// Caveats implements engine.Inspector.
 func (b *Backend) Caveats(ctx context.Context, paths [][]string) (map[int]schema.Caveats, error) {
 	argument, _ := json.Marshal(wantedTables(paths)) // strings always encode
 	rows, err := readCatalog[caveatRow](ctx, b, caveatsSQL, argument)

@@ -37,7 +37,8 @@ func TestSurvey(t *testing.T) {
 	}
 	var got []string
 	for _, table := range tables {
-		got = append(got, fmt.Sprintf("%v %d %v %v %s%s", table.Path, len(table.Columns), table.PrimaryKey, table.ForeignKeys, table.Comment, table.ColumnComments["x"]))
+		got = append(got, fmt.Sprintf("%v %d %v %v %s%s",
+			table.Path, len(table.Columns), table.PrimaryKey, table.ForeignKeys, table.Comment, table.ColumnComments["x"]))
 	}
 	want := []string{
 		"[public Parts] 2 [b a] [] ",

@@ -31,48 +31,48 @@ FROM pg_class c WHERE c.oid = $1::text::regclass`
 // changeStates are the SQLSTATEs of unchangedSQL's conversion, and of a table or schema that is gone.
 var changeStates = []string{"22P02", "42P01", "42809", "3F000"}
 
-// seenTables holds each table as it was last looked up, by its quoted name.
-type seenTables struct {
+// tableCache holds each table as it was last looked up, by its quoted name.
+type tableCache struct {
 	mu     sync.RWMutex
-	byName map[string]seenTable
+	byName map[string]cachedTable
 }
 
-type seenTable struct {
+type cachedTable struct {
 	table       *schema.Table
 	fingerprint string
 }
 
 func quotedName(table *schema.Table) string { return pgx.Identifier(table.Path).Sanitize() }
 
-func (s *seenTables) remember(table *schema.Table, fingerprint string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.byName == nil {
-		s.byName = map[string]seenTable{}
+func (c *tableCache) store(table *schema.Table, fingerprint string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.byName == nil {
+		c.byName = map[string]cachedTable{}
 	}
-	s.byName[quotedName(table)] = seenTable{table, fingerprint}
+	c.byName[quotedName(table)] = cachedTable{table, fingerprint}
 }
 
-// checkOf gives the check for a query that was written for tables, unless one
-// of them was seen to have changed.
-func (s *seenTables) checkOf(tables []*schema.Table) (check tableCheck, fits bool) {
-	s.mu.RLock()
-	defer s.mu.RUnlock()
+// checkFor gives the check for a query that was written for tables, unless one
+// of them is already known to have changed.
+func (c *tableCache) checkFor(tables []*schema.Table) (check tableCheck, compatible bool) {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
 	for _, then := range tables {
 		name := quotedName(then)
-		seen, found := s.byName[name]
-		if !found || seen.table != then && !engine.StillFits(then, seen.table) {
+		cached, found := c.byName[name]
+		if !found || cached.table != then && !engine.Compatible(then, cached.table) {
 			return tableCheck{}, false
 		}
 		if !slices.Contains(check.names, name) {
-			check.names, check.fingerprints = append(check.names, name), append(check.fingerprints, seen.fingerprint)
+			check.names, check.fingerprints = append(check.names, name), append(check.fingerprints, cached.fingerprint)
 		}
 	}
 	return check, true
 }
 
-// lookAgain renews what was seen of tables.
-func (b *Backend) lookAgain(ctx context.Context, tables []*schema.Table) error {
+// reloadTables looks tables up again, which renews their entries in the cache.
+func (b *Backend) reloadTables(ctx context.Context, tables []*schema.Table) error {
 	paths := make([][]string, len(tables))
 	for i, table := range tables {
 		paths[i] = table.Path

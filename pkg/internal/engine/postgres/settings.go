@@ -23,7 +23,7 @@ var settings = []string{
 	"extra_float_digits = 3",
 }
 
-// session is a connection's own session, which has the settings.
+// session is the server session of a direct connection, in which the settings stay set.
 type session struct {
 	// timeout is its statement_timeout, or zero while that is the login's.
 	timeout time.Duration
@@ -42,8 +42,8 @@ func sessionOf(pg *pgconn.PgConn) *session {
 }
 
 // pinSettings applies the settings once where the session is the connection's
-// own. A pooler announces a process id of its own making, and behind one each
-// transaction brings the settings along and leaves nothing behind.
+// own. A pooler such as PgBouncer announces a made-up process id. Behind one,
+// each transaction uses SET LOCAL, and leaves nothing behind.
 func pinSettings(ctx context.Context, conn *pgx.Conn) error {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
@@ -64,13 +64,13 @@ func pinSettings(ctx context.Context, conn *pgx.Conn) error {
 	return err
 }
 
-// opening gives the statements that start a transaction. The server's own
+// beginStatements gives the statements that start a transaction. The server's own
 // time-out ends the query even if the gateway is gone. Under a stricter isolation
 // a tableCheck would read the catalog as it was before its locks were granted.
-func opening(pg *pgconn.PgConn, timeout time.Duration) []string {
+func beginStatements(pg *pgconn.PgConn, timeout time.Duration) []string {
 	statements := append(make([]string, 0, 2), "BEGIN ISOLATION LEVEL READ COMMITTED READ ONLY")
 	own := sessionOf(pg)
-	if own == nil || !own.serves(timeout) {
+	if own == nil || !own.hasTimeoutFor(timeout) {
 		statements = append(statements, "SET LOCAL "+timeoutSetting(timeout))
 	}
 	if own == nil {
@@ -81,8 +81,9 @@ func opening(pg *pgconn.PgConn, timeout time.Duration) []string {
 	return statements
 }
 
-// serves lets the server's time-out be up to a second late. A cancel request comes first.
-func (s *session) serves(timeout time.Duration) bool {
+// hasTimeoutFor reports whether the session's time-out will do for a call. It may be up to a second longer, since a
+// cancel request comes first.
+func (s *session) hasTimeoutFor(timeout time.Duration) bool {
 	return timeout == s.timeout || timeout > 0 && timeout < s.timeout && s.timeout-timeout <= time.Second
 }
 

@@ -22,36 +22,40 @@ type exchange struct {
 	check   tableCheck
 	send    func(*pgconn.Pipeline)
 	receive func(*pgconn.Pipeline) error
-	// caller is set for SQL that a caller wrote. Its receive may outlast a
-	// transact that fails, so what that writes must then be left unread.
-	caller *string
+	// callerKey is set for SQL that a caller wrote. receive may then still be running after transact has failed, so
+	// do not read what it writes in that case.
+	callerKey *string
 }
 
-// outcome is how one try at an exchange ended.
+// outcome is how one attempt at an exchange ended.
 type outcome struct {
 	err error
-	// answered is set once the server has begun the transaction.
-	answered bool
-	// lost is set if the connection did not last.
-	lost bool
+	// began is set once the server has begun the transaction.
+	began          bool
+	connectionLost bool
 }
 
-// staleWithin is how soon a connection that was already dead must fail. A later
-// failure may be the query's own doing, and is not tried again.
-const staleWithin = time.Second
+// deadConnectionWindow is how soon a connection that was already dead must fail. A later
+// failure may be the query's own doing, and is not retried.
+const deadConnectionWindow = time.Second
+
+// connectionWasDead reports whether the attempt failed on a connection that had died in the pool.
+func (o outcome) connectionWasDead(elapsed time.Duration) bool {
+	return o.connectionLost && !o.began && elapsed <= deadConnectionWindow
+}
 
 // transact runs an exchange in a read-only transaction. Its error is a
 // *engine.Failure.
 func (b *Backend) transact(ctx context.Context, ex exchange) error {
 	for retried := false; ; retried = true {
-		conn, leave, err := b.acquire(ctx, ex.caller)
+		conn, releaseSlot, err := b.acquire(ctx, ex.callerKey)
 		if err != nil {
 			return err
 		}
 		start := time.Now()
 		var o outcome
-		if ex.caller != nil {
-			o = b.follow(ctx, conn, leave, ex)
+		if ex.callerKey != nil {
+			o = b.runForCaller(ctx, conn, releaseSlot, ex)
 		} else {
 			o = roundTrip(ctx, conn.Conn().PgConn(), timeLeft(ctx), ex)
 			conn.Release()
@@ -61,7 +65,7 @@ func (b *Backend) transact(ctx context.Context, ex exchange) error {
 			return nil
 		case ctx.Err() != nil:
 			return engine.Cancelled()
-		case !o.lost || o.answered || retried || time.Since(start) > staleWithin:
+		case retried || !o.connectionWasDead(time.Since(start)):
 			return toFailure(o.err)
 		}
 		// The server has restarted, so the other connections are dead too.
@@ -69,32 +73,31 @@ func (b *Backend) transact(ctx context.Context, ex exchange) error {
 	}
 }
 
-// fairTry is how long a server has to accept a connection before it counts as down.
-const fairTry = 2 * time.Second
+// minConnectTime is how long a server has to accept a connection before it counts as down.
+const minConnectTime = 2 * time.Second
 
-// acquire takes a connection, and for a caller a part of that key's share,
-// which leave gives back.
-func (b *Backend) acquire(ctx context.Context, caller *string) (conn *pgxpool.Conn, leave func(), err error) {
+// acquire takes a connection from the pool. For a caller it first takes one of that key's slots.
+func (b *Backend) acquire(ctx context.Context, callerKey *string) (conn *pgxpool.Conn, releaseSlot func(), err error) {
 	if ctx.Err() != nil {
 		return nil, nil, engine.Cancelled()
 	}
-	leave = func() {}
-	if caller != nil {
-		if leave, err = b.shares.Acquire(ctx, *caller); err != nil {
-			return nil, nil, noConnection(ctx, true, err)
+	releaseSlot = func() {}
+	if callerKey != nil {
+		if releaseSlot, err = b.keySlots.Acquire(ctx, *callerKey); err != nil {
+			return nil, nil, acquireFailure(ctx, true, err)
 		}
 	}
 	start := time.Now()
 	if conn, err = b.pool.Acquire(ctx); err != nil {
-		leave()
-		// A call that had no time left to connect says nothing against the server.
+		releaseSlot()
+		// A call that had no time left to connect must not mark the warehouse down.
 		stats := b.Pool()
-		return nil, nil, noConnection(ctx, stats.InUse == stats.Max || time.Since(start) < fairTry, err)
+		return nil, nil, acquireFailure(ctx, stats.InUse == stats.Max || time.Since(start) < minConnectTime, err)
 	}
-	return conn, leave, nil
+	return conn, releaseSlot, nil
 }
 
-func noConnection(ctx context.Context, busy bool, err error) *engine.Failure {
+func acquireFailure(ctx context.Context, busy bool, err error) *engine.Failure {
 	if errors.Is(ctx.Err(), context.Canceled) {
 		return engine.Cancelled()
 	}
@@ -114,7 +117,7 @@ func noConnection(ctx context.Context, busy bool, err error) *engine.Failure {
 // so the request cannot reach a later query.
 func roundTrip(ctx context.Context, pg *pgconn.PgConn, timeout time.Duration, ex exchange) outcome {
 	pipeline := pg.StartPipeline(ctx)
-	setup := append(opening(pg, timeout), ex.setup...)
+	setup := append(beginStatements(pg, timeout), ex.setup...)
 	for _, sql := range setup {
 		pipeline.SendQueryParams(sql, nil, nil, nil, nil)
 	}
@@ -122,16 +125,16 @@ func roundTrip(ctx context.Context, pg *pgconn.PgConn, timeout time.Duration, ex
 	ex.send(pipeline)
 	pipeline.SendQueryParams("ROLLBACK", nil, nil, nil, nil)
 	// Callers' time-outs repeat, so the session keeps this one for the next call.
-	own, keep := sessionOf(pg), timeout.Truncate(time.Second)+time.Second
-	keeps := own != nil && ex.caller != nil && timeout > max(own.timeout, 0)
-	if keeps {
+	own, sessionTimeout := sessionOf(pg), timeout.Truncate(time.Second)+time.Second
+	raisesTimeout := own != nil && ex.callerKey != nil && timeout > max(own.timeout, 0)
+	if raisesTimeout {
 		own.timeout = unknownTimeout
-		pipeline.SendQueryParams("SET "+timeoutSetting(keep), nil, nil, nil, nil)
+		pipeline.SendQueryParams("SET "+timeoutSetting(sessionTimeout), nil, nil, nil, nil)
 	}
-	answered, err := false, pipeline.Sync()
+	began, err := false, pipeline.Sync()
 	for i := 0; err == nil && i < len(setup); i++ {
 		_, err = pipeline.GetResults()
-		answered = answered || err == nil
+		began = began || err == nil
 	}
 	if err == nil {
 		err = receiveChecks(pipeline, checks)
@@ -142,20 +145,21 @@ func roundTrip(ctx context.Context, pg *pgconn.PgConn, timeout time.Duration, ex
 	if errors.Is(err, errAbandoned) {
 		_ = pg.Conn().SetReadDeadline(time.Now()) // Close then gives the connection up
 	}
-	if closeErr := pipeline.Close(); err == nil {
+	closeErr := pipeline.Close()
+	if err == nil {
 		err = closeErr
 	} else if errors.Is(err, errAbandoned) && !pg.IsClosed() {
 		_ = pg.Conn().SetReadDeadline(time.Time{}) // the rest had already arrived
 	}
-	if keeps && err == nil {
-		own.timeout = keep
+	if raisesTimeout && err == nil {
+		own.timeout = sessionTimeout
 	}
 	// After an error the server skips the rollback. A Sync of its own would
 	// prevent that, but would split every answer in two.
 	if !pg.IsClosed() && pg.TxStatus() != 'I' {
 		_, _ = pg.ExecParams(ctx, "ROLLBACK", nil, nil, nil, nil).Close() // or else the pool drops the connection
 	}
-	return outcome{err: err, answered: answered, lost: pg.IsClosed()}
+	return outcome{err: err, began: began, connectionLost: pg.IsClosed()}
 }
 
 // next returns the pipeline's next result, which must be a T.

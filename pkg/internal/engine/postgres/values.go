@@ -91,7 +91,8 @@ func writeMoment(out *output, _ *pgType, text []byte) {
 		iso = append(iso, '+')
 	}
 	text, zoned := bytes.CutSuffix(text, []byte("+00"))
-	if iso = append(iso, text...); zoned {
+	iso = append(iso, text...)
+	if zoned {
 		iso = append(iso, 'Z')
 	}
 	if space := bytes.IndexByte(iso, ' '); space >= 0 {
@@ -125,7 +126,8 @@ func parseClock(text string) (micros int64, ok bool) {
 		micros, unit = micros+amount*unit, unit/60
 	}
 	rest, err := strconv.ParseInt((fraction + "000000")[:6], 10, 64)
-	if micros += rest; text[0] == '-' {
+	micros += rest
+	if text[0] == '-' {
 		micros = -micros
 	}
 	return micros, err == nil

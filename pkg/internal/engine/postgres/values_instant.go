@@ -8,14 +8,6 @@ import (
 	"time"
 )
 
-// TimeZone implements backend.Backend. It is the login's own, as the newest connection was told.
-func (b *Backend) TimeZone() string {
-	if zone := b.zone.Load(); zone != nil {
-		return *zone
-	}
-	return ""
-}
-
 // instantText captures the year, the rest up to the seconds, the fraction, the offset and the era.
 var instantText = regexp.MustCompile(`(\d{4,})(-\d\d-\d\d \d\d:\d\d:\d\d)(\.\d+)?([-+][\d:]+)( BC)?`)
 
@@ -37,7 +29,8 @@ func inUTC(text []byte) []byte {
 	offset, _ := parseClock(string(parts[4]))
 	utc := local.AddDate(year, 0, 0).Add(-time.Duration(offset) * time.Microsecond)
 	era := ""
-	if year = utc.Year(); year < 1 {
+	year = utc.Year()
+	if year < 1 {
 		year, era = 1-year, " BC"
 	}
 	return fmt.Appendf(nil, "%04d%s%s+00%s", year, utc.Format("-01-02 15:04:05"), parts[3], era)

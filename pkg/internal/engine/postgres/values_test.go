@@ -101,7 +101,10 @@ func TestFailures(t *testing.T) {
 	}{
 		{"id FROM items a, items b", `column "id" is ambiguous; qualify it with its table's alias`, []string{"id"}},
 		{"name FROM items GROUP BY id", `column "name" is neither grouped nor aggregated; ` + groupingAdvice, []string{"name"}},
-		{"round(1::float8, 2)", "there is no function round(double precision, integer); check the name, or cast the arguments", []string{"round"}},
+		{
+			"round(1::float8, 2)", "there is no function round(double precision, integer); check the name, or cast the arguments",
+			[]string{"round"},
+		},
 		{"id LIKE 'a' FROM items", "there is no operator for integer LIKE unknown; cast one side", nil},
 		{"'ok'::mood + 1", "there is no operator for mood + integer; cast one side", []string{"mood", "+"}},
 		{"1 FROM items WHERE sum(id) > 1", "aggregate functions cannot stand in WHERE; compute them in a subquery", nil},

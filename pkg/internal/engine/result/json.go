@@ -51,7 +51,8 @@ func (b *Builder) jsonContainer(text []byte, object bool) (rest []byte) {
 		defer b.EndArray()
 	}
 	for !b.CellFull() {
-		if text = skipPunctuation(text); text[0] == '}' || text[0] == ']' {
+		text = skipPunctuation(text)
+		if text[0] == '}' || text[0] == ']' {
 			return text[1:]
 		}
 		if object {

@@ -74,7 +74,11 @@ func TestAnyTableIsValidAndWithinItsCaps(t *testing.T) {
 		}
 	}
 	rapid.Check(t, func(t *rapid.T) {
-		caps := Caps{MaxRows: rapid.IntRange(1, 5).Draw(t, "rows"), MaxChars: rapid.IntRange(20, 300).Draw(t, "chars"), MaxCellChars: rapid.IntRange(1, 30).Draw(t, "cell")}
+		caps := Caps{
+			MaxRows:      rapid.IntRange(1, 5).Draw(t, "rows"),
+			MaxChars:     rapid.IntRange(20, 300).Draw(t, "chars"),
+			MaxCellChars: rapid.IntRange(1, 30).Draw(t, "cell"),
+		}
 		b := NewBuilder(caps, []string{"a"}, []string{"t"})
 		offered := rapid.IntRange(0, 7).Draw(t, "offered")
 		for i := 0; i < offered && b.BeginRow(); i++ {
@@ -86,7 +90,8 @@ func TestAnyTableIsValidAndWithinItsCaps(t *testing.T) {
 		if err := json.Unmarshal(table.JSON(Extras{}), &reply); err != nil {
 			t.Fatalf("%v in %s", err, table.Rows)
 		}
-		if len(reply.Rows) != table.RowCount || table.RowCount > caps.MaxRows || len([]rune(string(table.Rows))) > caps.MaxChars || table.Truncated() != (table.RowCount < offered) {
+		if len(reply.Rows) != table.RowCount || table.RowCount > caps.MaxRows || len([]rune(string(table.Rows))) > caps.MaxChars ||
+			table.Truncated() != (table.RowCount < offered) {
 			t.Fatalf("%d rows gave %+v", offered, table)
 		}
 	})

@@ -12,6 +12,9 @@ import (
 )
 
 func TestHugeValuesAreNotCopied(t *testing.T) {
+	if testing.Short() {
+		t.Skip("skipped under -short: big input")
+	}
 	addresses := strings.Repeat("a@b.cc é", 500_000)
 	text, document, narrow := []byte(addresses), []byte(`{"k": ["`+addresses+`"]}`), []byte(strings.Repeat("x", 2000))
 	for name, write := range map[string]func(*Builder){
@@ -41,7 +44,9 @@ func TestAnyDocumentKeepsItsValue(t *testing.T) {
 	var values func(depth int) *rapid.Generator[any]
 	values = func(depth int) *rapid.Generator[any] {
 		text := rapid.StringOfN(rapid.RuneFrom([]rune("\"\\,:]}{ \n<é😀a")), 0, 6, -1)
-		kinds := []*rapid.Generator[any]{text.AsAny(), rapid.Bool().AsAny(), rapid.Just[any](nil), rapid.SampledFrom([]float64{0, -1.5, 1e30, 7}).AsAny()}
+		kinds := []*rapid.Generator[any]{
+			text.AsAny(), rapid.Bool().AsAny(), rapid.Just[any](nil), rapid.SampledFrom([]float64{0, -1.5, 1e30, 7}).AsAny(),
+		}
 		if depth > 0 {
 			kinds = append(kinds, rapid.SliceOfN(values(depth-1), 0, 3).AsAny(), rapid.MapOfN(text, values(depth-1), 0, 3).AsAny())
 		}

@@ -106,7 +106,8 @@ func (b *Builder) Text(text []byte) {
 	}
 	if b.caps.RedactEmails {
 		var count int
-		if text, count = redact.EmailsInHead(text, utf8.UTFMax*(b.caps.MaxCellChars+1)); count > 0 {
+		text, count = redact.EmailsInHead(text, utf8.UTFMax*(b.caps.MaxCellChars+1))
+		if count > 0 {
 			b.rowRedactions++
 		}
 	}

@@ -30,9 +30,9 @@ var _ engine.Backend = (*Backend)(nil)
 
 // New returns a backend. It starts no process and does not open the file.
 func New(options Options) (*Backend, error) {
-	guarded := children
-	guarded.CheckFile = new(logOwner).check
-	b, err := child.New(guarded, child.Options{Path: options.Path, MaxConnections: options.MaxConnections})
+	e := childEngine
+	e.CheckFile = new(logOwner).check
+	b, err := child.New(e, child.Options{Path: options.Path, MaxConnections: options.MaxConnections})
 	if err != nil {
 		return nil, err
 	}

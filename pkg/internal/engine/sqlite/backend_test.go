@@ -10,7 +10,8 @@ import (
 	sqlitedialect "warehouse-mcp/pkg/internal/engine/sqlite/dialect"
 )
 
-const endless = "WITH RECURSIVE n(i) AS MATERIALIZED (SELECT 1 UNION ALL SELECT i FROM n), total AS MATERIALIZED (SELECT count(*) AS c FROM n) SELECT c FROM total"
+const endless = "WITH RECURSIVE n(i) AS MATERIALIZED (SELECT 1 UNION ALL SELECT i FROM n), " +
+	"total AS MATERIALIZED (SELECT count(*) AS c FROM n) SELECT c FROM total"
 
 func execute(t *testing.T, path, script string) {
 	t.Helper()

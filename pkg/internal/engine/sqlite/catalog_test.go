@@ -44,7 +44,8 @@ func TestSurvey(t *testing.T) {
 	}
 	const want = `[main Parent] true Id INTEGER!, code VARCHAR(8) [Id] []
 [main boxes] false id INT, low REAL, high REAL [] []
-[main child] true k TEXT, p ANY, c ANY, x TEXT, y INT, lost ANY, twice INT [k] [{[p] [main Parent] [Id]} {[c] [main Parent] [code]} {[y x] [main pair] [b a]}]
+[main child] true k TEXT, p ANY, c ANY, x TEXT, y INT, lost ANY, twice INT [k] ` +
+		`[{[p] [main Parent] [Id]} {[c] [main Parent] [code]} {[y x] [main pair] [b a]}]
 [main docs] false body ANY [] []
 [main named] false n INTEGER, day DATE [] []
 [main pair] true a TEXT!, b INT! [b a] []
@@ -61,7 +62,9 @@ func TestSurvey(t *testing.T) {
 // The driver has neither FTS5 nor vec0, so their rows go into the schema by hand.
 func TestSurveyLeavesOutShadowTables(t *testing.T) {
 	script := "CREATE VIRTUAL TABLE old USING fts4(body); CREATE VIRTUAL TABLE box USING rtree(id, low, high);"
-	for name := range strings.FieldsSeq("My_F_config My_F_content my_f_data My_F_docsize My_F_idx My_F_archive v_chunks v_metadatatext00 visits old_orders page_content") {
+	const names = "My_F_config My_F_content my_f_data My_F_docsize My_F_idx My_F_archive v_chunks v_metadatatext00 visits " +
+		"old_orders page_content"
+	for name := range strings.FieldsSeq(names) {
 		script += "CREATE TABLE " + name + " (x);"
 	}
 	tables, err := open(t, newFile(t, script+`VACUUM; PRAGMA writable_schema = ON; INSERT INTO sqlite_schema VALUES
@@ -93,18 +96,24 @@ func TestExcessPrivileges(t *testing.T) {
 func TestExpressionsGetTypes(t *testing.T) {
 	b := open(t, newFile(t, `CREATE TABLE t (n INT, x REAL, s TEXT, at DATETIME, day DATE, loose);
 		CREATE VIEW v AS SELECT lower(s) AS low, n + 1 AS next FROM t; CREATE VIEW w AS SELECT * FROM v`), 1)
-	for sql, want := range map[string]string{
-		"SELECT s || 'a' a, n * x b, n > 1 c, CAST(s AS bigint) d, date(s) e, datetime(n, 'unixepoch') f, s ->> 'k' g FROM t": "a TEXT, b NUMERIC, c BOOLEAN, d INTEGER, e DATE, f DATETIME, g ANY",
-		"SELECT max(at) a, sum(n) b, count(*) c, min(loose) d FROM t":                                                         "a DATETIME, b NUMERIC, c INTEGER, d ANY",
-		"SELECT coalesce(n, x) a, coalesce(n, s) b, coalesce(day, at) c, CASE WHEN n THEN s END d, NULL e FROM t":             "a NUMERIC, b ANY, c DATETIME, d TEXT, e ANY",
-		"SELECT * FROM w": "low TEXT, next NUMERIC",
-		"SELECT max(s) m FROM (SELECT n + 0 AS s FROM t)":  "m ANY",
-		"SELECT date(s) AS s FROM t -- note":               "s DATE",
-		"SELECT 1 AS a UNION SELECT 'x'":                   "a ANY",
-		"SELECT (SELECT max(day) FROM t) AS a, true AS b;": "a DATE, b BOOLEAN",
+	for _, c := range []struct{ sql, want string }{
+		{
+			"SELECT s || 'a' a, n * x b, n > 1 c, CAST(s AS bigint) d, date(s) e, datetime(n, 'unixepoch') f, s ->> 'k' g FROM t",
+			"a TEXT, b NUMERIC, c BOOLEAN, d INTEGER, e DATE, f DATETIME, g ANY",
+		},
+		{"SELECT max(at) a, sum(n) b, count(*) c, min(loose) d FROM t", "a DATETIME, b NUMERIC, c INTEGER, d ANY"},
+		{
+			"SELECT coalesce(n, x) a, coalesce(n, s) b, coalesce(day, at) c, CASE WHEN n THEN s END d, NULL e FROM t",
+			"a NUMERIC, b ANY, c DATETIME, d TEXT, e ANY",
+		},
+		{"SELECT * FROM w", "low TEXT, next NUMERIC"},
+		{"SELECT max(s) m FROM (SELECT n + 0 AS s FROM t)", "m ANY"},
+		{"SELECT date(s) AS s FROM t -- note", "s DATE"},
+		{"SELECT 1 AS a UNION SELECT 'x'", "a ANY"},
+		{"SELECT (SELECT max(day) FROM t) AS a, true AS b;", "a DATE, b BOOLEAN"},
 	} {
-		if columns, err := b.Describe(t.Context(), sql); err != nil || spell(columns) != want {
-			t.Errorf("%s\n got %s, %#v\nwant %s", sql, spell(columns), err, want)
+		if columns, err := b.Describe(t.Context(), c.sql); err != nil || spell(columns) != c.want {
+			t.Errorf("%s\n got %s, %#v\nwant %s", c.sql, spell(columns), err, c.want)
 		}
 	}
 }

@@ -18,95 +18,85 @@ const (
 	goHeapBytes = 64 << 20
 	// spillBytes bounds each temporary file of a sort.
 	spillBytes = 2 << 30
-	// optimisticFor is how long a call goes on starting again for writers' sake.
+	// optimisticFor is how long a call is retried without the file's lock, so as not to get in a writer's way.
 	optimisticFor = time.Second
 )
 
-// children get no grace: a cancelled query's child is killed at once.
-var children = child.Engine{Name: "SQLite", Environment: []string{"SQLITE_TMPDIR", "TMPDIR"}, Start: start}
+// childEngine has no InterruptGrace: a cancelled query's child is killed at once.
+var childEngine = child.Engine{Name: "SQLite", Environment: []string{"SQLITE_TMPDIR", "TMPDIR"}, Start: start}
 
-func init() { child.Serve(children) }
+func init() { child.Serve(childEngine) }
 
 func start(options child.Options) (child.Handler, error) {
 	debug.SetMemoryLimit(goHeapBytes)
 	return (&file{path: options.Path}).answer, child.Limit(syscall.RLIMIT_FSIZE, spillBytes)
 }
 
-// file is a child's database, which it opens again after each change.
+// file is a child's database, which it reopens after each change.
 type file struct {
-	path   string
-	engine *embedded.Engine
-	shapes engine.Shapes
+	path    string
+	db      *embedded.Engine
+	checker engine.TableChecker
 }
 
-func (f *file) answer(_ context.Context, req child.Request) child.Reply {
-	answer, err := f.read(req)
+func (f *file) answer(ctx context.Context, req child.Request) child.Reply {
+	reply, err := f.read(ctx, req)
 	if err == nil {
-		return answer
+		return reply
 	}
 	failure := embedded.ToFailure(err)
 	if failure.Code == fault.Unavailable {
 		f.close()
 	}
-	// Only its end makes a child give back the memory of a query that hit a limit.
-	return child.Reply{Failure: failure, Spent: failure.Code == fault.TooExpensive}
+	// A child gives back the memory of a query that hit a limit only by exiting.
+	return child.Reply{Failure: failure, MustReplace: failure.Code == fault.TooExpensive}
 }
 
-// read answers from one state of the file. It takes the file's lock only if
-// writers leave it no other way.
-func (f *file) read(req child.Request) (child.Reply, error) {
+// read answers from one consistent state of the file. It takes the file's lock only if writers keep interfering.
+func (f *file) read(ctx context.Context, req child.Request) (child.Reply, error) {
 	for began := time.Now(); time.Since(began) < optimisticFor; {
-		if answer, err := f.try(req, embedded.Optimistic); !errors.Is(err, embedded.ErrDisturbed) {
-			return answer, err
+		if reply, err := f.try(ctx, req, embedded.Optimistic); !errors.Is(err, embedded.ErrConcurrentWrite) {
+			return reply, err
 		}
 	}
-	return f.try(req, embedded.Locked)
+	return f.try(ctx, req, embedded.Locked)
 }
 
-func (f *file) try(req child.Request, locking embedded.Locking) (answer child.Reply, err error) {
-	if f.engine == nil || f.engine.Stale() {
+func (f *file) try(ctx context.Context, req child.Request, locking embedded.Locking) (child.Reply, error) {
+	if err := f.ensureOpen(locking); err != nil {
+		return child.Reply{}, err
+	}
+	reply, err := child.Answer(ctx, f.db, &f.checker, req)
+	// A writer may have altered a table between the check and the query.
+	if req.Op == child.OpRun && f.db.SchemaChanged() {
+		reply, err = child.Reply{}, engine.TablesChanged()
+	}
+	inconsistent := f.db.SawConcurrentWrite()
+	if inconsistent || !f.db.MayIdle() {
 		f.close()
-		if f.engine, err = embedded.Open(f.path, locking); errors.Is(err, embedded.ErrDisturbed) {
-			return answer, err
-		} else if err != nil {
-			return answer, engine.Unavailable(err.Error())
-		}
 	}
-	answer, err = f.handle(req)
-	disturbed := f.engine.Disturbed()
-	if disturbed || !f.engine.MayIdle() {
-		f.close()
+	if inconsistent {
+		return child.Reply{}, embedded.ErrConcurrentWrite
 	}
-	if disturbed {
-		return child.Reply{}, embedded.ErrDisturbed
-	}
-	return answer, err
+	return reply, err
 }
 
-func (f *file) handle(req child.Request) (answer child.Reply, err error) {
-	switch req.Op {
-	case child.OpTables:
-		answer.Tables, err = f.engine.Tables(req.Names)
-	case child.OpSurvey:
-		answer.Surveyed, err = f.engine.Survey()
-	case child.OpDescribe:
-		answer.Columns, err = f.engine.Describe(req.Query.SQL)
-	case child.OpRun:
-		if misfit := f.shapes.Check(req.Query.Tables, f.engine.Tables); misfit != nil {
-			return answer, misfit
-		}
-		answer.Result, err = f.engine.Run(req.Query)
-		// A writer may have come between the check and the query.
-		if f.engine.SchemaChanged() {
-			return child.Reply{}, engine.TablesChanged()
-		}
+// ensureOpen opens the file, unless it is open and has not changed.
+func (f *file) ensureOpen(locking embedded.Locking) (err error) {
+	if f.db != nil && !f.db.Stale() {
+		return nil
 	}
-	return answer, err
+	f.close()
+	f.db, err = embedded.Open(f.path, locking)
+	if err != nil && !errors.Is(err, embedded.ErrConcurrentWrite) {
+		return engine.Unavailable(err.Error())
+	}
+	return err
 }
 
 func (f *file) close() {
-	if f.engine != nil {
-		f.engine.Close()
-		f.engine, f.shapes = nil, engine.Shapes{}
+	if f.db != nil {
+		f.db.Close()
+		f.db, f.checker = nil, engine.TableChecker{}
 	}
 }

@@ -50,7 +50,8 @@ func TestTheFileMayComeChangeAndGo(t *testing.T) {
 		wantValue(t, b, value)
 	}
 	check(t, os.WriteFile(path, []byte(strings.Repeat("name,amount\r\n", 100)), 0o600))
-	if failure, _ := errors.AsType[*engine.Failure](b.Ping(t.Context())); failure == nil || failure.Code != fault.Unavailable || !strings.Contains(failure.Engine, "not a database") {
+	failure, _ := errors.AsType[*engine.Failure](b.Ping(t.Context()))
+	if failure == nil || failure.Code != fault.Unavailable || !strings.Contains(failure.Engine, "not a database") {
 		t.Errorf("a CSV file gives %#v", failure)
 	}
 	check(t, os.Remove(path))
@@ -84,7 +85,7 @@ func TestAKilledChildIsReplaced(t *testing.T) {
 	b := open(t, newFile(t, holding("1")), 1)
 	wantValue(t, b, "1")
 	w := b.Idle()[0]
-	check(t, w.Process.Process.Kill())
+	check(t, w.Cmd.Process.Kill())
 	<-w.Exited
 	wantValue(t, b, "1")
 	b.Close()
@@ -95,16 +96,18 @@ func TestAKilledChildIsReplaced(t *testing.T) {
 }
 
 func TestDeathInAQueryCostsOneCall(t *testing.T) {
+	backendtest.SkipIfShort(t)
 	b := open(t, newFile(t, holding("1")), 1)
 	wantValue(t, b, "1")
 	w := b.Idle()[0]
-	time.AfterFunc(time.Second, func() { _ = w.Process.Process.Kill() })
+	time.AfterFunc(time.Second, func() { _ = w.Cmd.Process.Kill() })
 	wantFailure(t, b, endless, fault.TooExpensive)
 	wantValue(t, b, "1")
 }
 
 // The engine would spend hours inside this one call of trim.
 func TestAnInterruptEndsOneLongCall(t *testing.T) {
+	backendtest.SkipIfShort(t)
 	b := open(t, newFile(t, holding("1")), 2)
 	ctx, cancel := context.WithCancel(t.Context())
 	ended := make(chan error)
@@ -122,11 +125,13 @@ func TestAnInterruptEndsOneLongCall(t *testing.T) {
 }
 
 func TestMemoryIsBounded(t *testing.T) {
+	backendtest.SkipIfShort(t)
 	const count = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT "
 	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
 	defer cancel()
 	wide := func(columns int) string {
-		return "SELECT x" + strings.Repeat(", x", columns-1) + " FROM (SELECT hex(zeroblob(7000000)) || '@a.bc' AS x LIMIT 1), (VALUES (1), (2), (3))"
+		return "SELECT x" + strings.Repeat(", x", columns-1) +
+			" FROM (SELECT hex(zeroblob(7000000)) || '@a.bc' AS x LIMIT 1), (VALUES (1), (2), (3))"
 	}
 	b := open(t, newFile(t, holding("1")), 1)
 	for _, sql := range []string{
@@ -140,6 +145,10 @@ func TestMemoryIsBounded(t *testing.T) {
 		"SELECT *" + strings.Repeat(", *", 999) + " FROM (SELECT 1 AS " + strings.Repeat("a", 15000) + ")",
 	} {
 		backendtest.WantCode(t, backendtest.Fail(ctx, t, b, backendtest.Query(sql)), fault.TooExpensive)
+	}
+	// The rest measures the children's memory, in which the race detector's own would count.
+	if build, _ := debug.ReadBuildInfo(); slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		return
 	}
 	for _, sql := range []string{
 		wide(4),
@@ -158,9 +167,8 @@ func TestMemoryIsBounded(t *testing.T) {
 	b.Close()
 	var usage syscall.Rusage
 	check(t, syscall.Getrusage(syscall.RUSAGE_CHILDREN, &usage))
-	build, _ := debug.ReadBuildInfo()
-	if runtime.GOOS != "linux" || slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		return // the unit differs, or the detector's own memory counts
+	if runtime.GOOS != "linux" {
+		return // the unit differs
 	}
 	if t.Logf("the largest child took %d MB", usage.Maxrss>>10); usage.Maxrss>>10 > 300 {
 		t.Error("that is over 300 MB")

@@ -83,6 +83,7 @@ func TestAnIdleGatewayKeepsNoLogAlive(t *testing.T) {
 }
 
 func TestAQueryKeepsNoLogAliveAndReadsOneState(t *testing.T) {
+	backendtest.SkipIfShort(t)
 	for name, before := range map[string]string{"no log yet": "SELECT 1", "a log in use": "UPDATE t SET pad = zeroblob(99) WHERE id = 1"} {
 		t.Run(name, func(t *testing.T) {
 			path := walFile(t, "old")
@@ -102,6 +103,7 @@ func TestAQueryKeepsNoLogAliveAndReadsOneState(t *testing.T) {
 }
 
 func TestAQueryOutlastsWritersThatComeAndGo(t *testing.T) {
+	backendtest.SkipIfShort(t)
 	path := walFile(t, "old")
 	b := open(t, path, 1)
 	ctx, stop := context.WithTimeout(t.Context(), time.Minute)
@@ -163,6 +165,7 @@ func TestALogInItsFirstTransactionIsLeftAlone(t *testing.T) {
 }
 
 func TestReadsAreWholeBesideAWriterThatRestartsItsLog(t *testing.T) {
+	backendtest.SkipIfShort(t)
 	path := walFile(t, "old")
 	b, db := open(t, path, 1), writer(t, path, "PRAGMA wal_autocheckpoint = 400; PRAGMA synchronous = off")
 	done := make(chan struct{})

@@ -76,7 +76,7 @@ func (e *Engine) Tables(ctx context.Context, names [][]string) (map[int]schema.T
 	if err != nil {
 		return nil, err
 	}
-	tables, collates := map[int]schema.Table{}, namesCollation(relations)
+	tables, hasCollations := map[int]schema.Table{}, usesCollations(relations)
 	for i, name := range names {
 		key, found := e.find(relations, name)
 		if !found {
@@ -90,7 +90,7 @@ func (e *Engine) Tables(ctx context.Context, names [][]string) (map[int]schema.T
 			table.Columns[c].NotNull = slices.Contains(notNull[key], column.Name)
 		}
 		table.UniqueKeys = unique[key]
-		if collates {
+		if hasCollations {
 			if err := s.addCollations(&table); err != nil {
 				return nil, err
 			}

@@ -8,7 +8,7 @@ import (
 	"warehouse-mcp/pkg/internal/sql/schema"
 )
 
-func namesCollation(relations map[relationKey]relation) bool {
+func usesCollations(relations map[relationKey]relation) bool {
 	for _, r := range relations {
 		if strings.Contains(r.sql, " COLLATE ") {
 			return true
@@ -17,7 +17,7 @@ func namesCollation(relations map[relationKey]relation) bool {
 	return false
 }
 
-// collationProbe names the rules of a column, and needs no rows: a CASE takes the collation of either branch.
+// collationProbe names the collation of a column without reading a row: a CASE takes the collation of either branch.
 const collationProbe = `concat_ws('.',
 	CASE WHEN (CASE WHEN false THEN any_value(%[1]s) ELSE 'a' END) = 'A' THEN 'NOCASE' END,
 	CASE WHEN (CASE WHEN false THEN any_value(%[1]s) ELSE 'a' END) = 'á' THEN 'NOACCENT' END)`
@@ -40,7 +40,8 @@ func (s *session) addCollations(table *schema.Table) error {
 		return err
 	}
 	for i, column := range columns {
-		if column.Type.Collation = rows[0][i]; column.Type.Collation != "" {
+		column.Type.Collation = rows[0][i]
+		if column.Type.Collation != "" {
 			holds := func(key []string) bool { return slices.Contains(key, column.Name) }
 			table.UniqueKeys = slices.DeleteFunc(slices.Clone(table.UniqueKeys), holds)
 		}

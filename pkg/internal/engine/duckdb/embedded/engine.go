@@ -1,6 +1,6 @@
 // Package embedded owns one locked-down DuckDB database inside the calling
 // process: opening it, running queries on it, reading their values and
-// rebuilding their errors. It uses the driver's C API, since database/sql
+// rewording their errors. It uses the driver's C API, since database/sql
 // loses field order, exact JSON numbers and some types altogether.
 package embedded
 
@@ -32,10 +32,11 @@ const faultyOptimizer = "join_elimination"
 type Engine struct {
 	database mapping.Database
 	// stem is the name that DuckDB gives the file when it is opened directly.
-	stem     string
+	stem string
+	// mirrored is set once mirrorCatalog has been filled.
 	mirrored bool
-	// blind is set while the planner may not use the least and greatest values of columns.
-	blind bool
+	// statisticsHidden is set while the planner may not use the columns' minimum and maximum values.
+	statisticsHidden bool
 }
 
 // Open attaches the file at an absolute path and locks the database down.
@@ -67,20 +68,20 @@ func Open(path string, memoryLimit uint64) (*Engine, error) {
 	)
 }
 
-// setBlind keeps statistics from the planner, or gives them back. They pass the
-// barrier: in `CAST(title AS int) > 0 OR pay <= 777` the cast is dropped, and so
-// cannot fail, just when no row at all has a greater pay.
-func (e *Engine) setBlind(s *session, blind bool) error {
-	if blind == e.blind {
+// hideStatistics turns the planner's use of column statistics off or on. They leak through the
+// barrier: in `CAST(title AS int) > 0 OR pay <= 777` the cast is optimised away, and so
+// cannot fail, exactly when no row at all, hidden or not, has a greater pay.
+func (e *Engine) hideStatistics(s *session, hide bool) error {
+	if hide == e.statisticsHidden {
 		return nil
 	}
 	optimizers := faultyOptimizer
-	if blind {
+	if hide {
 		optimizers += ",statistics_propagation"
 	}
 	err := s.exec("SET disabled_optimizers = " + quoteText(optimizers))
-	// One that failed may still have taken effect.
-	e.blind = blind && err == nil
+	// A SET that failed may still have taken effect.
+	e.statisticsHidden = hide && err == nil
 	return err
 }
 

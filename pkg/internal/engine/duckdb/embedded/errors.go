@@ -55,9 +55,9 @@ func ToFailure(err error) *engine.Failure {
 	return failure
 }
 
-// Damages reports whether the engine should be replaced after err: DuckDB has
+// NeedsNewProcess reports whether the child must be replaced after err: DuckDB has
 // given up on the database, or the process is near its memory limit.
-func Damages(err error) bool {
+func NeedsNewProcess(err error) bool {
 	switch class, _ := splitMessage(err); class {
 	case "FATAL", "INTERNAL", "IO", "Out of Memory":
 		return true

@@ -29,7 +29,7 @@ func (e *Engine) mirror(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	m := mirroring{session: s, relations: relations, viewSchemas: map[string]bool{}, stranded: map[relation]bool{}}
+	m := mirroring{session: s, relations: relations, viewSchemas: map[string]bool{}, needsMirror: map[relation]bool{}}
 	var pending []relation
 	for _, r := range relations {
 		if err := s.exec("CREATE SCHEMA IF NOT EXISTS " + quote(mirrorCatalog, r.schema)); err != nil {
@@ -37,7 +37,7 @@ func (e *Engine) mirror(ctx context.Context) error {
 		}
 		if r.view {
 			_, err := s.tableIn(fileCatalog, r)
-			m.viewSchemas[r.schema], m.stranded[r] = true, err != nil
+			m.viewSchemas[r.schema], m.needsMirror[r] = true, err != nil
 		}
 		pending = append(pending, r)
 	}
@@ -58,14 +58,14 @@ type mirroring struct {
 	session     *session
 	relations   map[relationKey]relation
 	viewSchemas map[string]bool
-	// stranded marks the views that do not work in fileCatalog.
-	stranded map[relation]bool
+	// needsMirror marks the views that do not work in fileCatalog.
+	needsMirror map[relation]bool
 }
 
 func (m mirroring) add(r relation) error {
 	mirrored := r.path(mirrorCatalog)
 	var err error
-	if m.stranded[r] {
+	if m.needsMirror[r] {
 		err = m.session.exec(strings.Replace(r.sql, "CREATE VIEW", "CREATE OR REPLACE VIEW", 1))
 	} else {
 		err = m.alias(mirrored, r.path(fileCatalog))

@@ -28,7 +28,7 @@ func (e *Engine) Describe(ctx context.Context, sql string) ([]schema.Column, err
 		return nil, err
 	}
 	defer st.close()
-	if !st.pivots() {
+	if !st.hasDynamicPivot() {
 		return describe(st.columns()), nil
 	}
 	r, err := s.query(selectFrom("*", sql) + " LIMIT 0")
@@ -54,7 +54,7 @@ func (e *Engine) Run(ctx context.Context, query engine.Query) (*result.Table, er
 		return nil, err
 	}
 	defer s.close()
-	if err := e.setBlind(s, query.HidesRows); err != nil {
+	if err := e.hideStatistics(s, query.HidesRows); err != nil {
 		return nil, err
 	}
 	if err := s.bind(query.Values); err != nil {
@@ -112,16 +112,16 @@ func (s *session) prepareQuery(sql string) (*statement, error) {
 	}
 	// Any statement that holds a PIVOT is of one kind, but only a query can
 	// also stand in a FROM clause.
-	if st.kind() == mapping.StatementTypeSelect || st.pivots() && s.parses(selectFrom("*", sql)) {
+	if st.kind() == mapping.StatementTypeSelect || st.hasDynamicPivot() && s.parses(selectFrom("*", sql)) {
 		return st, nil
 	}
 	st.close()
 	return nil, errNotOneQuery
 }
 
-// pivots reports a statement with a PIVOT whose columns come from the data. The
+// hasDynamicPivot reports a statement with a PIVOT whose columns come from the data. The
 // engine binds it, and so knows its columns, only when it runs.
-func (st *statement) pivots() bool { return st.kind() == mapping.StatementTypeMulti }
+func (st *statement) hasDynamicPivot() bool { return st.kind() == mapping.StatementTypeMulti }
 
 // run returns rows that can be read, and the columns as the query has them.
 func (s *session) run(sql string) (*rows, []field, error) {
@@ -131,12 +131,13 @@ func (s *session) run(sql string) (*rows, []field, error) {
 	}
 	defer st.close()
 	columns := st.columns()
-	if st.pivots() || !anyOpaque(columns) {
+	if st.hasDynamicPivot() || !anyOpaque(columns) {
 		r, err := st.execute()
 		if err != nil {
 			return nil, nil, err
 		}
-		if columns = r.columns(); !anyOpaque(columns) {
+		columns = r.columns()
+		if !anyOpaque(columns) {
 			return r, columns, nil
 		}
 		r.close()
@@ -149,7 +150,8 @@ func (s *session) run(sql string) (*rows, []field, error) {
 func readableList(columns []field) string {
 	list := make([]string, len(columns))
 	for i, column := range columns {
-		if list[i] = fmt.Sprintf("#%d", i+1); column.typ.opaque() {
+		list[i] = fmt.Sprintf("#%d", i+1)
+		if column.typ.opaque() {
 			list[i] = fmt.Sprintf("CAST(%s AS %s)", list[i], column.typ.readable())
 		}
 	}
@@ -171,7 +173,7 @@ func (s *session) namesOf(sql string) []string {
 		return nil
 	}
 	defer st.close()
-	if st.pivots() {
+	if st.hasDynamicPivot() {
 		return nil
 	}
 	return st.names()
@@ -186,7 +188,8 @@ func header(columns []field, preferred []string) (names, types []string, err err
 			column.name = preferred[i]
 		}
 		names, types = append(names, column.name), append(types, column.typ.name())
-		if size += len(names[i]) + len(types[i]); size > maxHeaderBytes {
+		size += len(names[i]) + len(types[i])
+		if size > maxHeaderBytes {
 			return nil, nil, errHugeHeader
 		}
 	}

@@ -195,7 +195,8 @@ func (t *dataType) spell(unknown string, inner func(*dataType) string, fieldName
 	list := func(keyword string, fields []field, named bool) string {
 		parts := make([]string, len(fields))
 		for i, f := range fields {
-			if parts[i] = inner(f.typ); named {
+			parts[i] = inner(f.typ)
+			if named {
 				parts[i] = fieldName(f.name) + " " + parts[i]
 			}
 		}

@@ -1,6 +1,7 @@
 package embedded
 
 import (
+	"context"
 	"database/sql/driver"
 	"fmt"
 	"slices"
@@ -68,7 +69,7 @@ func (e *Engine) relation(name string) (*relation, error) {
 		statement, _ := parser.ParseStatement(found.definition)
 		view, ok := statement.(*ast.CreateViewStmt)
 		if !ok {
-			return nil, mistake("the gateway cannot read the definition of view " + r.name)
+			return nil, operatorError("the gateway cannot read the definition of view " + r.name)
 		}
 		r.sql, r.query = found.definition[view.Select.Pos():view.Select.End()], view.Select
 	}
@@ -83,7 +84,8 @@ func (e *Engine) relationsBehind(query *ast.SelectStmt) (found []*relation, err 
 		if table, ok := node.(*ast.QualifiedName); ok && err == nil && !seen[sqlitedialect.Fold(table.Name.Name)] {
 			seen[sqlitedialect.Fold(table.Name.Name)] = true
 			var r *relation
-			if r, err = e.relation(table.Name.Name); r != nil {
+			r, err = e.relation(table.Name.Name)
+			if r != nil {
 				found = append(found, r)
 				ast.Walk(r.query, visit)
 			}
@@ -95,7 +97,7 @@ func (e *Engine) relationsBehind(query *ast.SelectStmt) (found []*relation, err 
 }
 
 // Tables looks up names, and returns what it finds by position.
-func (e *Engine) Tables(names [][]string) (map[int]schema.Table, error) {
+func (e *Engine) Tables(_ context.Context, names [][]string) (map[int]schema.Table, error) {
 	tables := map[int]schema.Table{}
 	for i, name := range names {
 		if len(name) == 2 && sqlitedialect.Fold(name[0]) == mainSchema {
@@ -119,19 +121,19 @@ func (e *Engine) Tables(names [][]string) (map[int]schema.Table, error) {
 			err = e.addCollations("SELECT * FROM main."+sqlitedialect.Dialect{}.Quote(r.name), surveyed.Columns)
 		}
 		if err != nil {
-			return nil, about(r, err)
+			return nil, cannotServe(r, err)
 		}
 		tables[i] = surveyed.Table
 	}
 	return tables, nil
 }
 
-// about names the relation in an error that is the operator's to mend.
-func about(r *relation, err error) error {
+// cannotServe names the relation in an error that is the operator's to mend.
+func cannotServe(r *relation, err error) error {
 	if isTransient(err) {
 		return err
 	}
-	return mistake(fmt.Sprintf("%s cannot be served: %v", r.name, err))
+	return operatorError(fmt.Sprintf("%s cannot be served: %v", r.name, err))
 }
 
 func (e *Engine) table(r *relation) (t schema.Surveyed, err error) {

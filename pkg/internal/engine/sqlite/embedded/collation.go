@@ -11,14 +11,14 @@ import (
 // addCollations finds how the text columns of a query compare. The catalog does
 // not say, but a union takes its collation from its first branch, which needs no rows.
 func (e *Engine) addCollations(sql string, columns []schema.Column) error {
-	if e.collates == nil {
+	if e.hasCollations == nil {
 		rows, err := e.inspect(`SELECT name FROM main.sqlite_schema WHERE sql LIKE '%collate%' LIMIT 1`)
 		if err != nil {
 			return err
 		}
-		e.collates = new(len(rows) > 0)
+		e.hasCollations = new(len(rows) > 0)
 	}
-	if !*e.collates && !strings.Contains(sqlitedialect.Fold(sql), "collate") {
+	if !*e.hasCollations && !strings.Contains(sqlitedialect.Fold(sql), "collate") {
 		return nil
 	}
 	for i, column := range columns {

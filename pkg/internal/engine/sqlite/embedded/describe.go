@@ -1,6 +1,7 @@
 package embedded
 
 import (
+	"context"
 	"slices"
 
 	"github.com/sqlc-dev/meyer/ast"
@@ -12,7 +13,7 @@ import (
 
 // Describe gives the columns of an operator's query. It refuses two things that
 // the engine lets pass and that are unsafe in a policy.
-func (e *Engine) Describe(sql string) ([]schema.Column, error) {
+func (e *Engine) Describe(_ context.Context, sql string) ([]schema.Column, error) {
 	sql, err := onlyQuery(sql)
 	if err != nil {
 		return nil, err
@@ -22,7 +23,7 @@ func (e *Engine) Describe(sql string) ([]schema.Column, error) {
 	}
 	query := parseQuery(sql)
 	if query != nil && mixesAggregates(query) {
-		return nil, mistake("a column stands outside any aggregate, beside an aggregate and with no GROUP BY")
+		return nil, operatorError("a column stands outside any aggregate, beside an aggregate and with no GROUP BY")
 	}
 	columns, err := e.columnsOf(sql, query)
 	if err != nil {

@@ -19,7 +19,8 @@ const (
 	valueMB = 16
 )
 
-// Engine is a connection to one version of a file. It runs one call at a time.
+// Engine is a connection to one version of a file. It runs one call at a time, and ignores the call's context:
+// a cancelled call's process is killed.
 type Engine struct {
 	conn *sqlite3.SQLiteConn
 	path string
@@ -28,18 +29,18 @@ type Engine struct {
 	// unlocked is set when other programs cannot tell that the file is open.
 	unlocked bool
 	mayIdle  bool
-	// disturbed stays set, since a query may have been stopped for it.
-	disturbed atomic.Bool
+	// sawConcurrentWrite stays set, since a query may have been stopped for it.
+	sawConcurrentWrite atomic.Bool
 	// inspecting lets the gateway's own SQL read the catalog.
 	inspecting bool
 	// schemaVersion is the file's count of schema changes when it was opened.
 	schemaVersion string
 	// entries holds the schema by folded name, once it has been read.
 	entries map[string]entry
-	// collates tells whether the schema names any collation, once that has been asked.
-	collates *bool
-	// sound holds the policy views that have passed checkPolicy.
-	sound map[string]bool
+	// hasCollations tells whether the schema names any collation, once that has been asked.
+	hasCollations *bool
+	// checkedViews holds the policy views that have passed checkPolicyViews.
+	checkedViews map[string]bool
 	// samples counts the values that the query's percentiles hold.
 	samples int
 	// summedText is set once the query has added up what is no number.

@@ -20,10 +20,10 @@ var (
 	errHugeHeader  = errors.New("the names of the result's columns are too long; select fewer, or give them short aliases")
 )
 
-// mistake is a fault in the operator's SQL or file, in the gateway's own words.
-type mistake string
+// operatorError is a fault in the operator's SQL or file, in the gateway's own words.
+type operatorError string
 
-func (m mistake) Error() string { return string(m) }
+func (e operatorError) Error() string { return string(e) }
 
 // ToFailure turns an error of an Engine into a failure in the gateway's words.
 func ToFailure(err error) *engine.Failure {
@@ -33,14 +33,14 @@ func ToFailure(err error) *engine.Failure {
 	message := engine.ClipMessage(err.Error())
 	failure := new(engine.QueryFailed("the engine could not run the query"))
 	sqliteErr, fromEngine := errors.AsType[sqlite3.Error](err)
-	_, isMistake := errors.AsType[mistake](err)
+	_, isOperatorError := errors.AsType[operatorError](err)
 	switch code := sqliteErr.Code; {
-	case isMistake: // only the operator is told more
+	case isOperatorError: // only the operator is told more
 	case errors.Is(err, errNotOneQuery), code == sqlite3.ErrAuth, sqliteErr.ExtendedCode == sqlite3.ErrReadonly.Extend(0):
 		failure.Code, failure.Summary = fault.NotAllowed, onlyQueries
 	case errors.Is(err, errHugeHeader):
 		failure.Code, failure.Summary = fault.TooExpensive, errHugeHeader.Error()
-	case errors.Is(err, ErrDisturbed):
+	case errors.Is(err, ErrConcurrentWrite):
 		failure.Code, failure.Summary = fault.Busy, beingWritten
 	case !fromEngine:
 		failure.Code, failure.Summary = fault.Internal, "the gateway could not hand the query to the engine"
@@ -62,7 +62,7 @@ func ToFailure(err error) *engine.Failure {
 	return failure
 }
 
-// isTransient reports whether err is of the file's state, not of what was asked.
+// isTransient reports whether err comes from the file's state, and not from the request.
 func isTransient(err error) bool {
 	return err != nil && slices.Contains([]fault.Code{fault.Unavailable, fault.Busy}, ToFailure(err).Code)
 }

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/mattn/go-sqlite3"
+
+	"warehouse-mcp/pkg/internal/engine/child"
 )
 
 // Locking says how a file in WAL mode is read. The last program to close such a
@@ -22,22 +24,22 @@ const (
 	// Locked reads as any SQLite client does.
 	Locked Locking = false
 	// Optimistic leaves the file's lock to other programs. What was read counts
-	// only if Disturbed is false afterwards.
+	// only if SawConcurrentWrite is false afterwards.
 	Optimistic Locking = true
 )
 
 const (
-	// timestampGrain is the coarsest clock of a file system. Two writes that are
+	// timestampResolution is the coarsest clock of a file system. Two writes that are
 	// closer than this may leave the same time on a file.
-	timestampGrain = 2 * time.Second
-	watchInterval  = 25 * time.Millisecond
+	timestampResolution = 2 * time.Second
+	watchInterval       = 25 * time.Millisecond
 )
 
 // readOnlyFolder is SQLITE_READONLY_DIRECTORY.
 var readOnlyFolder = sqlite3.ErrReadonly.Extend(6)
 
-// ErrDisturbed says that a writer came between an optimistic connection and its file.
-var ErrDisturbed = errors.New("the file changed while it was read")
+// ErrConcurrentWrite says that another program changed the file while an Optimistic connection read it.
+var ErrConcurrentWrite = errors.New("the file changed while it was read")
 
 // Version tells states of a database apart.
 type Version struct {
@@ -70,24 +72,17 @@ func (v Version) SameLog(other Version) bool {
 	return os.SameFile(v.Log, other.Log) && v.logHeader == other.logHeader
 }
 
-// settled reports whether any further write must leave a later time on a file.
-func (v Version) settled() bool {
-	return time.Since(v.File.ModTime()) > timestampGrain && (v.Log == nil || time.Since(v.Log.ModTime()) > timestampGrain)
+// writesAreDetectable reports whether the files are old enough that any further write must change their times.
+func (v Version) writesAreDetectable() bool {
+	return time.Since(v.File.ModTime()) > timestampResolution && (v.Log == nil || time.Since(v.Log.ModTime()) > timestampResolution)
 }
 
-// readAt leaves as it is whatever cannot be read, and the engine to say why.
+// readAt ignores errors: the engine meets them too when it opens the file, and reports them.
 func readAt(path string, into []byte, offset int64) {
 	if file, err := os.Open(path); err == nil {
 		_, _ = file.ReadAt(into, offset)
 		_ = file.Close()
 	}
-}
-
-func unchanged(a, b os.FileInfo) bool {
-	if a == nil || b == nil {
-		return a == b
-	}
-	return os.SameFile(a, b) && a.ModTime().Equal(b.ModTime()) && a.Size() == b.Size()
 }
 
 func inWALMode(path string) bool {
@@ -107,8 +102,8 @@ func Open(path string, locking Locking) (*Engine, error) {
 	if !opened.File.Mode().IsRegular() {
 		return nil, fmt.Errorf("%s is not a file", path)
 	}
-	e := &Engine{path: path, opened: opened, sound: map[string]bool{}}
-	wal, settled := opened.Log != nil || inWALMode(path), opened.settled()
+	e := &Engine{path: path, opened: opened, checkedViews: map[string]bool{}}
+	wal, detectable := opened.Log != nil || inWALMode(path), opened.writesAreDetectable()
 	if wal && locking == Optimistic {
 		err = e.connectUnlocked()
 	} else {
@@ -119,12 +114,12 @@ func Open(path string, locking Locking) (*Engine, error) {
 			err = e.connectUnlocked()
 		}
 	}
-	if err != nil && e.Disturbed() {
-		return nil, ErrDisturbed
+	if err != nil && e.SawConcurrentWrite() {
+		return nil, ErrConcurrentWrite
 	} else if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	e.mayIdle = !wal || e.unlocked && settled
+	e.mayIdle = !wal || e.unlocked && detectable
 	return e, nil
 }
 
@@ -158,24 +153,24 @@ func (e *Engine) MayIdle() bool { return e.mayIdle }
 // Stale reports whether the file has changed, been replaced or gone.
 func (e *Engine) Stale() bool {
 	now, err := VersionOf(e.path)
-	return err != nil || !unchanged(e.opened.File, now.File) || !unchanged(e.opened.Log, now.Log)
+	return err != nil || !child.FileUnchanged(e.opened.File, now.File) || !child.FileUnchanged(e.opened.Log, now.Log)
 }
 
-// Disturbed reports whether a read may have mixed two states of the file. A
+// SawConcurrentWrite reports whether a read may have mixed two states of the file. A
 // commit that only adds to the log does no harm.
-func (e *Engine) Disturbed() bool {
+func (e *Engine) SawConcurrentWrite() bool {
 	if !e.unlocked {
 		return false
 	}
 	now, err := VersionOf(e.path)
-	if err != nil || !unchanged(e.opened.File, now.File) || e.opened.Log != nil && !e.opened.SameLog(now) {
-		e.disturbed.Store(true)
+	if err != nil || !child.FileUnchanged(e.opened.File, now.File) || e.opened.Log != nil && !e.opened.SameLog(now) {
+		e.sawConcurrentWrite.Store(true)
 	}
-	return e.disturbed.Load()
+	return e.sawConcurrentWrite.Load()
 }
 
-// untilDisturbed ends a query as soon as its result is sure to be thrown away.
-func (e *Engine) untilDisturbed() (ctx context.Context, stop func()) {
+// cancelOnConcurrentWrite ends a query as soon as its result is sure to be thrown away.
+func (e *Engine) cancelOnConcurrentWrite() (ctx context.Context, stop func()) {
 	if !e.unlocked {
 		return context.Background(), func() {}
 	}
@@ -187,7 +182,7 @@ func (e *Engine) untilDisturbed() (ctx context.Context, stop func()) {
 			case <-ctx.Done():
 				return
 			case <-ticks:
-				if e.Disturbed() {
+				if e.SawConcurrentWrite() {
 					return
 				}
 			}

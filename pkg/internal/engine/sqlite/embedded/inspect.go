@@ -1,6 +1,7 @@
 package embedded
 
 import (
+	"context"
 	"slices"
 	"strings"
 
@@ -13,7 +14,7 @@ import (
 
 // Survey lists the tables and views that can be served. It leaves out those in
 // which a virtual table keeps its data.
-func (e *Engine) Survey() (tables []schema.Surveyed, err error) {
+func (e *Engine) Survey(context.Context) (tables []schema.Surveyed, err error) {
 	names, err := e.inspect(`SELECT name FROM pragma_table_list WHERE schema = 'main' AND type <> 'shadow' ORDER BY name`)
 	if err != nil {
 		return nil, err

@@ -12,15 +12,15 @@ import (
 	"warehouse-mcp/pkg/internal/fault"
 )
 
-// maxSoundViews bounds the memory of checkPolicy.
-const maxSoundViews = 1000
+// maxCheckedViews bounds the memory of checkPolicyViews.
+const maxCheckedViews = 1000
 
-// checkPolicy makes sure that each policy view stands on its own in the
-// file as it is now. The engine looks up a view's names where the view is used,
-// so a caller could supply a filter's column that a new file has lost.
-func (e *Engine) checkPolicy(views []string) error {
+// checkPolicyViews makes sure that each policy view compiles by itself against the file as it is now. SQLite resolves
+// a view's names where the view is used. So if a new file has lost the column of the row filter `tenant = ?1`, a caller
+// could supply it: SELECT (SELECT count(*) FROM orders) FROM (SELECT 'acme' AS tenant).
+func (e *Engine) checkPolicyViews(views []string) error {
 	for _, view := range views {
-		if e.sound[view] {
+		if e.checkedViews[view] {
 			continue
 		}
 		err := e.checkQuotes(view)
@@ -32,21 +32,21 @@ func (e *Engine) checkPolicy(views []string) error {
 		} else if err != nil {
 			return err
 		}
-		if len(e.sound) == maxSoundViews {
-			clear(e.sound)
+		if len(e.checkedViews) == maxCheckedViews {
+			clear(e.checkedViews)
 		}
-		e.sound[view] = true
+		e.checkedViews[view] = true
 	}
 	return nil
 }
 
-// checkView holds a view of the file to the rule for policy SQL.
+// checkView applies checkQuotes to a view of the file, and to those that it reads.
 func (e *Engine) checkView(r *relation) error {
 	if r.query == nil {
 		return nil
 	}
 	if err := e.checkQuotes(r.sql); err != nil {
-		return about(r, err)
+		return cannotServe(r, err)
 	}
 	return e.checkViewsBehind(r.query)
 }
@@ -61,7 +61,7 @@ func (e *Engine) checkViewsBehind(query *ast.SelectStmt) error {
 			continue
 		}
 		if err := e.checkQuotes(r.sql); err != nil {
-			return about(r, err)
+			return cannotServe(r, err)
 		}
 	}
 	return nil
@@ -85,7 +85,7 @@ func (e *Engine) checkQuotes(sql string) error {
 		return original
 	}
 	if err := e.prepares(strict.String() + sql[copied:]); err != nil {
-		return mistake(fmt.Sprintf("%v; if that is a string, it needs single quotes", err))
+		return operatorError(fmt.Sprintf("%v; if that is a string, it needs single quotes", err))
 	}
 	return nil
 }

@@ -3,11 +3,9 @@ package embedded
 import (
 	"context"
 	"database/sql/driver"
-	"encoding/hex"
 	"errors"
 	"io"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/mattn/go-sqlite3"
@@ -17,7 +15,6 @@ import (
 	"warehouse-mcp/pkg/internal/engine"
 	"warehouse-mcp/pkg/internal/engine/result"
 	sqlitedialect "warehouse-mcp/pkg/internal/engine/sqlite/dialect"
-	"warehouse-mcp/pkg/internal/sql/schema"
 )
 
 // maxHeaderBytes bounds a result's names, which stars can repeat and no cap cuts.
@@ -94,7 +91,7 @@ func (c *cursor) close() error {
 }
 
 // Run runs one SELECT.
-func (e *Engine) Run(query engine.Query) (*result.Table, error) {
+func (e *Engine) Run(_ context.Context, query engine.Query) (*result.Table, error) {
 	values := make([]driver.Value, len(query.Values))
 	for i, value := range query.Values {
 		var err error
@@ -102,10 +99,10 @@ func (e *Engine) Run(query engine.Query) (*result.Table, error) {
 			return nil, err
 		}
 	}
-	if err := e.checkPolicy(query.Views); err != nil {
+	if err := e.checkPolicyViews(query.Views); err != nil {
 		return nil, err
 	}
-	ctx, stop := e.untilDisturbed()
+	ctx, stop := e.cancelOnConcurrentWrite()
 	defer stop()
 	c, err := e.queryUntil(ctx, query.SQL, values)
 	if err != nil {
@@ -116,7 +113,8 @@ func (e *Engine) Run(query engine.Query) (*result.Table, error) {
 	}
 	types, classes := make([]string, len(c.names)), make([]string, len(c.names))
 	for i, declared := range c.declared {
-		if types[i] = strings.ToUpper(declared); declared == "" {
+		types[i] = strings.ToUpper(declared)
+		if declared == "" {
 			types[i] = "NUMERIC" // keeps room for the longest name that may replace it
 		}
 	}
@@ -140,40 +138,4 @@ func (e *Engine) Run(query engine.Query) (*result.Table, error) {
 		}
 	}
 	return table, nil
-}
-
-// write writes a value and returns its storage class, which NULL lacks.
-func write(b *result.Builder, value driver.Value) string {
-	switch v := value.(type) {
-	case int64:
-		b.Int(v)
-		return "INTEGER"
-	case float64:
-		b.Float(v, 64)
-		return "REAL"
-	case string:
-		b.String(v)
-		return "TEXT"
-	case []byte:
-		b.Bytes(v)
-		return "BLOB"
-	}
-	b.Null()
-	return ""
-}
-
-// bound gives a value the storage class that its literal would have.
-func bound(value schema.Value) (driver.Value, error) {
-	switch kind := value.Type.Kind; {
-	case kind.IsNumber():
-		if whole, err := strconv.ParseInt(value.Text, 10, 64); err == nil {
-			return whole, nil
-		}
-		return strconv.ParseFloat(value.Text, 64)
-	case kind == schema.Bool:
-		return value.Text == "true", nil
-	case kind == schema.Bytes:
-		return hex.AppendDecode([]byte{}, []byte(value.Text))
-	}
-	return value.Text, nil
 }

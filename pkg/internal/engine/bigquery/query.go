@@ -23,12 +23,12 @@ const (
 	// BigQuery stops a job by itself this long after the call's deadline, in
 	// case the gateway is no longer there to cancel it.
 	jobTimeoutMargin = 2 * time.Second
-	// longestJob is the time-out of a job whose call has no deadline.
-	longestJob    = 10 * time.Minute
-	cancelTimeout = 10 * time.Second
+	// defaultJobTimeout is the time-out of a job whose call has no deadline.
+	defaultJobTimeout = 10 * time.Minute
+	cancelTimeout     = 10 * time.Second
 )
 
-// Run prices one SELECT, and runs it if it is under the cap.
+// Run estimates the cost of one SELECT, and runs it if that is under the cap.
 func (b *Backend) Run(ctx context.Context, query engine.Query) (*result.Table, error) {
 	b.running.Add(1)
 	defer b.running.Add(-1)
@@ -37,7 +37,7 @@ func (b *Backend) Run(ctx context.Context, query engine.Query) (*result.Table, e
 		return nil, err
 	}
 	request := b.newRequest(c, query)
-	plan, err := b.price(ctx, request, query)
+	plan, err := b.estimateCost(ctx, request, query)
 	if err != nil {
 		if query.FirstRows != nil {
 			if table, previewErr := c.preview(ctx, query.FirstRows, query.Caps); previewErr == nil {
@@ -78,8 +78,8 @@ type startedJob struct {
 	tables int
 }
 
-// price has the query dry-run while its tables are looked at again.
-func (b *Backend) price(ctx context.Context, request *bigquery.Query, query engine.Query) (plan, error) {
+// estimateCost dry-runs the query, and meanwhile checks that its tables have not changed.
+func (b *Backend) estimateCost(ctx context.Context, request *bigquery.Query, query engine.Query) (plan, error) {
 	rechecked := make(chan error, 1)
 	go func() { rechecked <- b.recheck(ctx, query.Tables) }()
 	priced, err := dryRun(ctx, *request)
@@ -93,11 +93,12 @@ func (b *Backend) price(ctx context.Context, request *bigquery.Query, query engi
 }
 
 // checkValues converts, in a free job of its own, each bound value that may not
-// convert. In the query that might fail only on meeting a row, and so tell of one.
+// convert. Inside the query a conversion might fail only on meeting a row, and so reveal a hidden one.
 func (b *Backend) checkValues(ctx context.Context, c *client, request bigquery.Query, query engine.Query) error {
+	d := googlesql.Dialect{}
 	var conversions []string
 	for i, value := range query.Values {
-		if d := (googlesql.Dialect{}); query.HidesRows && !d.SureToConvert(value) {
+		if query.HidesRows && !d.SureToConvert(value) {
 			conversions = append(conversions, d.Placeholder(i+1, value.Type))
 		}
 	}
@@ -106,19 +107,19 @@ func (b *Backend) checkValues(ctx context.Context, c *client, request bigquery.Q
 	}
 	request.Q = "SELECT " + strings.Join(conversions, ", ")
 	if _, err := b.runJob(ctx, c, &request, query.Caps); err != nil {
-		return runFailure(ctx, err, false, tooHeavy)
+		return runFailure(ctx, err, false, overResources)
 	}
 	return nil
 }
 
-// runJob gives the request its id, and cancels a job that it has to leave.
+// runJob gives the request its id, and cancels the job if it may still be running after an error.
 func (b *Backend) runJob(ctx context.Context, c *client, request *bigquery.Query, caps result.Caps) (*result.Table, error) {
-	request.JobID, request.JobTimeout = "warehouse_mcp_"+rand.Text(), longestJob
+	request.JobID, request.JobTimeout = "warehouse_mcp_"+rand.Text(), defaultJobTimeout
 	if deadline, ok := ctx.Deadline(); ok {
 		request.JobTimeout = max(time.Until(deadline), 0) + jobTimeoutMargin
 	}
 	table, err := c.execute(ctx, request, caps)
-	if err != nil && !refusalIn(err).final() {
+	if err != nil && !apiErrorIn(err).jobHasEnded() {
 		b.cancels.Go(func() { c.cancel(request.JobIDConfig) })
 	}
 	return table, err
@@ -132,7 +133,8 @@ func (b *Backend) newRequest(c *client, query engine.Query) *bigquery.Query {
 	for i, value := range query.Values {
 		name := dialect.ReservedPrefix + "_" + strconv.Itoa(i+1)
 		// A NullString is sent even when it is empty, which would else be NULL.
-		request.Parameters = append(request.Parameters, bigquery.QueryParameter{Name: name, Value: bigquery.NullString{StringVal: value.Text, Valid: true}})
+		text := bigquery.NullString{StringVal: value.Text, Valid: true}
+		request.Parameters = append(request.Parameters, bigquery.QueryParameter{Name: name, Value: text})
 	}
 	return request
 }
@@ -176,7 +178,7 @@ func insert(ctx context.Context, request *bigquery.Query) (job *bigquery.Job, er
 
 func (c *client) execute(ctx context.Context, request *bigquery.Query, caps result.Caps) (*result.Table, error) {
 	job, err := insert(ctx, request)
-	if refusalIn(err).status == http.StatusConflict {
+	if apiErrorIn(err).status == http.StatusConflict {
 		// An earlier attempt started the job, and its reply was lost.
 		job, err = c.JobFromIDLocation(ctx, request.JobID, request.Location)
 	}
@@ -196,9 +198,9 @@ func (c *client) execute(ctx context.Context, request *bigquery.Query, caps resu
 func (c *client) cancel(id bigquery.JobIDConfig) {
 	ctx, stop := context.WithTimeout(context.Background(), cancelTimeout)
 	defer stop()
-	for attempt, wait := 1, firstPause; ; attempt, wait = attempt+1, 2*wait {
+	for attempt, wait := 1, firstBackoff; ; attempt, wait = attempt+1, 2*wait {
 		_, err := c.rest.Jobs.Cancel(c.Project(), id.JobID).Location(id.Location).Context(ctx).Do()
-		if refusalIn(err).status != http.StatusNotFound || attempt == maxAttempts || !pause(ctx, wait) {
+		if apiErrorIn(err).status != http.StatusNotFound || attempt == maxAttempts || !sleep(ctx, wait) {
 			return
 		}
 	}

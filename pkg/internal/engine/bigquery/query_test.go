@@ -37,7 +37,8 @@ func TestAJobCarriesItsCapLabelsAndTimeout(t *testing.T) {
 		t.Errorf("got the labels %v, want %v", job.Labels, want)
 	}
 	timeout := time.Duration(job.TimeoutMS) * time.Millisecond
-	if job.MaxBytesBilled != gigabyte || job.HasDefaultDataset || job.Cancelled || timeout < 50*time.Minute || timeout > time.Hour+jobTimeoutMargin {
+	if job.MaxBytesBilled != gigabyte || job.HasDefaultDataset || job.Cancelled ||
+		timeout < 50*time.Minute || timeout > time.Hour+jobTimeoutMargin {
 		t.Errorf("got %+v", job)
 	}
 }
@@ -46,7 +47,9 @@ func TestLabelsAreValidAndDistinct(t *testing.T) {
 	valid := regexp.MustCompile(`^[a-z0-9_-]{1,63}$`)
 	long := strings.Repeat("k", 63)
 	seen := map[string]string{}
-	for _, name := range []string{"acme", "Acme", "a_b", "a b", "a.b", "env:KEY", "auth0|42", "日本", "中国", "İ", "\xff", long, long + "1", long + "2"} {
+	for _, name := range []string{
+		"acme", "Acme", "a_b", "a b", "a.b", "env:KEY", "auth0|42", "日本", "中国", "İ", "\xff", long, long + "1", long + "2",
+	} {
 		value := labelValue(name)
 		if other, taken := seen[value]; taken || !valid.MatchString(value) || valid.MatchString(name) && value != name {
 			t.Errorf("%q becomes %q, as does %q", name, value, other)
@@ -84,7 +87,8 @@ func TestNothingIsBilledOverTheCap(t *testing.T) {
 	// A dry run gives no size for a table with a row access policy.
 	server.Script(t, script{Scanned: 7 * gigabyte})
 	query.Reserve, query.HidesRows = nil, true
-	if failure := backendtest.Fail(t.Context(), t, b, query); failure.Code != fault.TooExpensive || !strings.Contains(failure.Summary, "more than the 1.00 GB cap") {
+	if failure := backendtest.Fail(t.Context(), t, b, query); failure.Code != fault.TooExpensive ||
+		!strings.Contains(failure.Summary, "more than the 1.00 GB cap") {
 		t.Errorf("got %#v", failure)
 	}
 }
