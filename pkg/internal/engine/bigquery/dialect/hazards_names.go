@@ -66,6 +66,8 @@ type environment struct {
 	aggregates *bool
 	// correlated gathers the outer values that a subquery reads. It is set where the subquery begins.
 	correlated *value
+	// seesOnlyCTEs is set for LIMIT and OFFSET, in which no outer column is in scope.
+	seesOnlyCTEs bool
 }
 
 // cte is analysed when it is first read, as the engine skips one that never is.
@@ -149,7 +151,7 @@ func (p *proof) resolve(path []string, e *environment) value {
 	}
 	var all []value
 	var crossed []*value
-	for ; e != nil; e = e.outer {
+	for ; e != nil && !e.seesOnlyCTEs; e = e.outer {
 		found, certain := p.candidates(e, path)
 		for _, subquery := range crossed {
 			*subquery = p.combine(append(found, *subquery)...)

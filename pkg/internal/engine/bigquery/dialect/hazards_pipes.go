@@ -18,7 +18,7 @@ func (p *proof) pipe(operator ast.Node, e *environment) *environment {
 	case *ast.PipeOrderBy:
 		p.output(p.children(n.OrderBy, e))
 	case *ast.PipeLimitOffset:
-		p.limit(n.LimitOffset)
+		p.limit(n.LimitOffset, e)
 	case *ast.PipeDistinct:
 	case *ast.PipeWith:
 		return &environment{outer: with(n.With, e.outer), items: e.items}

@@ -52,7 +52,7 @@ func (p *proof) fullQuery(n *ast.Query, outer *environment) relation {
 		p.output(p.children(n.OrderBy, ordering))
 	}
 	if n.Limit != nil {
-		result.atMostOneRow = p.limit(n.Limit) || result.atMostOneRow
+		result.atMostOneRow = p.limit(n.Limit, outer) || result.atMostOneRow
 	}
 	if len(n.PipeOperators) == 0 {
 		return result
@@ -71,10 +71,11 @@ func (p *proof) fullQuery(n *ast.Query, outer *environment) relation {
 }
 
 // limit reports whether the clause keeps at most one row.
-func (p *proof) limit(n *ast.LimitOffset) bool {
+func (p *proof) limit(n *ast.LimitOffset, outer *environment) bool {
 	p.dropsRows = true
-	rows := p.expr(n.Limit.Expr, &environment{})
-	if !rows.isCountLiteral() || n.Offset != nil && !p.expr(n.Offset, &environment{}).isCountLiteral() {
+	e := &environment{outer: outer, seesOnlyCTEs: true}
+	rows := p.expr(n.Limit.Expr, e)
+	if !rows.isCountLiteral() || n.Offset != nil && !p.expr(n.Offset, e).isCountLiteral() {
 		p.newHazard(value{}, n, "write it with plain numbers")
 	}
 	return rows.isCountLiteral() && rows.magnitude() <= 1
