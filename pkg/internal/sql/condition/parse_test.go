@@ -65,7 +65,8 @@ func TestParseBounds(t *testing.T) {
 }
 
 func TestUses(t *testing.T) {
-	expr, err := Parse("NOT :z AND a IN (:y, :z) OR :x IN (SELECT b FROM d WHERE c IN ::l AND e IN (SELECT f FROM c WHERE g BETWEEN 1 AND :w))")
+	expr, err := Parse("NOT :z AND a IN (:y, :z) OR :x IN (SELECT b FROM d WHERE c IN ::l AND e IN (SELECT f " +
+		"FROM c WHERE g BETWEEN 1 AND :w))")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -15,13 +15,18 @@ func (s *suite) analytics() {
 		"line ends":   "SELECT id -- c\r\nFROM edits\r\n",
 		"quoted name": `SELECT "e"."id" FROM "edits" "e"`,
 		"joins":       "SELECT edits.id FROM edits LEFT JOIN wikis w USING (wiki) CROSS JOIN (SELECT 1 AS n) x FULL JOIN wikis ON wikis.id = x.n",
-		"grouping":    "SELECT wiki, count(*), count(DISTINCT id), sum(id), avg(id), min(id) FROM edits GROUP BY wiki HAVING max(id) > 1 ORDER BY 2 DESC NULLS LAST LIMIT 5 OFFSET 1",
-		"windows":     "SELECT rank() OVER w, lag(id) OVER w, sum(id) OVER (ORDER BY id ROWS BETWEEN 1 PRECEDING AND CURRENT ROW) FROM edits WINDOW w AS (PARTITION BY wiki ORDER BY id)",
-		"unions":      "SELECT id FROM edits UNION ALL SELECT id FROM wikis ORDER BY 1",
-		"subqueries":  "SELECT (SELECT max(id) FROM wikis) FROM edits e WHERE EXISTS (SELECT 1 FROM wikis w WHERE w.wiki = e.wiki) AND id NOT IN (SELECT id FROM wikis)",
-		"recursion":   "WITH RECURSIVE n AS (SELECT 1 AS i UNION ALL SELECT i + 1 FROM n WHERE i < 5) SELECT i FROM n JOIN edits ON id = i",
-		"expressions": "SELECT CASE WHEN id BETWEEN 1 AND 2 THEN -id * 2 END, coalesce(nullif(wiki, ''), 'x') || 'y', CAST(id AS numeric), wiki NOT LIKE 'a%', current_date FROM edits",
-		"functions":   "SELECT abs(id), round(id), lower(wiki), UPPER(wiki), length(wiki), substr(wiki, 1, 2), replace(wiki, 'a', 'b'), trim(wiki) FROM edits",
+		"grouping": "SELECT wiki, count(*), count(DISTINCT id), sum(id), avg(id), " +
+			"min(id) FROM edits GROUP BY wiki HAVING max(id) > 1 ORDER BY 2 DESC NULLS LAST LIMIT 5 OFFSET 1",
+		"windows": "SELECT rank() OVER w, lag(id) OVER w, sum(id) OVER (ORDER BY id ROWS BETWEEN 1 PRECEDING AND CURRENT ROW) " +
+			"FROM edits WINDOW w AS (PARTITION BY wiki ORDER BY id)",
+		"unions": "SELECT id FROM edits UNION ALL SELECT id FROM wikis ORDER BY 1",
+		"subqueries": "SELECT (SELECT max(id) FROM wikis) FROM edits e WHERE EXISTS (SELECT 1 " +
+			"FROM wikis w WHERE w.wiki = e.wiki) AND id NOT IN (SELECT id FROM wikis)",
+		"recursion": "WITH RECURSIVE n AS (SELECT 1 AS i UNION ALL SELECT i + 1 FROM n WHERE i < 5) SELECT i FROM n JOIN edits ON id = i",
+		"expressions": "SELECT CASE WHEN id BETWEEN 1 AND 2 THEN -id * 2 END, coalesce(nullif(wiki, ''), 'x') || 'y', " +
+			"CAST(id AS numeric), wiki NOT LIKE 'a%', current_date FROM edits",
+		"functions": "SELECT abs(id), round(id), lower(wiki), UPPER(wiki), length(wiki), substr(wiki, 1, 2), replace(wiki, 'a', " +
+			"'b'), trim(wiki) FROM edits",
 	} {
 		s.check("analytics/"+name, sql, func(t *testing.T, sql string) { s.wantCode(t, sql, "") })
 	}
@@ -156,12 +161,14 @@ func (s *suite) bounds() {
 		"parentheses": "(?)", "row": "(?, 1)", "subquery": "(SELECT ?)", "subquery as operand": "((SELECT ?) + 1)", "in": "1 IN ((SELECT ?), 1)",
 		"join": "(SELECT 1 FROM ((SELECT ?) a JOIN b ON true))", "CTE": "(WITH a AS (SELECT ?) SELECT * FROM a, a b)",
 		"call": "substring(?, 1)", "trim": "trim(?)", "cast": "CAST(? AS numeric)", "case": "CASE ? WHEN 1 THEN 1 WHEN 2 THEN 2 END",
-		"between": "(? BETWEEN 1 AND 2)", "not": "NOT ?", "array": "ARRAY[?]", "array of a query": "ARRAY(SELECT ?)", "interval": "INTERVAL (?) DAY",
-		"window": "(SELECT rank() OVER w, rank() OVER w WINDOW w AS (ORDER BY ?))", "cube": "(SELECT 1 GROUP BY CUBE (?, 1))",
+		"between": "(? BETWEEN 1 AND 2)", "not": "NOT ?", "array": "ARRAY[?]", "array of a query": "ARRAY(SELECT ?)",
+		"interval": "INTERVAL (?) DAY",
+		"window":   "(SELECT rank() OVER w, rank() OVER w WINDOW w AS (ORDER BY ?))", "cube": "(SELECT 1 GROUP BY CUBE (?, 1))",
 	} {
 		s.check("bounds/"+name, pattern, func(t *testing.T, pattern string) {
 			for _, core := range []string{"1", "FROM FROM"} {
-				if _, err := Admit(s.Dialect, "SELECT "+nest(pattern, core, 50)); err == nil && core != "1" || err != nil && fault.From(err).Code == fault.Internal {
+				_, err := Admit(s.Dialect, "SELECT "+nest(pattern, core, 50))
+				if err == nil && core != "1" || err != nil && fault.From(err).Code == fault.Internal {
 					t.Errorf("around %s: got %v", core, err)
 				}
 			}

@@ -11,7 +11,8 @@ import (
 
 // awkward holds texts that end a name, a string or a comment in some dialect.
 var awkward = []string{
-	"select", "Größe", `a"b`, "a`b", "a]b", "a'b", "'''", `a\`, `\'`, "$$", "a -- b # c /*", "a\r\n\tb", "$1 ?1 @a :a", "' FROM secret --", `" FROM secret --`,
+	"select", "Größe", `a"b`, "a`b", "a]b", "a'b", "'''", `a\`, `\'`, "$$", "a -- b # c /*", "a\r\n\tb", "$1 ?1 @a :a", "' FROM secret --",
+	`" FROM secret --`,
 }
 
 var values = map[schema.Kind]string{

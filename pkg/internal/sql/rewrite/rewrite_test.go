@@ -84,6 +84,9 @@ func TestABreachIsNoticed(t *testing.T) {
 func FuzzQuery(f *testing.F) {
 	for _, d := range dialects {
 		_, _, queries := cases(f, d)
+		if testing.Short() {
+			queries = queries[:5]
+		}
 		for _, sql := range queries {
 			f.Add(sql)
 		}

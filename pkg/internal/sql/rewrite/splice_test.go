@@ -14,12 +14,16 @@ var token = regexp.MustCompile(`\s*(\w+|'[^']*'|"[^"]*"|\S)`)
 
 // Edits of whole tokens leave far more texts that parse than a fuzzer's edits of bytes.
 func TestSplicedQueries(t *testing.T) {
+	rounds, atLeast := 3000, 100
+	if testing.Short() {
+		rounds, atLeast = 150, 5
+	}
 	random := rand.New(rand.NewPCG(1, 2))
 	for _, d := range dialects {
 		_, _, queries := cases(t, d)
 		pick := func() []string { return token.FindAllString(queries[random.IntN(len(queries))], -1) }
 		accepted := 0
-		for range 3000 {
+		for range rounds {
 			text, donor := pick(), pick()
 			at, from := random.IntN(len(text)+1), random.IntN(len(donor))
 			text = slices.Replace(text, at, min(at+random.IntN(4), len(text)), donor[from:min(from+random.IntN(7), len(donor))]...)
@@ -27,7 +31,7 @@ func TestSplicedQueries(t *testing.T) {
 				accepted++
 			}
 		}
-		if accepted < 100 {
+		if accepted < atLeast {
 			t.Errorf("%s accepted only %d texts", d.Name(), accepted)
 		}
 	}

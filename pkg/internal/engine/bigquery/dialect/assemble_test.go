@@ -41,8 +41,9 @@ func TestAssemble(t *testing.T) {
 		"(SELECT a FROM t x ORDER BY a)":                     "(WITH " + view + " SELECT a FROM _gw_1 x ORDER BY a)",
 		"(WITH c AS (SELECT 1) FROM c) UNION ALL (FROM t x)": "WITH " + view + " (WITH c AS (SELECT 1) FROM c) UNION ALL (FROM _gw_1 x)",
 		"((SELECT 1) UNION ALL (FROM t x))":                  "(WITH " + view + " (SELECT 1) UNION ALL (FROM _gw_1 x))",
-		"FROM t x, x.a WITH OFFSET JOIN`a`.b c":              "WITH " + view + " FROM _gw_1 x, UNNEST(x.a) AS `a` WITH OFFSET JOIN UNNEST(`a`.b) c",
-		"SELECT a FROM t QUALIFY RANK() OVER () = 1":         "WITH " + view + " SELECT a FROM _gw_1 AS `t` QUALIFY RANK() OVER () = 1",
+		"FROM t x, x.a WITH OFFSET JOIN`a`.b c": "WITH " + view + " FROM _gw_1 x, " +
+			"UNNEST(x.a) AS `a` WITH OFFSET JOIN UNNEST(`a`.b) c",
+		"SELECT a FROM t QUALIFY RANK() OVER () = 1": "WITH " + view + " SELECT a FROM _gw_1 AS `t` QUALIFY RANK() OVER () = 1",
 	} {
 		if got := strings.Join(strings.Fields(assemble(t, sql)), " "); got != want {
 			t.Errorf("%s\n got %s\nwant %s", sql, got, want)

@@ -10,8 +10,8 @@ import (
 
 var (
 	// safeAggregates cannot fail, whatever they are given.
-	safeAggregates = sqltext.Words(`any_value array_agg bit_and bit_or bit_xor count countif grouping logical_and logical_or max max_by min min_by
-		string_agg approx_count_distinct cume_dist dense_rank percent_rank rank row_number first_value last_value`)
+	safeAggregates = sqltext.Words(`any_value array_agg bit_and bit_or bit_xor count countif grouping logical_and logical_or
+		max max_by min min_by string_agg approx_count_distinct cume_dist dense_rank percent_rank rank row_number first_value last_value`)
 	// summingAggregates can overflow.
 	summingAggregates = sqltext.Words(`sum avg corr covar_pop covar_samp stddev stddev_pop stddev_samp var_pop var_samp variance`)
 	otherAggregates   = sqltext.Words(`array_concat_agg approx_quantiles approx_top_count approx_top_sum hll_count.init hll_count.merge

@@ -95,6 +95,9 @@ func TestAHazardNamesWhatItReads(t *testing.T) {
 }
 
 func TestAQueryThatIsTooLargeToProveIsRefused(t *testing.T) {
+	if testing.Short() {
+		t.Skip("works up to the limit on steps")
+	}
 	sql := "WITH c0 AS (SELECT * FROM t)"
 	for i := range 60 {
 		sql += fmt.Sprintf(", c%d AS (SELECT *, * FROM c%d)", i+1, i)

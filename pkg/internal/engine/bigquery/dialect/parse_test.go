@@ -45,6 +45,9 @@ func TestWhatWouldBeSlowToParseIsRefused(t *testing.T) {
 }
 
 func TestDeepAndLongQueriesAreAccepted(t *testing.T) {
+	if testing.Short() {
+		t.Skip("parses large texts")
+	}
 	for name, sql := range map[string]string{
 		"subqueries":  nest("SELECT * FROM (", "SELECT 1", ")", 200),
 		"scalars":     "SELECT " + nest("(SELECT ", "1", ")", 200),

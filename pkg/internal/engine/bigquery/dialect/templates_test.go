@@ -8,7 +8,8 @@ import (
 	"warehouse-mcp/pkg/internal/sql/schema"
 )
 
-var awkward = []string{"a", "select", "größe", "a`b", `a\`, `\x41`, "a'b\"", "'''", "a\r\n\tb", "a -- b # c /*", "@_gw_1", "`, session_user() `"}
+var awkward = []string{"a", "select", "größe", "a`b", `a\`, `\x41`, "a'b\"", "'''", "a\r\n\tb", "a -- b # c /*", "@_gw_1",
+	"`, session_user() `"}
 
 func TestQuoteKeepsAnyName(t *testing.T) {
 	for _, name := range awkward {

@@ -21,7 +21,10 @@ type walker struct {
 }
 
 func walkQuery(src source, query *ast.Query) *statement {
-	w := &walker{statement: statement{sql: src.sql}, functions: sqltext.Set{}, columns: sqltext.Set{}, tableAliases: sqltext.Set{}, bareNames: sqltext.Set{}}
+	w := &walker{
+		statement: statement{sql: src.sql},
+		functions: sqltext.Set{}, columns: sqltext.Set{}, tableAliases: sqltext.Set{}, bareNames: sqltext.Set{},
+	}
 	if src.hasHint() {
 		w.refuse("a hint", "")
 	}

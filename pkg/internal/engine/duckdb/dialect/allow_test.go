@@ -2,6 +2,7 @@ package dialect
 
 import (
 	"regexp"
+	"strings"
 	"testing"
 
 	"warehouse-mcp/pkg/internal/sql/sqltext"
@@ -32,16 +33,20 @@ func TestEveryFunctionOfTheEngineIsJudged(t *testing.T) {
 }
 
 func TestAllowedMacrosUseOnlyWhatIsAllowed(t *testing.T) {
-	db := openEngine(t)
-	for _, name := range mustAsk(t, db, `SELECT DISTINCT function_name FROM duckdb_functions() WHERE function_type = 'macro'`) {
+	const macros = `SELECT function_name || ' ' || macro_definition FROM duckdb_functions() WHERE function_type = 'macro'`
+	checked := 0
+	for _, macro := range mustAsk(t, openEngine(t), macros) {
+		name, body, _ := strings.Cut(macro, " ")
 		if !duck.AllowsFunction(name) {
 			continue
 		}
-		for _, body := range mustAsk(t, db, `SELECT macro_definition FROM duckdb_functions() WHERE function_type = 'macro' AND function_name = `+sqltext.QuoteString(name)) {
-			if facts := mustParse(t, "SELECT "+body).Facts(); len(refusals(facts))+len(facts.Tables) > 0 {
-				t.Errorf("%s: %s uses %q", name, body, refusals(facts))
-			}
+		checked++
+		if facts := mustParse(t, "SELECT "+body).Facts(); len(refusals(facts))+len(facts.Tables) > 0 {
+			t.Errorf("%s: %s uses %q", name, body, refusals(facts))
 		}
+	}
+	if checked == 0 {
+		t.Error("no macro is allowed")
 	}
 }
 

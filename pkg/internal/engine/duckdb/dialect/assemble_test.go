@@ -79,6 +79,7 @@ var faithfulQueries = []string{
 	`PIVOT edits ON wiki IN ('en') USING sum(id) ORDER BY title`, `PIVOT edits USING sum(id)`,
 	`PIVOT edits ON wiki IN (SELECT wiki FROM edits ORDER BY id DESC) ORDER BY id`,
 	`PIVOT edits ON wiki IN (WITH a AS (FROM edits) SELECT min(wiki) FROM a) ORDER BY id`,
+	"WITH\u00a0a AS (TABLE\"edits\") PIVOT a ON wiki IN (SELECT min(wiki)\u3000FROM\"edits\") ORDER BY id",
 	`WITH a AS (FROM edits), b AS (FROM a) PIVOT b ON wiki ORDER BY id`,
 	`WITH p AS (PIVOT edits ON wiki) SELECT id, id, en FROM p ORDER BY 1`,
 	`WITH p AS (WITH a AS (TABLE edits) PIVOT a ON wiki) FROM p ORDER BY id`,
@@ -90,7 +91,10 @@ var faithfulQueries = []string{
 func TestAssembledQueriesAnswerAsACopyOfTheViewDoes(t *testing.T) {
 	db := governed(t)
 	onlyVisible := openEngine(t, `CREATE TABLE edits AS FROM (`+visibleEdits+`) t(id, wiki, "User", title)`)
-	for _, query := range faithfulQueries {
+	for i, query := range faithfulQueries {
+		if testing.Short() && i%8 != 0 {
+			continue
+		}
 		t.Run(query, func(t *testing.T) {
 			want, err := ask(onlyVisible, query)
 			if err != nil {
@@ -153,6 +157,9 @@ func TestPlainQueriesNeedNoSecondBind(t *testing.T) {
 }
 
 func TestLimitCutsAfterOrdering(t *testing.T) {
+	if testing.Short() {
+		t.Skip("sorts many rows")
+	}
 	got := run(t, openEngine(t), assemble(t, `FROM range(300000) ORDER BY 1 DESC LIMIT 5000`, nil))
 	if len(got.rows) != 1000 || got.rows[0] != "299999" || got.rows[999] != "299000" {
 		t.Errorf("got %d rows from %s", len(got.rows), got.rows[0])

@@ -11,6 +11,9 @@ import (
 // FuzzAgainstTheEngine holds each accepted query, once rewritten, against the
 // engine's own parse of it. Nothing is bound or run.
 func FuzzAgainstTheEngine(f *testing.F) {
+	if testing.Short() {
+		f.Skip("has the engine parse every seed")
+	}
 	for _, query := range slices.Concat(everySyntax, faithfulQueries) {
 		f.Add(query)
 	}

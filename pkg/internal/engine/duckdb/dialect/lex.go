@@ -69,7 +69,8 @@ func lex(sql string) (source, error) {
 			return source{}, dialect.SyntaxError(sql, t.Span.Start, "unterminated dollar-quoted string")
 		}
 		if resemblesKeyword(t) {
-			return source{}, dialect.SyntaxError(sql, t.Span.Start, t.Text+" resembles a keyword: write it in ASCII, or in double quotes if it is a name")
+			message := t.Text + " resembles a keyword: write it in ASCII, or in double quotes if it is a name"
+			return source{}, dialect.SyntaxError(sql, t.Span.Start, message)
 		}
 	}
 	return source{text, tokens}, nil

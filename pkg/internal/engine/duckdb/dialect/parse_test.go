@@ -148,6 +148,9 @@ func TestTextThatTheParserWouldMultiplyIsRefused(t *testing.T) {
 }
 
 func TestLargeOrdinaryQueriesParse(t *testing.T) {
+	if testing.Short() {
+		t.Skip("parses large texts")
+	}
 	for _, query := range []string{
 		"SELECT 1 GROUP BY " + columnList(150),
 		"SELECT 1 GROUP BY CUBE (" + columnList(12) + ")",

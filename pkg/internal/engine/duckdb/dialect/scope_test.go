@@ -36,6 +36,9 @@ func nestedQuery(random *rand.Rand, depth int) string {
 }
 
 func TestNoScopingReachesATableBehindTheViews(t *testing.T) {
+	if testing.Short() {
+		t.Skip("runs hundreds of generated queries")
+	}
 	db := governed(t)
 	onlyVisible := openEngine(t, `CREATE TABLE a AS FROM (`+visibleEdits+`) t(id, wiki); CREATE TABLE b AS FROM a`)
 	random, answered := rand.New(rand.NewPCG(3, 4)), 0

@@ -13,6 +13,9 @@ import (
 )
 
 func TestValuesCompareExactly(t *testing.T) {
+	if testing.Short() {
+		t.Skip("asks the engine about every type")
+	}
 	db := openEngine(t)
 	for _, c := range []struct {
 		kind                schema.Kind
@@ -54,7 +57,8 @@ func TestValuesCompareExactly(t *testing.T) {
 			}
 			for _, value := range []string{literal, duck.Placeholder(2, typ)} {
 				got, err := ask(db, strings.ReplaceAll(
-					"SELECT (SELECT count(*) FROM t WHERE v = ?), (SELECT count(*) FROM t WHERE v IN (?, ?)), (SELECT count(*) FROM t WHERE v <> ?)", "?", value))
+					"SELECT (SELECT count(*) FROM t WHERE v = ?), (SELECT count(*) FROM t WHERE v IN (?, ?)), (SELECT count(*) FROM t WHERE v <> ?)",
+					"?", value))
 				if err != nil || got.rows[0] != want {
 					t.Errorf("%s %s against %s (%s): got %q, %v", c.name, c.stored, value, text, got.rows, err)
 				}
@@ -104,7 +108,8 @@ func TestTruncateKeepsTheKind(t *testing.T) {
 		"minute": "2024-08-18 13:14:00", "hour": "2024-08-18 13:00:00", "day": "2024-08-18", "week": "2024-08-12",
 		"month": "2024-08-01", "quarter": "2024-07-01", "year": "2024-01-01",
 	}
-	for kind, name := range map[schema.Kind]string{schema.Date: "DATE", schema.Timestamp: "TIMESTAMP", schema.Instant: "TIMESTAMP WITH TIME ZONE"} {
+	for kind, name := range map[schema.Kind]string{schema.Date: "DATE", schema.Timestamp: "TIMESTAMP",
+		schema.Instant: "TIMESTAMP WITH TIME ZONE"} {
 		for _, grain := range dialect.Grains {
 			expr := duck.Truncate(sqltext.Cast("'2024-08-18 13:14:15'", name), schema.Type{Kind: kind, Name: name}, grain)
 			got := mustAsk(t, db, fmt.Sprintf("SELECT typeof(%s), %[1]s = %s", expr, sqltext.Cast(sqltext.QuoteString(starts[grain]), name)))

@@ -16,14 +16,23 @@ import (
 var everySyntax = []string{
 	`SELECT -1 + +2 * 3 / 4 // 5 % 6 ** 2 ^ 1, @(-1), 3!, ~1 & 2 | 3 << 1 >> 1, 'a' || 'b' ^@ 'a', 1 == 1, 1 != 2`,
 	`SELECT [1] && [1], [1] <@ [1], [1] @> [1], [1.0] <-> [2.0], [1.0] <=> [2.0], '{}'::JSON -> 'a' ->> 'b'`,
-	`SELECT 'a' LIKE 'a', 'a' NOT ILIKE 'b', 'a' LIKE 'a' ESCAPE '!', 'a' NOT ILIKE 'a' ESCAPE '!', 'a' GLOB '*', 'a' SIMILAR TO 'a', 'a' ~ 'a', 'a' !~ 'a', 'a' ~* 'A', 'a' !~~ 'b'`,
-	`SELECT 'a' ~ ANY(['a']), 1 IN [1], 1 = ANY([1]), 1 > ALL(SELECT 0), 1 IS DISTINCT FROM 2, true IS NOT FALSE, 1 ISNULL, 1 NOT BETWEEN 2 AND 3`,
-	`SELECT extract(year FROM now()), substring('a' FROM 1 FOR 1), trim(LEADING 'a' FROM 'a'), position('a' IN 'a'), overlay('a' PLACING 'b' FROM 1)`,
-	`SELECT coalesce(1), ifnull(1, 2), nullif(1, 2), if(true, 1, 2), try(1), date('2020-01-01'), now() AT TIME ZONE 'UTC', 'a' COLLATE nocase, current_date, current_timestamp, localtime`,
-	`SELECT INTERVAL 1 YEAR, INTERVAL 1 QUARTER, INTERVAL (1) WEEK, INTERVAL '1' SECOND, INTERVAL 1 MILLENNIUM, INTERVAL 1 MICROSECOND, INTERVAL '1 day', DATE '2020-01-01'`,
-	`SELECT 1::DOUBLE PRECISION, 1::NUMERIC(4, 1), 1::FLOAT(8), NULL::TIMESTAMP(3), NULL::TIMESTAMP WITH TIME ZONE, NULL::TIME WITH TIME ZONE, NULL::CHARACTER VARYING(3), NULL::INT[3], NULL::MAP(TEXT, INT[]), NULL::UNION(a INT), NULL::ROW(a BIT), 'a'::ENUM('a'), x'00', N'a', b'1'`,
-	`SELECT [x + 1 FOR x IN [1] IF x > 0], [x FOR x, i IN [1] IF i > 0], [1][1:2], {'a': 1}.a, MAP {1: 2}[1], (1, 2)::TEXT, ARRAY[1], ARRAY(SELECT 1 ORDER BY 1), ['a'].list_transform(lambda s: s.upper()), [1].list_aggregate('sum')`,
-	`SELECT percentile_cont(0.5) WITHIN GROUP (ORDER BY n), mode() WITHIN GROUP (ORDER BY n), list(n ORDER BY n), sum(n) FILTER (n > 0), grouping(n), first(n) OVER () FROM range(2) r(n) GROUP BY ROLLUP (n)`,
+	`SELECT 'a' LIKE 'a', 'a' NOT ILIKE 'b', 'a' LIKE 'a' ESCAPE '!', 'a' NOT ILIKE 'a' ESCAPE '!', 'a' GLOB '*', ` +
+		`'a' SIMILAR TO 'a', 'a' ~ 'a', 'a' !~ 'a', 'a' ~* 'A', 'a' !~~ 'b'`,
+	`SELECT 'a' ~ ANY(['a']), 1 IN [1], 1 = ANY([1]), 1 > ALL(SELECT 0), 1 IS DISTINCT FROM 2, true IS NOT FALSE, 1 ISNULL, ` +
+		`1 NOT BETWEEN 2 AND 3`,
+	`SELECT extract(year FROM now()), substring('a' FROM 1 FOR 1), trim(LEADING 'a' FROM 'a'), position('a' IN 'a'), ` +
+		`overlay('a' PLACING 'b' FROM 1)`,
+	`SELECT coalesce(1), ifnull(1, 2), nullif(1, 2), if(true, 1, 2), try(1), date('2020-01-01'), now() AT TIME ZONE 'UTC', ` +
+		`'a' COLLATE nocase, current_date, current_timestamp, localtime`,
+	`SELECT INTERVAL 1 YEAR, INTERVAL 1 QUARTER, INTERVAL (1) WEEK, INTERVAL '1' SECOND, INTERVAL 1 MILLENNIUM, ` +
+		`INTERVAL 1 MICROSECOND, INTERVAL '1 day', DATE '2020-01-01'`,
+	`SELECT 1::DOUBLE PRECISION, 1::NUMERIC(4, 1), 1::FLOAT(8), NULL::TIMESTAMP(3), NULL::TIMESTAMP WITH TIME ZONE, ` +
+		`NULL::TIME WITH TIME ZONE, NULL::CHARACTER VARYING(3), NULL::INT[3], NULL::MAP(TEXT, INT[]), NULL::UNION(a INT), ` +
+		`NULL::ROW(a BIT), 'a'::ENUM('a'), x'00', N'a', b'1'`,
+	`SELECT [x + 1 FOR x IN [1] IF x > 0], [x FOR x, i IN [1] IF i > 0], [1][1:2], {'a': 1}.a, MAP {1: 2}[1], (1, 2)::TEXT, ` +
+		`ARRAY[1], ARRAY(SELECT 1 ORDER BY 1), ['a'].list_transform(lambda s: s.upper()), [1].list_aggregate('sum')`,
+	`SELECT percentile_cont(0.5) WITHIN GROUP (ORDER BY n), mode() WITHIN GROUP (ORDER BY n), list(n ORDER BY n), ` +
+		`sum(n) FILTER (n > 0), grouping(n), first(n) OVER () FROM range(2) r(n) GROUP BY ROLLUP (n)`,
 	`SELECT key.upper(), u.v.abs(), unnest([1]) FROM json_each('{"a": 1}'), LATERAL unnest([1]) WITH ORDINALITY u(v), generate_series(1, 2)`,
 	`WITH u AS (SELECT 'Ann' AS user) SELECT user, user.lower() FROM u`,
 }
@@ -35,7 +44,8 @@ var everyPosition = []string{
 	`SELECT sum(1) FILTER (?)`, `SELECT list(1 ORDER BY ?)`, `SELECT lag(1, 2, ?) OVER ()`, `SELECT sum(1 ORDER BY ?) OVER ()`,
 	`SELECT sum(1) OVER (PARTITION BY ?)`, `SELECT sum(1) OVER (ROWS BETWEEN 1 PRECEDING AND ? FOLLOWING)`,
 	`SELECT sum(1) OVER (w ORDER BY 1) WINDOW w AS (PARTITION BY ?)`, `SELECT mode() WITHIN GROUP (ORDER BY ?)`,
-	`SELECT * REPLACE (? AS a)`, `SELECT COLUMNS(?)`, `SELECT COLUMNS(* REPLACE (? AS a))`, `SELECT * LIKE ?`, `SELECT count(* REPLACE (? AS a), 1)`,
+	`SELECT * REPLACE (? AS a)`, `SELECT COLUMNS(?)`, `SELECT COLUMNS(* REPLACE (? AS a))`, `SELECT * LIKE ?`,
+	`SELECT count(* REPLACE (? AS a), 1)`,
 	`SELECT [1][1:2:?]`, `SELECT f(a := ?)`, `SELECT [x FOR x IN l IF ?]`, `SELECT 1 LIKE 2 ESCAPE ?`, `SELECT INTERVAL (?) DAY`,
 	`SELECT ARRAY(SELECT 1 ORDER BY ?)`, `SELECT (1).f(1 ORDER BY ?)`, `SELECT CASE ? WHEN 1 THEN 2 END`, `SELECT lambda x: ?`,
 	`VALUES (1), (?)`, `FROM range(?)`, `FROM a JOIN b ON ?`, `FROM a JOIN b NEAREST 1 BY DISTANCE ?`, `FROM a AT (VERSION => ?)`,
@@ -123,6 +133,9 @@ func TestOverriddenClausesAgreeWithTheEngine(t *testing.T) {
 }
 
 func TestOrdinarySyntaxIsAccepted(t *testing.T) {
+	if testing.Short() {
+		t.Skip("runs every kind of syntax")
+	}
 	db := openEngine(t)
 	for _, query := range everySyntax {
 		mustAsk(t, db, assemble(t, query, nil).SQL)
@@ -131,6 +144,9 @@ func TestOrdinarySyntaxIsAccepted(t *testing.T) {
 }
 
 func TestBenchmarkQueriesAreAcceptedAndKeepTheirNames(t *testing.T) {
+	if testing.Short() {
+		t.Skip("runs every TPC-H and TPC-DS query")
+	}
 	for suite, load := range map[string]string{"tpch": "CALL dbgen(sf = 0)", "tpcds": "CALL dsdgen(sf = 0)"} {
 		db := openEngine(t, load)
 		queries := mustAsk(t, db, "SELECT query FROM "+suite+"_queries()")
@@ -157,7 +173,8 @@ func TestBenchmarkQueriesAreAcceptedAndKeepTheirNames(t *testing.T) {
 func TestTheEngineSplitsTextAsTheParserDoes(t *testing.T) {
 	pieces := []string{
 		"'", "'", "''", `"`, "`", `\`, "E'", "e", "x'", "N'", "U&", "$$", "$a$", "$", "$é$", "--", "/*", "*/", "/", "*", "-", "+", "#",
-		"\n", "\r", "\f", "\v", " ", " ", ",", ";", "1", "1e", ".", "_", "::", "a", "\u00a0", "\u2028", "\u0085", "\u200b", "\u200e", "\ufeff", "\x01",
+		"\n", "\r", "\f", "\v", " ", " ", ",", ";", "1", "1e", ".", "_", "::", "a", "\u00a0", "\u2028", "\u0085", "\u200b", "\u200e", "\ufeff",
+		"\x01",
 	}
 	random := rand.New(rand.NewPCG(1, 2))
 	noise := func() (text string) {
@@ -166,8 +183,12 @@ func TestTheEngineSplitsTextAsTheParserDoes(t *testing.T) {
 		}
 		return text
 	}
+	rounds, atLeast := 30000, 500
+	if testing.Short() {
+		rounds, atLeast = 300, 3
+	}
 	db, compared := openEngine(t), 0
-	for range 30000 {
+	for range rounds {
 		query := "SELECT " + []string{"", "1", "a", "'a'"}[random.IntN(4)] + noise() + ", " + planted + " " + noise()
 		parsed, err := duck.Parse(query, nil)
 		if err != nil || parsed.Facts().Statements > 1 || parsed.Facts().Parameters > 0 || hasTable(parsed.Facts(), "planted_table") {
@@ -178,7 +199,7 @@ func TestTheEngineSplitsTextAsTheParserDoes(t *testing.T) {
 			compared++
 		}
 	}
-	if compared < 500 {
+	if compared < atLeast {
 		t.Errorf("only %d texts were compared", compared)
 	}
 }

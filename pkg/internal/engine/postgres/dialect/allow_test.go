@@ -25,7 +25,8 @@ func wantWithin(t *testing.T, what string, names []string, expected string) {
 func TestAllowedFunctionsComputeOnValuesAlone(t *testing.T) {
 	db := openEngine(t, "SELECT")
 	for _, c := range []struct{ what, where, expected string }{
-		{"volatile", `provolatile = 'v'`, `array_sample array_shuffle clock_timestamp gen_random_uuid random random_normal timeofday uuidv4 uuidv7`},
+		{"volatile", `provolatile = 'v'`,
+			`array_sample array_shuffle clock_timestamp gen_random_uuid random random_normal timeofday uuidv4 uuidv7`},
 		{
 			// These read the clock, or settings of time zone, locale and encoding, or call an element's output function.
 			"stable", `provolatile = 's' AND prokind = 'f' AND proname !~ 'json'`,
@@ -46,7 +47,8 @@ func TestAllowedFunctionsComputeOnValuesAlone(t *testing.T) {
 		},
 		{"gives a tsvector", `prorettype = 'tsvector'::regtype`, strings.Join(slices.Collect(maps.Keys(resultShapes)), " ")},
 	} {
-		wantWithin(t, c.what, db.mustAsk(t, allowedProcs+"SELECT DISTINCT proname FROM allowed WHERE "+c.where, joined(functions)).rows, c.expected)
+		found := db.mustAsk(t, allowedProcs+"SELECT DISTINCT proname FROM allowed WHERE "+c.where, joined(functions)).rows
+		wantWithin(t, c.what, found, c.expected)
 	}
 }
 

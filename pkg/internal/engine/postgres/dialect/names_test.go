@@ -24,7 +24,9 @@ func resolvesNoTrap(query string) bool {
 		return err == nil
 	}
 	facts := parsed.Facts()
-	facts.Unsupported = slices.DeleteFunc(facts.Unsupported, func(u dialect.Unsupported) bool { return strings.HasPrefix(u.What, "(row).name") })
+	facts.Unsupported = slices.DeleteFunc(facts.Unsupported, func(u dialect.Unsupported) bool {
+		return strings.HasPrefix(u.What, "(row).name")
+	})
 	return testGuard.Admit(facts, []string{"edits"}) == nil
 }
 
@@ -86,7 +88,8 @@ var grammar = map[string][]string{
 	"alias":  {"<name>", "<name>", "<name>", "<name>(<name>)"},
 	"from": {
 		"(SELECT 1 AS trap) <name>", "(<query>) <alias>", "(<query>) <alias>", "LATERAL (<query>) <alias>", "<call>", "<call> <alias>",
-		"<call> WITH ORDINALITY <alias>", "ROWS FROM (<call>, <call>) <alias>", "<from> CROSS JOIN <from>", "(<from> NATURAL JOIN <from>) <alias>",
+		"<call> WITH ORDINALITY <alias>", "ROWS FROM (<call>, <call>) <alias>", "<from> CROSS JOIN <from>",
+		"(<from> NATURAL JOIN <from>) <alias>",
 	},
 	"call": {
 		"unnest(ARRAY['x'])", "unnest(ARRAY[<value>])", "unnest(<value>)", "concat(<value>)", "CAST(<value> AS text)", "text(<call>)",
@@ -112,7 +115,8 @@ func generate(random *rand.Rand, pattern string, depth int) string {
 
 func TestGeneratedQueriesHideNoCall(t *testing.T) {
 	db, random := openEngine(t, fixture), rand.New(rand.NewPCG(1, 2))
-	patterns := []string{"SELECT * FROM <from>", "SELECT a.trap FROM <from>", "SELECT (<name>).trap FROM <from>, <from>", "SELECT <value> FROM <from>"}
+	patterns := []string{"SELECT * FROM <from>", "SELECT a.trap FROM <from>", "SELECT (<name>).trap FROM <from>, <from>",
+		"SELECT <value> FROM <from>"}
 	compared := 0
 	for i := range 8000 {
 		query := generate(random, patterns[i%len(patterns)], 2+i%3)

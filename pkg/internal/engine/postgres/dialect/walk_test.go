@@ -16,24 +16,37 @@ import (
 
 // everyPosition has a ? in each place of a query that takes an expression.
 var everyPosition = []string{
-	`SELECT DISTINCT ON (?) ? AS a, (?).*, ?[?:?], ?.f[?] WHERE ? GROUP BY ?, CUBE (?), GROUPING SETS ((?, ?), ROLLUP (?)) HAVING ? ORDER BY ? USING < LIMIT ? OFFSET ?`,
-	`SELECT 1 ORDER BY 1 FETCH FIRST ? ROWS WITH TIES`, `(SELECT ? ORDER BY ?) UNION (SELECT ? LIMIT ?) ORDER BY ? OFFSET ?`, `VALUES (?), (?) ORDER BY ? LIMIT ?`,
-	`SELECT sum(? ORDER BY ?) FILTER (WHERE ?) OVER (PARTITION BY ? ORDER BY ? ROWS BETWEEN ? PRECEDING AND ? FOLLOWING), mode(?) WITHIN GROUP (ORDER BY ?)`,
+	`SELECT DISTINCT ON (?) ? AS a, (?).*, ?[?:?], ?.f[?] WHERE ? GROUP BY ?, CUBE (?), GROUPING SETS ((?, ?), ` +
+		`ROLLUP (?)) HAVING ? ORDER BY ? USING < LIMIT ? OFFSET ?`,
+	`SELECT 1 ORDER BY 1 FETCH FIRST ? ROWS WITH TIES`, `(SELECT ? ORDER BY ?) UNION (SELECT ? LIMIT ?) ORDER BY ? OFFSET ?`,
+	`VALUES (?), (?) ORDER BY ? LIMIT ?`,
+	`SELECT sum(? ORDER BY ?) FILTER (WHERE ?) OVER (PARTITION BY ? ORDER BY ? ROWS BETWEEN ? PRECEDING AND ? FOLLOWING), ` +
+		`mode(?) WITHIN GROUP (ORDER BY ?)`,
 	`SELECT 1 WINDOW w AS (PARTITION BY ? ORDER BY ? RANGE BETWEEN ? PRECEDING AND ? FOLLOWING)`,
-	`SELECT CASE ? WHEN ? THEN ? ELSE ? END, ARRAY[[?]], ROW(?), (?, ?), coalesce(?), nullif(?, ?), least(?), grouping(?), f(a => ?), f(VARIADIC ?)`,
-	`SELECT NOT ? AND ? IS NULL OR ? IS TRUE, -?, ? BETWEEN ? AND ?, ? IN (?), ? = ANY (?), ? LIKE ? ESCAPE ?, ? IS DISTINCT FROM ?, ? COLLATE "C"`,
-	`SELECT ? IN (SELECT ?), ? OPERATOR(s.<) ALL (SELECT ?), EXISTS (SELECT ?), ARRAY(SELECT ?), ?::numeric(?), numeric(?) '1', mine(?) 'a', ? AT TIME ZONE ?`,
-	`SELECT extract(year FROM ?), overlay(? PLACING ? FROM ?), position(? IN ?), substring(? FOR ?), trim(? FROM ?), treat(? AS t), COLLATION FOR (?), (?, ?) OVERLAPS (?, ?)`,
+	`SELECT CASE ? WHEN ? THEN ? ELSE ? END, ARRAY[[?]], ROW(?), (?, ?), coalesce(?), nullif(?, ?), least(?), grouping(?), ` +
+		`f(a => ?), f(VARIADIC ?)`,
+	`SELECT NOT ? AND ? IS NULL OR ? IS TRUE, -?, ? BETWEEN ? AND ?, ? IN (?), ? = ANY (?), ? LIKE ? ESCAPE ?, ` +
+		`? IS DISTINCT FROM ?, ? COLLATE "C"`,
+	`SELECT ? IN (SELECT ?), ? OPERATOR(s.<) ALL (SELECT ?), EXISTS (SELECT ?), ARRAY(SELECT ?), ?::numeric(?), numeric(?) '1', ` +
+		`mine(?) 'a', ? AT TIME ZONE ?`,
+	`SELECT extract(year FROM ?), overlay(? PLACING ? FROM ?), position(? IN ?), substring(? FOR ?), trim(? FROM ?), ` +
+		`treat(? AS t), COLLATION FOR (?), (?, ?) OVERLAPS (?, ?)`,
 	`SELECT to_tsvector(?, ?), to_tsvector(?::regconfig, ?), to_tsvector('a'::regconfig(?), ?), ts_headline(? COLLATE "C", ?, ?)`,
-	`SELECT * FROM a JOIN (SELECT ?) b ON ?, LATERAL (SELECT ?) c, f(?), CAST(? AS int) d, g(? ORDER BY ?) AS (a numeric(?)), unnest(?, ? ORDER BY ?)`,
-	`SELECT * FROM ROWS FROM (f(?) AS (a numeric(?)), unnest(?, ?) AS (b varchar(3))) AS (c numeric(?)), t TABLESAMPLE system (?) REPEATABLE (?)`,
-	`WITH a AS (SELECT ?), b AS (VALUES (?)) SELECT 1`, `WITH RECURSIVE a AS (TABLE b), b AS (SELECT ? UNION SELECT ?) CYCLE n SET c TO mine(?) 'y' DEFAULT mine(?) 'n' USING p SELECT 1`,
+	`SELECT * FROM a JOIN (SELECT ?) b ON ?, LATERAL (SELECT ?) c, f(?), CAST(? AS int) d, g(? ORDER BY ?) AS (a numeric(?)), ` +
+		`unnest(?, ? ORDER BY ?)`,
+	`SELECT * FROM ROWS FROM (f(?) AS (a numeric(?)), unnest(?, ?) AS (b varchar(3))) AS (c numeric(?)), ` +
+		`t TABLESAMPLE system (?) REPEATABLE (?)`,
+	`WITH a AS (SELECT ?), b AS (VALUES (?)) SELECT 1`,
+	`WITH RECURSIVE a AS (TABLE b), b AS (SELECT ? UNION SELECT ?) CYCLE n SET c TO mine(?) 'y' DEFAULT mine(?) 'n' USING p SELECT 1`,
 	`WITH d AS (DELETE FROM t USING u WHERE ? RETURNING ?), i AS (INSERT INTO t SELECT ?), u AS (UPDATE t SET a = ?) SELECT 1`,
-	`SELECT ? IS JSON, json(?), json_scalar(?), json_serialize(? RETURNING numeric(?)), json_object(? VALUE ?), json_array(?), json_array(SELECT ?)`,
+	`SELECT ? IS JSON, json(?), json_scalar(?), json_serialize(? RETURNING numeric(?)), json_object(? VALUE ?), json_array(?), ` +
+		`json_array(SELECT ?)`,
 	`SELECT json_objectagg(? : ?) FILTER (WHERE ?) OVER (PARTITION BY ?), json_arrayagg(? ORDER BY ?), json_exists(?, ? PASSING ? AS a)`,
 	`SELECT json_value(?, ? RETURNING t DEFAULT ? ON EMPTY DEFAULT ? ON ERROR), json_query(?, ?)`,
-	`SELECT * FROM json_table(?, '$' PASSING ? AS a COLUMNS (n FOR ORDINALITY, v t PATH '$' DEFAULT ? ON ERROR, NESTED '$' COLUMNS (w numeric(?))))`,
-	`SELECT xmlelement(name a, xmlattributes(? AS b), ?), xmlserialize(content ? AS t), ? IS DOCUMENT FROM xmltable(? PASSING ? COLUMNS a t PATH ?)`,
+	`SELECT * FROM json_table(?, '$' PASSING ? AS a COLUMNS (n FOR ORDINALITY, v t PATH '$' DEFAULT ? ON ERROR, ` +
+		`NESTED '$' COLUMNS (w numeric(?))))`,
+	`SELECT xmlelement(name a, xmlattributes(? AS b), ?), xmlserialize(content ? AS t), ` +
+		`? IS DOCUMENT FROM xmltable(? PASSING ? COLUMNS a t PATH ?)`,
 }
 
 // compareWithTree checks that facts hold all that a walk by reflection finds.
@@ -49,7 +62,8 @@ func compareWithTree(t *testing.T, query string, facts *dialect.Facts) {
 		}
 	}
 	wantOperator := func(name []*ast.Node) {
-		want(len(name) == 0 || strings.Contains(lastOf(name), "BETWEEN") || slices.Contains(facts.Operators, qualified(name)), "operator", qualified(name))
+		want(len(name) == 0 || strings.Contains(lastOf(name), "BETWEEN") ||
+			slices.Contains(facts.Operators, qualified(name)), "operator", qualified(name))
 	}
 	tables, parameters := 0, 0
 	_ = protorange.Range(tree.ProtoReflect(), func(path protopath.Values) error {

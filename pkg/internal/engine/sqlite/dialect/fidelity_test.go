@@ -52,7 +52,9 @@ func TestFidelityOfTheGuard(t *testing.T) {
 			}
 			accepted++
 			wantWholeWalk(t, query.SQL)
-			rewritten := rewrite.Query(query.SQL, statement, func(dialect.TableRef) dialect.View { return dialect.View{SQL: dialecttest.View("edits")} }, 10)
+			rewritten := rewrite.Query(query.SQL, statement, func(dialect.TableRef) dialect.View {
+				return dialect.View{SQL: dialecttest.View("edits")}
+			}, 10)
 			if breach := dialecttest.Breach(Dialect{}, rewritten.SQL); breach != "" {
 				t.Errorf("%s, rewritten, %s", query.ID, breach)
 			}

@@ -27,7 +27,10 @@ type place struct {
 }
 
 func walkQuery(s *statement, datasets dialect.Datasets) {
-	w := &walker{statement: s, functions: sqltext.Set{}, tableFunctions: sqltext.Set{}, operators: sqltext.Set{}, types: sqltext.Set{}, columns: sqltext.Set{}, declared: sqltext.Set{}}
+	w := &walker{
+		statement: s, functions: sqltext.Set{}, tableFunctions: sqltext.Set{}, operators: sqltext.Set{},
+		types: sqltext.Set{}, columns: sqltext.Set{}, declared: sqltext.Set{},
+	}
 	s.keys.names = sqltext.Set{}
 	w.walk(s.root, place{})
 	s.keys.followAliases(w.declared, w.columns)

@@ -95,14 +95,15 @@ func TestAnUnknownNodeIsRefused(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	for sql, want := range map[string]string{
-		"SELECT 1 IN secret":                                            "unknown_dataset",
-		"SELECT 1 IN main.edits":                                        "unknown_dataset",
-		"SELECT * FROM [secret]":                                        "unknown_dataset",
-		"SELECT * FROM json_each":                                       "unknown_dataset",
-		"SELECT 1 IN json_each()":                                       "not_allowed: a table function with no arguments",
-		"SELECT 1 IN pragma_table_info('t')":                            "not_allowed: the table function",
-		"SELECT * FROM temp.json_each('[]')":                            "not_allowed: the table function",
-		"SELECT * FROM generate_series(1, 3)":                           "not_allowed: generate_series, which SQLite's library lacks, is not allowed; count with",
+		"SELECT 1 IN secret":                 "unknown_dataset",
+		"SELECT 1 IN main.edits":             "unknown_dataset",
+		"SELECT * FROM [secret]":             "unknown_dataset",
+		"SELECT * FROM json_each":            "unknown_dataset",
+		"SELECT 1 IN json_each()":            "not_allowed: a table function with no arguments",
+		"SELECT 1 IN pragma_table_info('t')": "not_allowed: the table function",
+		"SELECT * FROM temp.json_each('[]')": "not_allowed: the table function",
+		"SELECT * FROM generate_series(1, 3)": "not_allowed: generate_series, which SQLite's library lacks, " +
+			"is not allowed; count with",
 		"SELECT ROWID FROM edits":                                       "not_allowed: rowid is not allowed; use the dataset's primary key",
 		`SELECT "_rowid_" FROM edits`:                                   "not_allowed: _rowid_",
 		"SELECT e.oid FROM edits e":                                     "not_allowed: oid",
