@@ -22,14 +22,15 @@ func codeOf(_ *Table, err error) fault.Code {
 
 func TestOnlyRunningOutOfRoomIsRetriedWithEveryBarrier(t *testing.T) {
 	f := newFixture(t)
+	outOfRoom := engine.Failure{Code: fault.TooExpensive, OutOfRoom: true}
 	for name, c := range map[string]struct {
 		sql     string
 		failure engine.Failure
 		// barriers says of each run whether it had one.
 		barriers string
 	}{
-		"out of room":                 {lookup, engine.Failure{Code: fault.TooExpensive, OutOfRoom: true}, "no yes"},
-		"out of room behind barriers": {"SELECT 1 FROM customers WHERE abs(id) = 1", engine.Failure{Code: fault.TooExpensive, OutOfRoom: true}, "yes"},
+		"out of room":                 {lookup, outOfRoom, "no yes"},
+		"out of room behind barriers": {"SELECT 1 FROM customers WHERE abs(id) = 1", outOfRoom, "yes"},
 		"another failure":             {lookup, engine.Failure{Code: fault.QueryFailed}, "no"},
 	} {
 		var barriers []string
@@ -37,7 +38,8 @@ func TestOnlyRunningOutOfRoomIsRetriedWithEveryBarrier(t *testing.T) {
 			barriers = append(barriers, map[bool]string{true: "yes", false: "no"}[strings.Contains(query.SQL, sqlitedialect.Dialect{}.Barrier())])
 			return &c.failure
 		}
-		if code := codeOf(f.RunSQL(t.Context(), f.as("partner"), c.sql, "")); code != c.failure.Code || strings.Join(barriers, " ") != c.barriers {
+		code := codeOf(f.RunSQL(t.Context(), f.as("partner"), c.sql, ""))
+		if code != c.failure.Code || strings.Join(barriers, " ") != c.barriers {
 			t.Errorf("%s: got %s after runs with barriers %q", name, code, barriers)
 		}
 	}
@@ -153,7 +155,8 @@ func TestACallGivesUpOnTablesThatKeepChanging(t *testing.T) {
 
 func TestAByteCountIsWithheldWhereItTellsOfHiddenData(t *testing.T) {
 	for _, hides := range []bool{false, true} {
-		if table := redact(&result.Table{BytesProcessed: new(int64(7))}, &compiledSQL{hidesSizes: hides}); (table.BytesProcessed == nil) != hides {
+		table := redact(&result.Table{BytesProcessed: new(int64(7))}, &compiledSQL{hidesSizes: hides})
+		if (table.BytesProcessed == nil) != hides {
 			t.Errorf("hidesSizes %v gives %v", hides, table.BytesProcessed)
 		}
 	}
