@@ -2,10 +2,10 @@ package integration
 
 import (
 	"fmt"
-	"os"
 	"strings"
 	"testing"
 
+	"warehouse-mcp/integration/harness"
 	"warehouse-mcp/integration/testenv"
 )
 
@@ -43,13 +43,14 @@ roles:
       regions: true
 keys:`
 
-var hiddenRowKeys = keyEntry("analyst", "analyst", "") + keyEntry("partner", "partner", "limits: {bytes_per_day: 900000000}")
+var hiddenRowKeys = harness.KeyEntry("analyst", "analyst", "") +
+	harness.KeyEntry("partner", "partner", "limits: {bytes_per_day: 900000000}")
 
-func serveHiddenRow(t *testing.T, hiddenRow string) (*testenv.BigQueryServer, *server) {
+func serveHiddenRow(t *testing.T, hiddenRow string) (*testenv.BigQueryServer, *harness.Gateway) {
 	t.Helper()
 	standIn := testenv.BigQuery(t)
 	standIn.Exec(t, fmt.Sprintf(hiddenRowScript, hiddenRow))
-	return standIn, serveStandIn(t, standIn, hiddenRowConfig+hiddenRowKeys)
+	return standIn, harness.ServeStandIn(t, standIn, hiddenRowConfig+hiddenRowKeys)
 }
 
 const (
@@ -59,17 +60,18 @@ const (
 )
 
 func TestBigQueryRepliesAlikeWhateverIsHidden(t *testing.T) {
-	var twins []client
+	t.Parallel()
+	var twins []harness.Client
 	for i, row := range []string{harmlessRow, harmfulRow} {
 		standIn, s := serveHiddenRow(t, row)
 		standIn.Script(t, testenv.BigQueryScript{Estimates: map[string]int64{"`staff`": 1000 + int64(i)}})
-		twins = append(twins, s.connect(t, "partner"))
+		twins = append(twins, s.Connect(t, "partner"))
 	}
-	alike := func(tool string, arguments args, want string) {
+	alike := func(tool string, arguments harness.Args, want string) {
 		t.Helper()
-		a, _ := twins[0].try(t, tool, arguments)
-		b, _ := twins[1].try(t, tool, arguments)
-		if redTiming.ReplaceAllString(a, "") != redTiming.ReplaceAllString(b, "") || !strings.Contains(a, want) {
+		a, _ := twins[0].Try(t, tool, arguments)
+		b, _ := twins[1].Try(t, tool, arguments)
+		if elapsedField.ReplaceAllString(a, "") != elapsedField.ReplaceAllString(b, "") || !strings.Contains(a, want) {
 			t.Errorf("%v\n got %s\n and %s\nwant %s", arguments, a, b, want)
 		}
 	}
@@ -88,61 +90,64 @@ func TestBigQueryRepliesAlikeWhateverIsHidden(t *testing.T) {
 		"SELECT id FROM british WHERE 1 / (salary - 100000) > 0":                                   canFail,
 		"SELECT count(*) FROM renamed WHERE 10 / five = 2":                                         "[[2]]",
 	} {
-		alike("warehouse_run_sql", args{"sql": sql}, want)
+		alike("warehouse_run_sql", harness.Args{"sql": sql}, want)
 	}
-	metrics := func(dataset, metric string, filters any) args {
-		return args{"dataset": dataset, "metrics": metric, "filters": filters}
+	metrics := func(dataset, metric string, filters any) harness.Args {
+		return harness.Args{"dataset": dataset, "metrics": metric, "filters": filters}
 	}
-	alike("warehouse_query_metrics", metrics("staff", "mean_rate", where("rate", ">", 5000)), "[[10001]]")
-	alike("warehouse_query_metrics", metrics("staff", "people", where("code", "like", "7%")), "[[1]]")
-	alike("warehouse_query_metrics", metrics("chained", "rates", where("id", ">", 1)), "[[4500]]")
-	weekly := args{"dataset": "staff", "metrics": "people", "time_grain": "week", "since": "2024-02-01"}
+	alike("warehouse_query_metrics", metrics("staff", "mean_rate", harness.Where("rate", ">", 5000)), "[[10001]]")
+	alike("warehouse_query_metrics", metrics("staff", "people", harness.Where("code", "like", "7%")), "[[1]]")
+	alike("warehouse_query_metrics", metrics("chained", "rates", harness.Where("id", ">", 1)), "[[4500]]")
+	weekly := harness.Args{"dataset": "staff", "metrics": "people", "time_grain": "week", "since": "2024-02-01"}
 	alike("warehouse_query_metrics", weekly, `"2024-02-12",1`)
 	for _, dataset := range []string{"staff", "chained", "british"} {
-		alike("warehouse_describe_dataset", args{"dataset": dataset}, `"sample_rows":[[1,`)
+		alike("warehouse_describe_dataset", harness.Args{"dataset": dataset}, `"sample_rows":[[1,`)
 	}
 }
 
 // The stand-in's planner is not BigQuery's, so this looks at the SQL.
 func TestBigQueryGuardsTheOperatorsExpressions(t *testing.T) {
+	t.Parallel()
 	standIn, s := serveHiddenRow(t, harmfulRow)
-	partner := s.connect(t, "partner")
+	partner := s.Connect(t, "partner")
 	guards := func() (sql string, count int) {
 		jobs := standIn.History(t).Jobs
 		sql = jobs[len(jobs)-1].SQL
 		return sql, strings.Count(sql, "CASE WHEN")
 	}
-	partner.sql(t, "SELECT id, hired FROM staff WHERE rate > 0")
+	partner.RunSQL(t, "SELECT id, hired FROM staff WHERE rate > 0")
 	if sql, count := guards(); count != 1 || !strings.Contains(sql, "CASE WHEN `staff`.`region` = 'UK' THEN (DIV(salary, hours)) END") {
 		t.Errorf("a computed column is read as %s", sql)
 	}
-	partner.metrics(t, args{"dataset": "chained", "metrics": "rates", "filters": where("id", ">", 0)})
+	partner.QueryMetrics(t, harness.Args{"dataset": "chained", "metrics": "rates", "filters": harness.Where("id", ">", 0)})
 	if sql, count := guards(); count != 2 || !strings.Contains(sql, "THEN `staff`.`hours` END") {
 		t.Errorf("a metric's inputs are read as %s", sql)
 	}
 }
 
 func TestBigQueryConvertsADoubtfulValueBeforeItMeetsARow(t *testing.T) {
+	t.Parallel()
 	standIn, s := serveHiddenRow(t, harmfulRow)
 	overflow := testenv.BigQueryFault{Call: "job", SQL: "BIGNUMERIC", Status: 400, Reason: "invalidQuery"}
 	standIn.Script(t, testenv.BigQueryScript{Faults: []testenv.BigQueryFault{overflow}})
-	request := args{"dataset": "staff", "metrics": "people", "filters": where("salary", "<", strings.Repeat("9", 50))}
-	s.connect(t, "partner").wantRefusal(t, "warehouse_query_metrics", request, "query_failed: a value does not convert")
+	request := harness.Args{"dataset": "staff", "metrics": "people", "filters": harness.Where("salary", "<", strings.Repeat("9", 50))}
+	s.Connect(t, "partner").WantRefusal(t, "warehouse_query_metrics", request, "query_failed: a value does not convert")
 	if jobs := standIn.History(t).Jobs; len(jobs) != 1 || strings.Contains(jobs[0].SQL, "staff") {
 		t.Errorf("the jobs were %+v", jobs)
 	}
 }
 
 func TestBigQueryWithholdsSizes(t *testing.T) {
+	t.Parallel()
 	standIn, s := serveHiddenRow(t, harmlessRow)
-	analyst, partner := s.connect(t, "analyst"), s.connect(t, "partner")
-	reply := func(c client, sql string, estimate int64) string {
+	analyst, partner := s.Connect(t, "analyst"), s.Connect(t, "partner")
+	reply := func(c harness.Client, sql string, estimate int64) string {
 		standIn.Script(t, testenv.BigQueryScript{Estimates: map[string]int64{"`warehouse`": estimate}})
-		text, _ := c.try(t, "warehouse_run_sql", args{"sql": sql})
+		text, _ := c.Try(t, "warehouse_run_sql", harness.Args{"sql": sql})
 		return text
 	}
 	for _, c := range []struct {
-		client
+		harness.Client
 		sql   string
 		shown bool
 	}{
@@ -152,16 +157,16 @@ func TestBigQueryWithholdsSizes(t *testing.T) {
 		{partner, "SELECT id FROM staff", false},
 		{partner, "SELECT place FROM renamed", true},
 	} {
-		text := reply(c.client, c.sql, 4321)
+		text := reply(c.Client, c.sql, 4321)
 		if strings.Contains(text, `"bytes_processed":4321`) != c.shown || !strings.Contains(text, `"rows"`) {
 			t.Errorf("%s: %s", c.sql, text)
 		}
-		text = reply(c.client, c.sql, 4_650_000_000)
+		text = reply(c.Client, c.sql, 4_650_000_000)
 		if strings.Contains(text, "4.65") != c.shown || !strings.HasPrefix(text, "too_expensive") {
 			t.Errorf("%s: %s", c.sql, text)
 		}
 	}
-	if audit := string(must(os.ReadFile(s.auditFile))); strings.Count(audit, `"bytes_processed":4321`) != 5 {
+	if audit := s.AuditText(); strings.Count(audit, `"bytes_processed":4321`) != 5 {
 		t.Errorf("the audit log is %s", audit)
 	}
 	const overBudget = "too_expensive: the query would be billed for more than this key has left of its 900000000 bytes for the day;"
@@ -171,13 +176,14 @@ func TestBigQueryWithholdsSizes(t *testing.T) {
 }
 
 func TestBigQueryNoticesThatATableBecameAView(t *testing.T) {
+	t.Parallel()
 	standIn, s := serveHiddenRow(t, harmlessRow)
-	analyst := s.connect(t, "analyst")
+	analyst := s.Connect(t, "analyst")
 	const probe = "SELECT count(*) FROM regions WHERE 1 / LENGTH(region) > 0"
-	analyst.wantRows(t, probe, "[[2]]")
+	analyst.WantRows(t, probe, "[[2]]")
 	standIn.Declare(t, `[{"tableReference": {"projectId": "test-project", "datasetId": "warehouse", "tableId": "regions"}, "type": "VIEW",
 		"view": {"query": "SELECT region, TRUE AS open FROM warehouse.staff WHERE id < 3"},
 		"schema": {"fields": [{"name": "region", "type": "STRING"}, {"name": "open", "type": "BOOLEAN"}]}}]`)
-	analyst.wantSQLRefusal(t, probe, canFail)
-	analyst.wantRows(t, "SELECT count(*) FROM regions", "[[2]]")
+	analyst.WantSQLRefusal(t, probe, canFail)
+	analyst.WantRows(t, "SELECT count(*) FROM regions", "[[2]]")
 }

@@ -4,12 +4,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"reflect"
 	"slices"
 	"strings"
 	"testing"
 
+	"warehouse-mcp/integration/fixture"
+	"warehouse-mcp/integration/harness"
 	"warehouse-mcp/pkg/demo"
 )
 
@@ -23,7 +24,8 @@ func partOfDemo() string {
 		for _, row := range table.Rows[:rows[table.Name]] {
 			values := make([]string, len(row))
 			for i, text := range row {
-				switch values[i] = "'" + strings.ReplaceAll(text, "'", "''") + "'"; {
+				values[i] = "'" + strings.ReplaceAll(text, "'", "''") + "'"
+				switch {
 				case text == "":
 					values[i] = "NULL"
 				case table.Columns[i].Type == "BOOLEAN":
@@ -42,34 +44,34 @@ func partOfDemo() string {
 
 // wantAgreement asks BigQuery and each other engine the same, and returns how
 // many rows BigQuery gave.
-func wantAgreement(t *testing.T, clients map[string]client, tool string, arguments args) int {
+func wantAgreement(t *testing.T, clients map[string]harness.Client, tool string, arguments harness.Args) int {
 	t.Helper()
-	got := call[table](t, clients[bigQueryEngine.name], tool, arguments)
-	for _, e := range engines {
-		want := call[table](t, clients[e.name], tool, arguments)
+	got := harness.Call[harness.Table](t, clients[harness.BigQuery.Name], tool, arguments)
+	for _, e := range harness.LocalEngines {
+		want := harness.Call[harness.Table](t, clients[e.Name], tool, arguments)
 		// Postgres writes 0.5 as 0.5000, so rows are decoded. A number that this
 		// would round comes as a string.
 		var gotRows, wantRows [][]any
 		err := errors.Join(json.Unmarshal(got.Rows, &gotRows), json.Unmarshal(want.Rows, &wantRows))
 		if err != nil || !slices.Equal(got.Columns, want.Columns) || !reflect.DeepEqual(gotRows, wantRows) || got.Truncated != want.Truncated {
-			t.Errorf("%v\nbigquery: %v %.600s\n%s: %v %.600s", arguments, got.Columns, got.Rows, e.name, want.Columns, want.Rows)
+			t.Errorf("%v\nbigquery: %v %.600s\n%s: %v %.600s", arguments, got.Columns, got.Rows, e.Name, want.Columns, want.Rows)
 		}
 	}
 	return got.RowCount
 }
 
 // serveOnAll gives a way to connect, as one key, to every engine by its name.
-func serveOnAll(t *testing.T, script, config string, env ...string) func(key string) map[string]client {
+func serveOnAll(t *testing.T, script, config string, env ...string) func(key string) map[string]harness.Client {
 	t.Helper()
-	servers := map[string]*server{}
-	for _, e := range append([]engine{bigQueryEngine}, engines...) {
-		connection, needed := e.load(t, script)
-		servers[e.name] = serve(t, writeFile(t, "config.yaml", "connection: "+connection+"\n"+config), append(needed, env...)...)
+	servers := map[string]*harness.Gateway{}
+	for _, e := range harness.AllEngines {
+		db := e.Load(t, script)
+		servers[e.Name] = harness.Serve(t, db.ConfigFile(t, config), append(db.Env, env...)...)
 	}
-	return func(key string) map[string]client {
-		clients := map[string]client{}
+	return func(key string) map[string]harness.Client {
+		clients := map[string]harness.Client{}
 		for name, s := range servers {
-			clients[name] = s.connect(t, key)
+			clients[name] = s.Connect(t, key)
 		}
 		return clients
 	}
@@ -78,23 +80,27 @@ func serveOnAll(t *testing.T, script, config string, env ...string) func(key str
 var everyGrain = []string{"minute", "hour", "day", "week", "month", "quarter", "year"}
 
 func TestBigQueryAgreesOnTheDemo(t *testing.T) {
-	queries := strings.Split(strings.TrimSpace(string(must(os.ReadFile("testdata/parity.sql")))), "\n\n")
-	as := serveOnAll(t, partOfDemo(), "extends: "+example("demo-bigquery.yaml")+"\nlimits: {timeout_s: 300}", demoKeys...)
+	t.Parallel()
+	queries := parityQueries(t)
+	as := serveOnAll(t, partOfDemo(), "extends: "+harness.ExampleConfig("demo-bigquery.yaml")+"\nlimits: {timeout_s: 300}",
+		fixture.DemoKeys...)
 	for _, role := range []string{"analyst", "enwiki_partner", "trust_and_safety"} {
 		clients := as(role)
 		for _, sql := range queries {
 			switch filtered := role == "enwiki_partner"; {
 			case filtered && strings.Contains(sql, "editor_sessions"):
-				clients[bigQueryEngine.name].wantSQLRefusal(t, sql, "unknown_dataset")
+				clients[harness.BigQuery.Name].WantSQLRefusal(t, sql, "unknown_dataset")
 			case filtered && (strings.Contains(sql, "edit_count) - 1") || strings.Contains(sql, "event_id + 1")):
-				clients[bigQueryEngine.name].wantSQLRefusal(t, sql, "not_allowed: an expression that can fail")
-			case wantAgreement(t, clients, "warehouse_run_sql", args{"sql": sql}) == 0 && !filtered:
+				clients[harness.BigQuery.Name].WantSQLRefusal(t, sql, "not_allowed: an expression that can fail")
+			case wantAgreement(t, clients, "warehouse_run_sql", harness.Args{"sql": sql}) == 0 && !filtered:
 				t.Errorf("no rows to compare for %s", sql)
 			}
 		}
 		metrics := []string{"edits", "editors", "new_pages", "bot_share", "bytes_added", "bytes_removed"}
-		wantAgreement(t, clients, "warehouse_query_metrics", args{"dataset": "edits", "metrics": metrics, "dimensions": "wiki", "time_grain": "hour"})
-		wantAgreement(t, clients, "warehouse_query_metrics", args{"dataset": "edits", "metrics": "edits", "dimensions": []string{"editor", "comment"}, "limit": 20})
+		wantAgreement(t, clients, "warehouse_query_metrics",
+			harness.Args{"dataset": "edits", "metrics": metrics, "dimensions": "wiki", "time_grain": "hour"})
+		wantAgreement(t, clients, "warehouse_query_metrics",
+			harness.Args{"dataset": "edits", "metrics": "edits", "dimensions": []string{"editor", "comment"}, "limit": 20})
 	}
 }
 
@@ -110,23 +116,25 @@ INSERT INTO moments VALUES
   (32, NULL, NULL, NULL)`
 
 func TestBigQueryAgreesOnTimes(t *testing.T) {
+	t.Parallel()
 	columns, config := []string{"instant", "local_time", "on_day"}, "datasets:"
 	for _, column := range columns {
-		config += fmt.Sprintf("\n  - {name: by_%[1]s, table: moments, time_column: %[1]s, columns: [id, %[1]s], metrics: [{name: ids, sql: sum(id)}]}", column)
+		config += fmt.Sprintf("\n  - {name: by_%[1]s, table: moments, time_column: %[1]s, columns: [id, %[1]s], "+
+			"metrics: [{name: ids, sql: sum(id)}]}", column)
 	}
-	clients := serveOnAll(t, momentsScript, config+"\nroles: [{name: r, datasets: '*'}]\nkeys:"+keyEntry("k", "r", ""))("k")
+	clients := serveOnAll(t, momentsScript, config+"\nroles: [{name: r, datasets: '*'}]\nkeys:"+harness.KeyEntry("k", "r", ""))("k")
 	for _, column := range columns {
-		requests := []args{
+		requests := []harness.Args{
 			{"since": "2024-12-30"},
 			{"until": "2024-12-30"},
 			{"since": "2024-12-29T23:59:59.999999Z", "until": "2025-01-01T11:15:30.5+01:00"},
-			{"filters": where(column, "=", "2024-12-30")},
-			{"filters": where(column, ">", "2024-12-31 23:30")},
-			{"filters": where(column, "in", []string{"2024-12-30", "2025-04-01T01:00:00Z"})},
-			{"filters": where(column, "is null", nil)},
+			{"filters": harness.Where(column, "=", "2024-12-30")},
+			{"filters": harness.Where(column, ">", "2024-12-31 23:30")},
+			{"filters": harness.Where(column, "in", []string{"2024-12-30", "2025-04-01T01:00:00Z"})},
+			{"filters": harness.Where(column, "is null", nil)},
 		}
 		for _, grain := range everyGrain {
-			requests = append(requests, args{"time_grain": grain})
+			requests = append(requests, harness.Args{"time_grain": grain})
 		}
 		for _, request := range requests {
 			request["dataset"], request["metrics"] = "by_"+column, "ids"
@@ -136,46 +144,26 @@ func TestBigQueryAgreesOnTimes(t *testing.T) {
 }
 
 func TestBigQueryMetrics(t *testing.T) {
-	c := bigQueryEngine.serve(t, salesScript, salesConfig+keyEntry("k", "analyst", "")).connect(t, "k")
-	for _, test := range metricCases {
-		got := c.metrics(t, salesRequest(test.request))
-		if string(got.Rows) != test.want || got.Truncated != (test.request["limit"] != nil) {
-			t.Errorf("%v\n got %+v\n%s\nwant %s", test.request, got, got.Rows, test.want)
-		}
-		c.wantRows(t, got.SQL, test.want)
-	}
-}
-
-func TestBigQueryConditions(t *testing.T) {
-	roles, keys := "roles:", "\nkeys:"
-	for i, c := range conditionCases {
-		name := fmt.Sprint("r", i)
-		roles += fmt.Sprintf("\n  - {name: %s, datasets: [people], row_filters: {people: %q}}", name, c[0])
-		keys += keyEntry(name, name, `attributes: {id: 2, regions: [EU, UK], nothing: [], quote: "' OR 1=1 --"}`)
-	}
-	s := bigQueryEngine.serve(t, peopleScript, `
-datasets:
-  - {name: people, table: people, columns: [id, {name: net, sql: pay - tax, conditions_only: true}]}
-  - {name: visits, table: visits, columns: [person_id]}
-`+roles+keys)
-	for i, c := range conditionCases {
-		rows := string(s.connect(t, fmt.Sprint("r", i)).sql(t, "SELECT * FROM people ORDER BY id").Rows)
-		if got := strings.NewReplacer("[", "", "]", "").Replace(rows); got != c[1] {
-			t.Errorf("%s admits %q, want %q", c[0], got, c[1])
-		}
-	}
+	t.Parallel()
+	checkMetricCases(t,
+		harness.BigQuery.Serve(t, fixture.SalesScript, fixture.SalesConfig+harness.KeyEntry("k", "analyst", "")).Connect(t, "k"))
 }
 
 func TestBigQueryAgreesOnProtectedColumns(t *testing.T) {
-	as := serveOnAll(t, peopleScript, peopleConfig+keyEntry("analyst", "analyst", "")+keyEntry("cleared", "cleared", "")+keyEntry("tenant", "tenant", "attributes: {tenant: 42}"))
+	t.Parallel()
+	as := serveOnAll(t, fixture.PeopleScript, fixture.PeopleConfig+harness.KeyEntry("analyst", "analyst", "")+
+		harness.KeyEntry("cleared", "cleared", "")+harness.KeyEntry("tenant", "tenant", "attributes: {tenant: 42}"))
 	for _, key := range []string{"analyst", "cleared", "tenant"} {
-		wantAgreement(t, as(key), "warehouse_run_sql", args{"sql": "SELECT id, name, region, born, kind, replace(note, '@', ' at ') AS note, raw_note FROM people ORDER BY id"})
+		wantAgreement(t, as(key), "warehouse_run_sql",
+			harness.Args{"sql": "SELECT id, name, region, born, kind, replace(note, '@', ' at ') AS note, raw_note FROM people ORDER BY id"})
 	}
-	as("analyst")[bigQueryEngine.name].wantRows(t, "SELECT born, `Größe` FROM people WHERE net < 100", fmt.Sprintf(`[[%q,170]]`, pseudonym("analyst", "1990-01-31")))
+	as("analyst")[harness.BigQuery.Name].WantRows(t, "SELECT born, `Größe` FROM people WHERE net < 100",
+		fmt.Sprintf(`[[%q,170]]`, harness.Pseudonym("analyst", "1990-01-31")))
 }
 
 func TestBigQueryFollowsReferences(t *testing.T) {
-	clients := serveOnAll(t, peopleScript, `
+	t.Parallel()
+	clients := serveOnAll(t, fixture.PeopleScript, `
 datasets:
   - {name: people, table: people, primary_key: [id], columns: [id, region, Größe]}
   - name: visits
@@ -184,6 +172,7 @@ datasets:
     metrics: [{name: visits, sql: count(*)}]
     references: [{name: person, dataset: people, columns: {person_id: id}}]
 roles: [{name: r, datasets: "*"}]
-keys:`+keyEntry("k", "r", ""))("k")
-	wantAgreement(t, clients, "warehouse_query_metrics", args{"dataset": "visits", "metrics": "visits", "dimensions": []string{"person.Größe", "site"}, "filters": where("person.region", "!=", "UK")})
+keys:`+harness.KeyEntry("k", "r", ""))("k")
+	wantAgreement(t, clients, "warehouse_query_metrics", harness.Args{"dataset": "visits", "metrics": "visits",
+		"dimensions": []string{"person.Größe", "site"}, "filters": harness.Where("person.region", "!=", "UK")})
 }

@@ -4,9 +4,11 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"warehouse-mcp/integration/harness"
 )
 
-func (d drafted) wantDatasets(t *testing.T, want ...string) {
+func (d draftConfig) wantDatasets(t *testing.T, want ...string) {
 	t.Helper()
 	var got []string
 	for _, dataset := range d.Datasets {
@@ -17,7 +19,7 @@ func (d drafted) wantDatasets(t *testing.T, want ...string) {
 	}
 }
 
-func (d drafted) wantComments(t *testing.T, comments ...string) {
+func (d draftConfig) wantComments(t *testing.T, comments ...string) {
 	t.Helper()
 	for _, comment := range comments {
 		if !strings.Contains(d.text, comment) {
@@ -37,8 +39,9 @@ CREATE SCHEMA _timescaledb_internal; CREATE TABLE _timescaledb_internal._compres
 INSERT INTO chunk_1_a VALUES (1, 1); INSERT INTO wider VALUES (2, 2, 2)`
 
 func TestInitDraftsOnlyTheParentOfChildTables(t *testing.T) {
-	owner, reader := postgresDatabase(t, familyScript)
-	postgres.Get(t).Exec(t, owner, `GRANT USAGE ON SCHEMA _timescaledb_internal TO PUBLIC;
+	t.Parallel()
+	owner, reader := harness.PostgresDatabase(t, familyScript)
+	harness.SharedPostgres(t).Exec(t, owner, `GRANT USAGE ON SCHEMA _timescaledb_internal TO PUBLIC;
 		GRANT SELECT ON ALL TABLES IN SCHEMA _timescaledb_internal TO PUBLIC;
 		CREATE SCHEMA closed; CREATE TABLE closed.parent (id int); CREATE TABLE orphan () INHERITS (closed.parent);
 		GRANT SELECT ON orphan TO PUBLIC`)
@@ -47,23 +50,25 @@ func TestInitDraftsOnlyTheParentOfChildTables(t *testing.T) {
 	d.wantComments(t, `"public.wider" is left out: its rows are read through "public.readings", which lacks its own columns ["extra"]`)
 	wantNone(t, d.text, "chunk_1", "parts_1")
 	c, _ := d.serveAll(t)
-	c.wantRows(t, "SELECT count(*) FROM readings", "[[2]]")
+	c.WantRows(t, "SELECT count(*) FROM readings", "[[2]]")
 }
 
 func TestCheckWarnsOfAChildTableBesideItsParent(t *testing.T) {
-	connection, env := postgresEngine.load(t, familyScript)
-	config := writeFile(t, "c.yaml", "connection: "+connection+`
+	t.Parallel()
+	db := harness.Postgres.Load(t, familyScript)
+	config := db.ConfigFile(t, `
 datasets:
   - {name: readings, table: readings, columns: [id, secret]}
   - {name: chunk, table: chunk_1_a, columns: [id, secret]}
   - {name: wider, table: wider, columns: [extra]}
 roles: [{name: both, datasets: [readings, chunk], hidden_columns: {readings: [secret]}}, {name: one, datasets: [wider]}]`)
-	got := operate(t, env, "", "check", "--config", config).want(t, 0, "dataset chunk reads rows of dataset readings")
-	wantNone(t, got.stdout, "dataset wider reads")
+	got := harness.Run(t, db.Env, "", "check", "--config", config).Want(t, 0, "dataset chunk reads rows of dataset readings")
+	wantNone(t, got.Stdout, "dataset wider reads")
 }
 
 func TestInitAndCheckNameRowSecurity(t *testing.T) {
-	d := initFrom(t, postgresEngine, `
+	t.Parallel()
+	d := initFrom(t, harness.Postgres, `
 		CREATE TABLE shut (id int, c1 text); INSERT INTO shut VALUES (1, 'a@example.com');
 		CREATE TABLE halved (id int); INSERT INTO halved VALUES (1), (2);
 		CREATE TABLE tenanted (id int, c1 text); INSERT INTO tenanted VALUES (1, 'x');
@@ -82,15 +87,16 @@ func TestInitAndCheckNameRowSecurity(t *testing.T) {
 	if c1 := d.dataset(t, "shut").Columns[1]; !c1.PII && !c1.FreeText {
 		t.Error("text that could not be sampled is readable")
 	}
-	operate(t, d.env, "", "check", "--config", d.path).want(t, 0, "warning: .*"+shut, "warning: .*"+halved)
-	text := stdio(t, d.env, "--config", d.path).wantSQLRefusal(t, "TABLE tenanted", "query_failed")
+	harness.Run(t, d.env, "", "check", "--config", d.path).Want(t, 0, "warning: .*"+shut, "warning: .*"+halved)
+	text := harness.ConnectStdio(t, d.env, "--config", d.path).WantSQLRefusal(t, "TABLE tenanted", "query_failed")
 	if !strings.Contains(text, "row security") {
 		t.Errorf("got %s", text)
 	}
 }
 
 func TestInitPicksNoTimeColumnThatItCannotRead(t *testing.T) {
-	d := initFrom(t, sqliteEngine, `
+	t.Parallel()
+	d := initFrom(t, harness.SQLite, `
 		CREATE TABLE millis (created DATETIME); INSERT INTO millis VALUES (1736937000000), ('2025-01-15 10:30:00.5 +0000 UTC'), (NULL);
 		CREATE TABLE typed (created DATETIME, updated DATETIME, amount REAL);
 		INSERT INTO typed WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 3000)
@@ -100,7 +106,7 @@ func TestInitPicksNoTimeColumnThatItCannotRead(t *testing.T) {
 		t.Errorf("the time column is %q", got)
 	}
 	c, _ := d.serveAll(t)
-	got := c.metrics(t, args{"dataset": "millis", "metrics": "row_count", "time_grain": "month"})
+	got := c.QueryMetrics(t, harness.Args{"dataset": "millis", "metrics": "row_count", "time_grain": "month"})
 	if string(got.Rows) != `[["2025-01-01T00:00:00",2],[null,1]]` {
 		t.Errorf("got %s", got.Rows)
 	}

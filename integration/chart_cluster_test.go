@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"warehouse-mcp/integration/harness"
 	"warehouse-mcp/integration/testenv"
 )
 
@@ -30,6 +31,7 @@ func (m manifest) collection(namespace string) string {
 }
 
 func TestChartInstallsOnAnAPIServer(t *testing.T) {
+	t.Parallel()
 	testenv.Program(t, "helm")
 	cluster := testenv.Kubernetes(t)
 	create := func(t *testing.T, path, object string) {
@@ -39,7 +41,7 @@ func TestChartInstallsOnAnAPIServer(t *testing.T) {
 		}
 	}
 	create(t, "/apis/apiextensions.k8s.io/v1/customresourcedefinitions", serviceMonitorKind)
-	eventually(t, "the ServiceMonitor kind", func() bool {
+	harness.Eventually(t, "the ServiceMonitor kind", func() bool {
 		return cluster.Send(http.MethodGet, "/apis/monitoring.coreos.com/v1/servicemonitors", "") == nil
 	})
 
@@ -50,14 +52,15 @@ func TestChartInstallsOnAnAPIServer(t *testing.T) {
 		for _, object := range objects {
 			create(t, object.collection(name)+strictly, object.text)
 		}
-		release := []string{"upgrade", "--install", "test", chartDir, "--kubeconfig", cluster.Kubeconfig, "--namespace", name, "--values", chartValues(name)}
+		release := []string{"upgrade", "--install", "test", chartDir, "--kubeconfig", cluster.Kubeconfig, "--namespace", name, "--values",
+			chartValues(name)}
 		mustRunInstalled(t, "helm", release...)
 		// A label that reached a selector would make this upgrade fail.
 		mustRunInstalled(t, "helm", append(release, "--set", "image.tag=next,commonLabels.team=data")...)
 
 		// Pod Security judges pods, and no controller here makes one.
 		template := specOf[struct{ Template struct{ Spec map[string]any } }](t, objects, "deployment").Template
-		pod := `{"metadata":{"name":"gateway"},"spec":` + string(must(json.Marshal(template.Spec))) + `}`
+		pod := `{"metadata":{"name":"gateway"},"spec":` + string(harness.Must(json.Marshal(template.Spec))) + `}`
 		pods := "/api/v1/namespaces/" + name + "/pods" + strictly
 		create(t, pods, pod)
 
@@ -65,7 +68,7 @@ func TestChartInstallsOnAnAPIServer(t *testing.T) {
 			"violates PodSecurity": {`"allowPrivilegeEscalation":false`, `"allowPrivilegeEscalation":true`},
 			"unknown field":        {`"readOnlyRootFilesystem":true`, `"readOnlyRoot":true`},
 		} {
-			if err := cluster.Send(http.MethodPost, pods, replaceEach(t, pod, edit...)); err == nil || !strings.Contains(err.Error(), want) {
+			if err := cluster.Send(http.MethodPost, pods, harness.ReplaceEach(t, pod, edit...)); err == nil || !strings.Contains(err.Error(), want) {
 				t.Errorf("a pod with %s got %v, want %q", edit[1], err, want)
 			}
 		}

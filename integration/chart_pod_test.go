@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"warehouse-mcp/integration/harness"
 	"warehouse-mcp/integration/testenv"
 )
 
@@ -58,8 +59,8 @@ type podVolume struct {
 	}
 }
 
-// surroundings is what an example expects of its cluster.
-type surroundings struct {
+// clusterState is what an example expects of its cluster.
+type clusterState struct {
 	// secrets holds contents by "NAME/KEY".
 	secrets map[string]string
 	// dataFile is the file on the data volume, under the name dataName.
@@ -70,37 +71,38 @@ type surroundings struct {
 	key, sql, rows string
 }
 
-const chartOrders = `CREATE TABLE orders (id integer, tenant_id integer, amount integer, email text);
+const ordersScript = `CREATE TABLE orders (id integer, tenant_id integer, amount integer, email text);
 	INSERT INTO orders VALUES (1, 42, 10, 'ada@example.com'), (2, 7, 20, 'bo@example.com')`
 
-func chartSurroundings(t *testing.T, example string) surroundings {
-	s := surroundings{
-		secrets: map[string]string{"warehouse-mcp/salt": salt + "\n", "warehouse-mcp-keys/keys.yaml": keyEntry("staff", "analyst", "")},
-		key:     "staff",
-		sql:     "SELECT email FROM orders WHERE id = 1",
-		rows:    `[["` + pseudonym("analyst", "ada@example.com") + `"]]`,
+func clusterStateFor(t *testing.T, example string) clusterState {
+	s := clusterState{
+		secrets: map[string]string{"warehouse-mcp/salt": harness.Salt + "\n",
+			"warehouse-mcp-keys/keys.yaml": harness.KeyEntry("staff", "analyst", "")},
+		key:  "staff",
+		sql:  "SELECT email FROM orders WHERE id = 1",
+		rows: `[["` + harness.Pseudonym("analyst", "ada@example.com") + `"]]`,
 	}
 	switch example {
 	case "demo":
 		s.secrets["warehouse-mcp/analyst-key"] = s.key
 		s.sql, s.rows = "SELECT DISTINCT wiki FROM edits WHERE wiki = 'enwiki'", `[["enwiki"]]`
 	case "postgres":
-		_, s.secrets["warehouse-mcp/postgres-dsn"] = postgresDatabase(t, chartOrders)
+		_, s.secrets["warehouse-mcp/postgres-dsn"] = harness.PostgresDatabase(t, ordersScript)
 		s.secrets["warehouse-mcp/redis-url"] = testenv.Redis(t).URL
 	case "duckdb":
-		s.dataFile, s.dataName = duckDBFile(t, chartOrders), "warehouse.duckdb"
+		s.dataFile, s.dataName = harness.DuckDBFile(t, ordersScript), "warehouse.duckdb"
 	case "sqlite":
-		s.dataFile, s.dataName = sqliteFile(t, chartOrders), "shop.db"
+		s.dataFile, s.dataName = harness.SQLiteFile(t, ordersScript), "shop.db"
 	case "bigquery":
 		standIn := testenv.BigQuery(t)
-		standIn.Exec(t, strings.NewReplacer("integer", "INT64", "text", "STRING").Replace(chartOrders))
+		standIn.Exec(t, strings.NewReplacer("integer", "INT64", "text", "STRING").Replace(ordersScript))
 		s.secrets["warehouse-mcp/redis-url"] = testenv.Redis(t).URL
 		s.edits = []string{
 			"project: example-project", fmt.Sprintf("project: %s, endpoint: %q", testenv.BigQueryProject, standIn.URL),
 			"table: sales.", "table: " + testenv.BigQueryDataset + ".",
 		}
 	case "oauth":
-		_, s.secrets["warehouse-mcp/postgres-dsn"] = postgresDatabase(t, chartOrders)
+		_, s.secrets["warehouse-mcp/postgres-dsn"] = harness.PostgresDatabase(t, ordersScript)
 		issuer := testenv.Issuer(t, testenv.Claims{"sub": "ada", "groups": []string{"data-team"}})
 		s.key = issuer.Token(testenv.Claims{"aud": "https://warehouse.example.com/mcp"})
 		s.edits = []string{"https://login.example.com", issuer.URL}
@@ -112,7 +114,7 @@ func chartSurroundings(t *testing.T, example string) surroundings {
 
 // startPod does a kubelet's work, with a folder for the container's root and
 // with free ports of loopback for its own.
-func startPod(t *testing.T, objects manifests, around surroundings) *server {
+func startPod(t *testing.T, objects manifests, around clusterState) *harness.Gateway {
 	t.Helper()
 	pod := specOf[deploymentSpec](t, objects, "deployment").Template.Spec
 	container, root := pod.Containers[0], t.TempDir()
@@ -130,13 +132,13 @@ func startPod(t *testing.T, objects manifests, around surroundings) *server {
 		}
 		files := map[string]string{}
 		if mount.MountPath == "/data" {
-			files[around.dataName] = string(must(os.ReadFile(around.dataFile)))
+			files[around.dataName] = harness.ReadFile(around.dataFile)
 		}
 		volume := pod.Volumes[slices.IndexFunc(pod.Volumes, func(v podVolume) bool { return v.Name == mount.Name })]
 		for _, source := range volume.Projected.Sources {
 			if configMap := objects["configmap"]; source.ConfigMap.Name == configMap.Metadata.Name {
 				for name, text := range configMap.Data {
-					files[name] = strings.ReplaceAll(replaceEach(t, text, around.edits...), " /data/", " "+root+"/data/")
+					files[name] = strings.ReplaceAll(harness.ReplaceEach(t, text, around.edits...), " /data/", " "+root+"/data/")
 				}
 			}
 			for _, item := range source.Secret.Items {
@@ -164,34 +166,35 @@ func startPod(t *testing.T, objects manifests, around surroundings) *server {
 	for _, port := range container.Ports {
 		ports[port.Name] = port.ContainerPort
 	}
-	flags := replaceEach(t, strings.Join(container.Args, "\n"), "--config=", "--config="+root, "--host=0.0.0.0", "--host=127.0.0.1",
+	flags := harness.ReplaceEach(t, strings.Join(container.Args, "\n"), "--config=", "--config="+root, "--host=0.0.0.0", "--host=127.0.0.1",
 		fmt.Sprint("--port=", ports["http"]), "--port=0", fmt.Sprint("--metrics-port=", ports["metrics"]), "--metrics-port=0")
-	s := start(t, command(t, "warehouse-mcp", env, strings.Split(flags, "\n")...))
-	t.Cleanup(func() { t.Logf("the gateway's log:\n%s", &s.output) })
-	if status, body := s.request(t, http.MethodGet, container.ReadinessProbe.HTTPGet.Path, "", ""); status != http.StatusOK {
+	s := harness.Start(t, harness.Command(t, env, strings.Split(flags, "\n")...))
+	t.Cleanup(func() { t.Logf("the gateway's log:\n%s", &s.Output) })
+	if status, body := s.Request(t, http.MethodGet, container.ReadinessProbe.HTTPGet.Path, "", ""); status != http.StatusOK {
 		t.Fatalf("the readiness probe got %d %s", status, body)
 	}
 	return s
 }
 
 // scrapeMetricsPort reads /metrics with no key.
-func scrapeMetricsPort(t *testing.T, s *server) string {
+func scrapeMetricsPort(t *testing.T, s *harness.Gateway) string {
 	t.Helper()
-	port := &server{base: s.await(t, regexp.MustCompile(`msg="serving metrics" url=(\S+)/metrics`))[1]}
-	_, text := port.request(t, http.MethodGet, "/metrics", "", "")
+	port := &harness.Gateway{URL: s.Await(t, regexp.MustCompile(`msg="serving metrics" url=(\S+)/metrics`))[1]}
+	_, text := port.Request(t, http.MethodGet, "/metrics", "", "")
 	return text
 }
 
 func TestChartExamplesServe(t *testing.T) {
+	t.Parallel()
 	forEachChartExample(t, func(t *testing.T, name string) {
 		objects := renderChart(t, name, "--set", "shutdownDelaySeconds=0")
 		config := objects["configmap"].Data["config.yaml"]
-		around := chartSurroundings(t, name)
+		around := clusterStateFor(t, name)
 		if (strings.Contains(config, "bigquery") || strings.Contains(config, "issuer")) && around.edits == nil {
 			t.Fatal("this example would reach past loopback")
 		}
 		s := startPod(t, objects, around)
-		s.connect(t, around.key).wantRows(t, around.sql, around.rows)
+		s.Connect(t, around.key).WantRows(t, around.sql, around.rows)
 		if text := scrapeMetricsPort(t, s); !strings.Contains(text, `warehouse_mcp_calls_total{code="ok"`) {
 			t.Errorf("the metrics port shows no call:\n%s", text)
 		}

@@ -5,15 +5,19 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"warehouse-mcp/integration/harness"
 )
 
 func TestChartLints(t *testing.T) {
+	t.Parallel()
 	forEachChartExample(t, func(t *testing.T, name string) {
 		mustRunInstalled(t, "helm", "lint", "--strict", chartDir, "--values", chartValues(name))
 	})
 }
 
 func TestChartRefusesValuesThatCannotServe(t *testing.T) {
+	t.Parallel()
 	const (
 		image = "image: {repository: warehouse-mcp, tag: dev}\n"
 		keys  = "keysSecret: {name: keys}\n"
@@ -42,19 +46,24 @@ func TestChartRefusesValuesThatCannotServe(t *testing.T) {
 		{"two salts", image + keys + "saltSecret: {name: s}\nextraEnv: [{name: WAREHOUSE_MCP_PII_SALT}]", "keys_file: keys.yaml", "is set twice"},
 		{"no DSN", image + keys, "keys_file: keys.yaml\nconnections: {a: {kind: postgres, dsn_env: DSN}}", "the variable DSN"},
 		{"no Redis URL", image + keys, "keys_file: keys.yaml\nserver: {redis_url_env: REDIS}", "the variable REDIS"},
-		{"no data volume", image + keys, "keys_file: keys.yaml\nconnection: {kind: sqlite, path: /data/a.db}", "/data/a.db, which is on no volume"},
-		{"an audit file in the read-only folder", image + keys, "keys_file: keys.yaml\naudit_log: audit.jsonl", "audit.jsonl, which is on no volume"},
-		{"DuckDB could outgrow the pod", image + keys + "resources: {limits: {memory: 9G}}", "keys_file: keys.yaml\nconnection: {kind: duckdb}", "at least 8704Mi"},
+		{"no data volume", image + keys, "keys_file: keys.yaml\nconnection: {kind: sqlite, path: /data/a.db}",
+			"/data/a.db, which is on no volume"},
+		{"an audit file in the read-only folder", image + keys, "keys_file: keys.yaml\naudit_log: audit.jsonl",
+			"audit.jsonl, which is on no volume"},
+		{"DuckDB could outgrow the pod", image + keys + "resources: {limits: {memory: 9G}}", "keys_file: keys.yaml\nconnection: {kind: duckdb}",
+			"at least 8704Mi"},
 		{"DuckDB fits", image + keys + "resources: {limits: {memory: 8.5Gi}}", "keys_file: keys.yaml\nconnection: {kind: duckdb}", ""},
 		{"a misspelt value", image + keys + "ingress: {enable: true}", "keys_file: keys.yaml", "'enable' not allowed"},
 		{"an Ingress with no host", image + keys + "ingress: {enabled: true}", "keys_file: keys.yaml", "/ingress/host"},
-		{"a network policy that admits nobody", image + keys + "networkPolicy: {enabled: true}", "keys_file: keys.yaml", "/networkPolicy/ingressFrom"},
-		{"replicas the wrong way round", image + keys + "autoscaling: {enabled: true, minReplicas: 9}", "keys_file: keys.yaml", "minReplicas is above"},
+		{"a network policy that admits nobody", image + keys + "networkPolicy: {enabled: true}", "keys_file: keys.yaml",
+			"/networkPolicy/ingressFrom"},
+		{"replicas the wrong way round", image + keys + "autoscaling: {enabled: true, minReplicas: 9}", "keys_file: keys.yaml",
+			"minReplicas is above"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			flags := []string{"template", chartDir, "--values", writeFile(t, "values.yaml", c.values)}
+			flags := []string{"template", chartDir, "--values", harness.WriteFile(t, "values.yaml", c.values)}
 			if c.config != "" {
-				flags = append(flags, "--set-file", "config="+writeFile(t, "config.yaml", c.config))
+				flags = append(flags, "--set-file", "config="+harness.WriteFile(t, "config.yaml", c.config))
 			}
 			text, err := runInstalled(t, "helm", flags...)
 			if (err == nil) != (c.want == "") || !strings.Contains(text, c.want) {
@@ -65,6 +74,7 @@ func TestChartRefusesValuesThatCannotServe(t *testing.T) {
 }
 
 func TestChartKeepsTheConfigByteForByte(t *testing.T) {
+	t.Parallel()
 	const config = "---\n# Größe {{ .Release.Name }}\n\nkeys:\n  - {name: a, attributes: {country: NO, tenant: 007, id: 9007199254740993}}\n"
 	for name, text := range map[string]string{
 		"plain":              config,
@@ -72,7 +82,7 @@ func TestChartKeepsTheConfigByteForByte(t *testing.T) {
 		"no last line end":   strings.TrimSpace(config),
 		"blank lines at end": config + "\n\n",
 	} {
-		objects := renderChart(t, "demo", "--set-file", "config="+writeFile(t, "config.yaml", text))
+		objects := renderChart(t, "demo", "--set-file", "config="+harness.WriteFile(t, "config.yaml", text))
 		if got := objects["configmap"].Data["config.yaml"]; got != text {
 			t.Errorf("%s:\n got %q\nwant %q", name, got, text)
 		}
@@ -81,7 +91,9 @@ func TestChartKeepsTheConfigByteForByte(t *testing.T) {
 
 // An API server accepts a selector or a port's name that matches nothing.
 func TestChartObjectsFindEachOther(t *testing.T) {
-	objects := renderChart(t, "postgres", "--set", `podLabels.app\.kubernetes\.io/name=other`, "--set", "fullnameOverride="+strings.Repeat("a", 70))
+	t.Parallel()
+	objects := renderChart(t, "postgres", "--set", `podLabels.app\.kubernetes\.io/name=other`, "--set",
+		"fullnameOverride="+strings.Repeat("a", 70))
 	type selector struct {
 		MatchLabels map[string]string `yaml:"matchLabels"`
 	}
@@ -99,7 +111,8 @@ func TestChartObjectsFindEachOther(t *testing.T) {
 				TargetPort string `yaml:"targetPort"`
 			}
 		}](t, objects, template)
-		if !selects(service.Selector, pod.Metadata.Labels) || len(service.Ports) != 1 || service.Ports[0].Name != port || service.Ports[0].TargetPort != port {
+		if !selects(service.Selector, pod.Metadata.Labels) || len(service.Ports) != 1 || service.Ports[0].Name != port ||
+			service.Ports[0].TargetPort != port {
 			t.Errorf("%s must lead to the pods' port %s alone: %+v", template, port, service)
 		}
 		if name := objects[template].Metadata.Name; len(name) > 63 {

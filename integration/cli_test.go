@@ -1,76 +1,46 @@
 package integration
 
 import (
-	"os"
-	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
-	"warehouse-mcp/integration/testenv"
+	"warehouse-mcp/integration/fixture"
+	"warehouse-mcp/integration/harness"
 	"warehouse-mcp/pkg/config"
 )
 
-func TestInstalledDemoRunsFromAnEmptyFolder(t *testing.T) {
-	if _, err := os.Stat("../.git"); err != nil {
-		testenv.Missing(t, "a git checkout")
-	}
-	if _, err := exec.LookPath("curl"); err != nil {
-		testenv.Missing(t, "curl")
-	}
-	clone, bin := t.TempDir(), t.TempDir()
-	install := exec.Command("sh", "-c", `git clone -q .. "$1" && cd "$1" && go install ./cmd/warehouse-mcp`, "sh", clone)
-	install.Env = append(os.Environ(), "GOBIN="+bin)
-	if out, err := install.CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, out)
-	}
-	if err := os.RemoveAll(clone); err != nil {
-		t.Fatal(err)
-	}
-	cmd := command(t, "warehouse-mcp", nil, "--demo", "--transport", "http", "--port", "0")
-	cmd.Path = filepath.Join(bin, "warehouse-mcp")
-	s := start(t, cmd)
-
-	printed := s.await(t, regexp.MustCompile(`(?s)(curl [^\n]*)\n.*claude mcp add [^\n]*Bearer (\S+)"`))
-	if out := string(must(exec.Command("sh", "-c", printed[1]).Output())); !strings.Contains(out, `"row_count":2`) || !strings.Contains(out, "pii_") {
-		t.Errorf("the printed curl line gives %s", out)
-	}
-	s.connect(t, printed[2]).wantRows(t, "SELECT count(*) FROM edits", "[[100000]]")
-	s.stop(t)
-	if left := must(os.ReadDir(cmd.Dir)); len(left) > 0 {
-		t.Errorf("the demo left %v behind", left)
-	}
-}
-
 func TestKeygenMakesAWorkingEntry(t *testing.T) {
-	keygen := command(t, "warehouse-mcp", nil, "keygen", "--name", `a: "b" ${c}`, "--role", "partner", "--attr", "regions=[EU, UK]", "--expires", "2999-01-01")
-	var shown output
+	t.Parallel()
+	keygen := harness.Command(t, nil, "keygen", "--name", `a: "b" ${c}`, "--role", "partner", "--attr", "regions=[EU, UK]", "--expires",
+		"2999-01-01")
+	var shown harness.Output
 	keygen.Stderr = &shown
-	entry := string(must(keygen.Output()))
+	entry := string(harness.Must(keygen.Output()))
 	key := strings.Fields(shown.String())[len(strings.Fields(shown.String()))-1]
 	if strings.Contains(entry, key) {
 		t.Error("the entry holds the key")
 	}
 
-	hash := command(t, "warehouse-mcp", nil, "hash-key")
+	hash := harness.Command(t, nil, "hash-key")
 	hash.Stdin = strings.NewReader("\uFEFF" + key + "\r\n")
-	if got := string(must(hash.Output())); got != digest(key)+"\n" {
+	if got := string(harness.Must(hash.Output())); got != harness.Digest(key)+"\n" {
 		t.Errorf("hash-key gives %q", got)
 	}
 
-	s := duckDBEngine.serve(t, salesScript, `
+	s := harness.DuckDB.Serve(t, fixture.SalesScript, `
 datasets: [{name: sales, table: sales, columns: [id]}]
 roles: [{name: partner, datasets: "*", row_filters: {sales: "region IN ::regions"}}]
-keys_file: `+writeFile(t, "keys.yaml", entry))
-	s.connect(t, key).wantRows(t, "SELECT count(*) FROM sales", "[[3]]")
-	if got := s.calls(t)[0].Key; got != `a: "b" ${c}` {
+keys_file: `+harness.WriteFile(t, "keys.yaml", entry))
+	s.Connect(t, key).WantRows(t, "SELECT count(*) FROM sales", "[[3]]")
+	if got := s.AuditedCalls(t)[0].Key; got != `a: "b" ${c}` {
 		t.Errorf("the key is audited as %q", got)
 	}
 }
 
 func TestBadStartsNameTheCause(t *testing.T) {
-	extended := writeFile(t, "c.yaml", "extends: demo:wikipedia")
+	t.Parallel()
+	extended := harness.WriteFile(t, "config.yaml", "extends: demo:wikipedia")
 	for _, test := range []struct {
 		cause string
 		env   []string
@@ -82,21 +52,22 @@ func TestBadStartsNameTheCause(t *testing.T) {
 		{"needs --transport http", nil, []string{"--demo", "--port", "1"}},
 		{`no role "boss"`, nil, []string{"--demo", "--role", "boss"}},
 		{"needs a credential", nil, []string{"--config", extended, "--transport", "http"}},
-		{"needs WAREHOUSE_MCP_PII_SALT", demoKeys, []string{"--config", extended, "--transport", "http"}},
+		{"needs WAREHOUSE_MCP_PII_SALT", fixture.DemoKeys, []string{"--config", extended, "--transport", "http"}},
 		{"16 to 128", []string{"WAREHOUSE_MCP_PII_SALT=short"}, []string{"--demo"}},
-		{"WAREHOUSE_MCP_POSTGRES_DSN is not set", nil, []string{"--config", example("demo-postgres.yaml")}},
+		{"WAREHOUSE_MCP_POSTGRES_DSN is not set", nil, []string{"--config", harness.ExampleConfig("demo-postgres.yaml")}},
 		{"audit", []string{"WAREHOUSE_MCP_AUDIT_LOG=no/such/folder/a"}, []string{"--demo"}},
 		{"YYYY-MM-DD", nil, []string{"keygen", "--name", "a", "--role", "b", "--expires", "01/02/2030"}},
 		{"empty", nil, []string{"hash-key"}},
 	} {
-		if out, err := command(t, "warehouse-mcp", test.env, test.args...).CombinedOutput(); err == nil || !strings.Contains(string(out), test.cause) {
+		if out, err := harness.Command(t, test.env, test.args...).CombinedOutput(); err == nil || !strings.Contains(string(out), test.cause) {
 			t.Errorf("%q gives %v: %s", test.args, err, out)
 		}
 	}
 }
 
 func TestExamplesLoad(t *testing.T) {
-	files := must(filepath.Glob(example("*.yaml")))
+	t.Parallel()
+	files := harness.Must(filepath.Glob(harness.ExampleConfig("*.yaml")))
 	if len(files) == 0 {
 		t.Fatal("no examples")
 	}

@@ -3,11 +3,11 @@ package integration
 import (
 	"encoding/json"
 	"net/url"
-	"os"
 	"os/exec"
 	"strings"
 	"testing"
 
+	"warehouse-mcp/integration/harness"
 	"warehouse-mcp/integration/testenv"
 )
 
@@ -23,8 +23,9 @@ type composeService struct {
 
 // TestComposeDemo needs no Docker engine: it runs the file's commands on loopback.
 func TestComposeDemo(t *testing.T) {
+	t.Parallel()
 	var project struct{ Services map[string]composeService }
-	text := mustRunInstalled(t, "docker-compose", "--file", inProject("docker-compose.yml"), "config", "--format", "json")
+	text := mustRunInstalled(t, "docker-compose", "--file", harness.ProjectPath("docker-compose.yml"), "config", "--format", "json")
 	if err := json.Unmarshal([]byte(text), &project); err != nil {
 		t.Fatalf("%v:\n%s", err, text)
 	}
@@ -34,7 +35,7 @@ func TestComposeDemo(t *testing.T) {
 				t.Errorf("%s is published past loopback, with public secrets", name)
 			}
 		}
-		if stage := service.Build.Target; stage != "" && !strings.Contains(projectText("Dockerfile"), " AS "+stage+"\n") {
+		if stage := service.Build.Target; stage != "" && !strings.Contains(harness.ProjectText("Dockerfile"), " AS "+stage+"\n") {
 			t.Errorf("the Dockerfile has no stage %s", stage)
 		}
 	}
@@ -44,9 +45,10 @@ func TestComposeDemo(t *testing.T) {
 	db := testenv.Postgres(t)
 	admin := db.DSN("postgres", "postgres")
 	db.Exec(t, admin, "CREATE DATABASE "+database.Environment["POSTGRES_DB"])
-	address := must(url.Parse(admin))
-	load := exec.Command(inProject("deploy/compose/load-demo.sh"))
-	load.Env = []string{"PATH=" + binDir + ":" + os.Getenv("PATH"), "PGHOST=" + address.Hostname(), "PGPORT=" + address.Port()}
+	address := harness.Must(url.Parse(admin))
+	load := exec.Command(harness.ProjectPath("deploy/compose/load-demo.sh"))
+	path := harness.SearchPath(t, map[string]string{"load-demo": harness.DemoLoader(t), "warehouse-mcp": harness.Binary(t)})
+	load.Env = []string{path, "PGHOST=" + address.Hostname(), "PGPORT=" + address.Port()}
 	for name, value := range database.Environment {
 		load.Env = append(load.Env, name+"="+value)
 	}
@@ -60,14 +62,15 @@ func TestComposeDemo(t *testing.T) {
 	}
 	// This Postgres trusts every login, so the password is compared here.
 	password := ":" + database.Environment["WAREHOUSE_MCP_READER_PASSWORD"]
-	variables := replaceEach(t, strings.Join(env, "\n"), password+"@postgres:5432", "@"+address.Host, "redis://redis:6379", testenv.Redis(t).URL)
-	flags := replaceEach(t, strings.Join(gateway.Command, "\n"), gateway.Volumes[0].Target, gateway.Volumes[0].Source,
+	variables := harness.ReplaceEach(t, strings.Join(env, "\n"), password+"@postgres:5432", "@"+address.Host, "redis://redis:6379",
+		testenv.Redis(t).URL)
+	flags := harness.ReplaceEach(t, strings.Join(gateway.Command, "\n"), gateway.Volumes[0].Target, gateway.Volumes[0].Source,
 		"--host=0.0.0.0", "--host=127.0.0.1", "--port=8000", "--port=0", "--metrics-port=9090", "--metrics-port=0")
-	s := start(t, command(t, "warehouse-mcp", strings.Split(variables, "\n"), strings.Split(flags, "\n")...))
+	s := harness.Start(t, harness.Command(t, strings.Split(variables, "\n"), strings.Split(flags, "\n")...))
 
-	s.connect(t, gateway.Environment["WAREHOUSE_MCP_KEY_ENWIKI_PARTNER"]).wantRows(t, "SELECT DISTINCT wiki FROM edits", `[["enwiki"]]`)
-	eventually(t, "Redis to be up", func() bool { return strings.Contains(scrapeMetricsPort(t, s), "\nwarehouse_mcp_redis_up 1\n") })
-	if !strings.Contains(projectText("deploy/prometheus/prometheus.yml"), `"gateway:9090"`) {
+	s.Connect(t, gateway.Environment["WAREHOUSE_MCP_KEY_ENWIKI_PARTNER"]).WantRows(t, "SELECT DISTINCT wiki FROM edits", `[["enwiki"]]`)
+	harness.Eventually(t, "Redis to be up", func() bool { return strings.Contains(scrapeMetricsPort(t, s), "\nwarehouse_mcp_redis_up 1\n") })
+	if !strings.Contains(harness.ProjectText("deploy/prometheus/prometheus.yml"), `"gateway:9090"`) {
 		t.Error("Prometheus does not scrape the gateway's metrics port")
 	}
 }

@@ -1,26 +1,16 @@
 package integration
 
 import (
-	"database/sql"
 	"encoding/json"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
-	_ "github.com/jackc/pgx/v5/stdlib"
-
+	"warehouse-mcp/integration/fixture"
+	"warehouse-mcp/integration/harness"
 	"warehouse-mcp/integration/testenv"
 )
-
-var seesEverything = "roles: [{name: everything, datasets: '*', pii_clearance: true}]\nkeys:" + keyEntry("k", "everything", "")
-
-func openDuckDB(t testing.TB, path string) *sql.DB {
-	db := must(sql.Open("duckdb", path+"?access_mode=read_only&autoinstall_known_extensions=false"))
-	t.Cleanup(func() { db.Close() })
-	return db
-}
 
 // hasOrder reports whether a query has an ORDER BY outside all parentheses.
 func hasOrder(query string) bool {
@@ -31,26 +21,27 @@ func hasOrder(query string) bool {
 }
 
 // compareBenchmark asks each of a benchmark's queries both ways.
-func compareBenchmark(t *testing.T, c client, direct *sql.DB, benchmark string, count int) {
-	queries, withRows := askDirectly(t, direct, "SELECT query FROM "+benchmark+"_queries() ORDER BY query_nr").rows, 0
+func compareBenchmark(t *testing.T, c harness.Client, direct *harness.DirectConn, benchmark string, count int) {
+	queries, withRows := direct.Ask(t, "SELECT query FROM "+benchmark+"_queries() ORDER BY query_nr").Texts(), 0
 	if len(queries) != count {
 		t.Fatalf("there are %d queries", len(queries))
 	}
-	for i, row := range queries {
-		query := row[0].(string)
-		want := askDirectly(t, direct, query)
-		if difference := want.differs(c.sql(t, query), hasOrder(query)); difference != "" {
+	for i, query := range queries {
+		want := direct.Ask(t, query)
+		if difference := want.Differs(c.RunSQL(t, query), hasOrder(query)); difference != "" {
 			t.Errorf("query %d: %s", i+1, difference)
 		}
-		withRows += min(len(want.rows), 1)
+		withRows += min(len(want.Rows), 1)
 	}
 	t.Logf("%d queries compared, %d with rows", count, withRows)
 }
 
 func TestFidelityTPCH(t *testing.T) {
-	path := duckDBFile(t, "CALL dbgen(sf = 0.1)")
-	full := openDuckDB(t, path)
-	s := serve(t, writeFile(t, "c.yaml", "connection: {kind: duckdb, path: "+path+"}\n"+declareAll(t, full, "c_name", "c_address", "s_name", "s_phone")+`
+	t.Parallel()
+	path := harness.DuckDBFile(t, "CALL dbgen(sf = 0.1)")
+	full := harness.OpenDuckDB(t, path)
+	s := harness.Serve(t, harness.WriteFile(t, "config.yaml",
+		"connection: {kind: duckdb, path: "+path+"}\n"+harness.DeclareAll(t, full, "c_name", "c_address", "s_name", "s_phone")+`
 roles:
   - {name: everything, datasets: "*", pii_clearance: true}
   - name: partner
@@ -64,29 +55,31 @@ roles:
       partsupp: ps_availqty > 100
       nation: true
       region: true
-keys:`+keyEntry("k", "everything", "")+keyEntry("p", "partner", "attributes: {nations: [3, 11], size: 7}")))
+keys:`+harness.KeyEntry("k", "everything", "")+harness.KeyEntry("p", "partner", "attributes: {nations: [3, 11], size: 7}")))
 
-	t.Run("unfiltered", func(t *testing.T) { compareBenchmark(t, s.connect(t, "k"), full, "tpch", 22) })
+	t.Run("unfiltered", func(t *testing.T) { compareBenchmark(t, s.Connect(t, "k"), full, "tpch", 22) })
 	t.Run("filtered", func(t *testing.T) {
-		view := duckDBFile(t, `CALL dbgen(sf = 0.1);
+		view := harness.DuckDBFile(t, `ATTACH '`+path+`' AS stored (READ_ONLY); COPY FROM DATABASE stored TO data;
 			DELETE FROM customer WHERE c_nationkey IN (3, 11);
 			DELETE FROM orders WHERE o_custkey NOT IN (SELECT c_custkey FROM customer) OR o_orderdate < '1992-06-01';
 			DELETE FROM lineitem WHERE l_shipmode = 'RAIL' OR l_orderkey NOT IN (SELECT o_orderkey FROM orders);
 			DELETE FROM part WHERE p_size = 7;
 			DELETE FROM supplier WHERE s_acctbal <= 0;
 			DELETE FROM partsupp WHERE ps_availqty <= 100;
-			CREATE MACRO mask(v) AS 'pii_' || left(sha256('`+scopeKey("partner/p")+`' || v), 16);
+			CREATE MACRO mask(v) AS 'pii_' || left(sha256('`+harness.ScopeKey("partner/p")+`' || v), 16);
 			UPDATE customer SET c_name = mask(c_name), c_address = mask(c_address);
 			UPDATE supplier SET s_name = mask(s_name), s_phone = mask(s_phone)`)
-		compareBenchmark(t, s.connect(t, "p"), openDuckDB(t, view), "tpch", 22)
+		compareBenchmark(t, s.Connect(t, "p"), harness.OpenDuckDB(t, view), "tpch", 22)
 	})
 }
 
 func TestFidelityTPCDS(t *testing.T) {
-	path := duckDBFile(t, "CALL dsdgen(sf = 0.1)")
-	direct := openDuckDB(t, path)
-	s := serve(t, writeFile(t, "c.yaml", "connection: {kind: duckdb, path: "+path+"}\n"+declareAll(t, direct)+seesEverything))
-	compareBenchmark(t, s.connect(t, "k"), direct, "tpcds", 99)
+	t.Parallel()
+	path := harness.DuckDBFile(t, "CALL dsdgen(sf = 0.1)")
+	direct := harness.OpenDuckDB(t, path)
+	s := harness.Serve(t, harness.WriteFile(t, "config.yaml",
+		"connection: {kind: duckdb, path: "+path+"}\n"+harness.DeclareAll(t, direct)+fixture.UnrestrictedKey))
+	compareBenchmark(t, s.Connect(t, "k"), direct, "tpcds", 99)
 }
 
 // keyShorthand lists the queries that group by a primary key alone, and select
@@ -94,9 +87,10 @@ func TestFidelityTPCDS(t *testing.T) {
 var keyShorthand = []string{"questions_gen-193"}
 
 func TestFidelitySQLEval(t *testing.T) {
+	t.Parallel()
 	type question struct{ ID, Dialect, DB, SQL string }
 	byDatabase, compared := map[string][]question{}, 0
-	for line := range strings.Lines(string(must(os.ReadFile(testenv.Data(t, "sql-eval/queries.jsonl"))))) {
+	for line := range strings.Lines(harness.ReadFile(testenv.Data(t, "sql-eval/queries.jsonl"))) {
 		var q question
 		if err := json.Unmarshal([]byte(line), &q); err != nil {
 			t.Fatal(err)
@@ -107,20 +101,28 @@ func TestFidelitySQLEval(t *testing.T) {
 	}
 	for name, questions := range byDatabase {
 		t.Run(name, func(t *testing.T) {
-			_, reader := postgresDatabase(t, string(must(os.ReadFile(testenv.Data(t, "sql-eval/postgres/"+name+".sql")))))
-			direct := must(sql.Open("pgx", reader+"&timezone=UTC&intervalstyle=iso_8601"))
+			_, reader := harness.PostgresDatabase(t, fixture.SQLEvalScript(t, name))
+			direct := harness.OpenDirect(t, "pgx", reader+"&timezone=UTC&intervalstyle=iso_8601")
 			defer direct.Close()
-			config := writeFile(t, "c.yaml", "connection: {kind: postgres, dsn_env: DSN}\n"+declareAll(t, direct)+seesEverything)
-			c := serve(t, config, "DSN="+reader).connect(t, "k")
+			config := harness.WriteFile(t, "config.yaml",
+				"connection: {kind: postgres, dsn_env: DSN}\n"+harness.DeclareAll(t, direct)+fixture.UnrestrictedKey)
+			c := harness.Serve(t, config, "DSN="+reader).Connect(t, "k")
 			for _, q := range questions {
 				compared++
 				if slices.Contains(keyShorthand, q.ID) {
-					if text := c.wantSQLRefusal(t, q.SQL, "query_failed"); !strings.Contains(text, "GROUP BY") {
+					if text := c.WantSQLRefusal(t, q.SQL, "query_failed"); !strings.Contains(text, "GROUP BY") {
 						t.Errorf("%s: %s", q.ID, text)
 					}
-				} else if text, refused := c.try(t, "warehouse_run_sql", args{"sql": q.SQL}); refused {
+					continue
+				}
+				var got harness.Table
+				text, refused := c.Try(t, "warehouse_run_sql", harness.Args{"sql": q.SQL})
+				if refused {
 					t.Errorf("%s: %s\n%s", q.ID, text, q.SQL)
-				} else if difference := askDirectly(t, direct, q.SQL).differs(c.sql(t, q.SQL), hasOrder(q.SQL)); difference != "" {
+					continue
+				}
+				harness.NoError(t, json.Unmarshal([]byte(text), &got))
+				if difference := direct.Ask(t, q.SQL).Differs(got, hasOrder(q.SQL)); difference != "" {
 					t.Errorf("%s: %s\n%s", q.ID, difference, q.SQL)
 				}
 			}

@@ -10,13 +10,9 @@ import (
 
 	"github.com/goccy/go-yaml"
 
+	"warehouse-mcp/integration/harness"
 	"warehouse-mcp/integration/testenv"
 )
-
-// inProject gives the absolute path of one of the project's files.
-func inProject(name string) string { return must(filepath.Abs(filepath.Join("..", name))) }
-
-func projectText(name string) string { return string(must(os.ReadFile(inProject(name)))) }
 
 // runInstalled runs a program of the machine's, which sees none of the user's
 // settings, clusters or daemons.
@@ -38,17 +34,6 @@ func mustRunInstalled(t *testing.T, program string, args ...string) string {
 	return text
 }
 
-// replaceEach takes pairs of old and new text, and fails if an old one is absent.
-func replaceEach(t *testing.T, text string, pairs ...string) string {
-	t.Helper()
-	for i := 0; i < len(pairs); i += 2 {
-		if !strings.Contains(text, pairs[i]) {
-			t.Fatalf("%q is not in:\n%s", pairs[i], text)
-		}
-	}
-	return strings.NewReplacer(pairs...).Replace(text)
-}
-
 func decodeYAML[T any](t *testing.T, text string) (value T) {
 	t.Helper()
 	if err := yaml.Unmarshal([]byte(text), &value); err != nil {
@@ -57,13 +42,13 @@ func decodeYAML[T any](t *testing.T, text string) (value T) {
 	return value
 }
 
-var chartDir = inProject("helm/warehouse-mcp")
+var chartDir = harness.ProjectPath("helm/warehouse-mcp")
 
 func chartValues(name string) string { return filepath.Join(chartDir, "ci", name+"-values.yaml") }
 
 // forEachChartExample runs a test on every file in the chart's ci folder.
 func forEachChartExample(t *testing.T, test func(t *testing.T, name string)) {
-	files := must(os.ReadDir(filepath.Join(chartDir, "ci")))
+	files := harness.Must(os.ReadDir(filepath.Join(chartDir, "ci")))
 	if len(files) == 0 {
 		t.Fatal("the chart has no examples")
 	}
@@ -93,7 +78,8 @@ var manifestSource = regexp.MustCompile(`^# Source: warehouse-mcp/templates/(\S+
 // renderChart renders an example as the release "test".
 func renderChart(t *testing.T, example string, flags ...string) manifests {
 	t.Helper()
-	text := mustRunInstalled(t, "helm", append([]string{"template", "test", chartDir, "--namespace", example, "--values", chartValues(example)}, flags...)...)
+	text := mustRunInstalled(t, "helm",
+		append([]string{"template", "test", chartDir, "--namespace", example, "--values", chartValues(example)}, flags...)...)
 	objects := manifests{}
 	for _, document := range strings.Split("\n"+text, "\n---\n")[1:] {
 		object := decodeYAML[manifest](t, document)

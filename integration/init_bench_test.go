@@ -1,13 +1,14 @@
 package integration
 
 import (
-	"database/sql"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"testing"
 	"time"
+
+	"warehouse-mcp/integration/harness"
 )
 
 // BenchmarkInit times init, check and query, one after the other, on 2,000
@@ -20,16 +21,17 @@ func BenchmarkInit(b *testing.B) {
 			CREATE TABLE t%[1]d (id int PRIMARY KEY, parent_id int REFERENCES t%[2]d (id), name text, contact text, status text,
 				remark text, amount decimal(9, 2), created_at timestamp);
 			INSERT INTO t%[1]d WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 200)
-			SELECT i, NULL, 'Item ' || i, 'user' || i || '@example.com', 'open', 'Parcel ' || (i * 7919) || ' left at door ' || i, i, '2024-01-02 03:04:05' FROM n;`,
+			SELECT i, NULL, 'Item ' || i, 'user' || i || '@example.com', 'open',
+				'Parcel ' || (i * 7919) || ' left at door ' || i, i, '2024-01-02 03:04:05' FROM n;`,
 			i, max(i-1, 0))
 	}
 	file := func(driver, flag, options string) func(*testing.B) ([]string, string) {
 		return func(b *testing.B) ([]string, string) {
 			path := filepath.Join(b.TempDir(), "many.db")
-			db := must(sql.Open(driver, path+options))
+			db := harness.OpenDirect(b, driver, path+options)
 			defer db.Close()
 			for _, script := range scripts {
-				must(db.Exec(script))
+				db.Exec(b, script)
 			}
 			return []string{flag, path}, ""
 		}
@@ -38,7 +40,7 @@ func BenchmarkInit(b *testing.B) {
 		"duckdb": file("duckdb", "--duckdb", "?autoinstall_known_extensions=false"),
 		"sqlite": file("sqlite3", "--sqlite", "?_sync=0"),
 		"postgres": func(b *testing.B) ([]string, string) {
-			server := postgres.Get(b)
+			server := harness.SharedPostgres(b)
 			dsn := server.CreateDatabase(b)
 			for _, script := range scripts {
 				server.Exec(b, dsn, script)
@@ -49,11 +51,12 @@ func BenchmarkInit(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			flags, dsn := load(b)
 			config := filepath.Join(b.TempDir(), "many.yaml")
+			program := harness.Binary(b)
 			var cpu time.Duration
 			run := func(arguments ...string) []byte {
-				cmd := exec.Command(filepath.Join(binDir, "warehouse-mcp"), arguments...)
+				cmd := exec.Command(program, arguments...)
 				cmd.Env = []string{"TEST_DSN=" + dsn}
-				out := must(cmd.Output())
+				out := harness.Must(cmd.Output())
 				cpu += cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 				return out
 			}

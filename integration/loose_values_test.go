@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"warehouse-mcp/integration/harness"
 )
 
 // Rows 3 and 4 are as a CSV import leaves them. Row 7 is another tenant's.
@@ -15,6 +17,7 @@ INSERT INTO paid VALUES
   (4, 2, '1,500', 'soon', 'd'), (5, 2, NULL, NULL, 'e'), (6, 2, 300, '2025-02-03', 'f'), (7, 3, 'n/a', '', 'g')`
 
 func TestTextInANumericColumnMeetsNoCondition(t *testing.T) {
+	t.Parallel()
 	cases := [][2]string{
 		{`amount > 100`, "2,6"}, {`100 <= amount`, "2,6"}, {`amount != 50`, "2,6"}, {`amount > id`, "1,2,6"}, {`amount = amount`, "1,2,6"},
 		{`NOT amount < 100`, "2,6"}, {`NOT amount = 50`, "2,6"}, {`NOT NOT amount > :floor`, "2,6"}, {`amount NOT BETWEEN 0 AND 100`, "2,6"},
@@ -23,28 +26,20 @@ func TestTextInANumericColumnMeetsNoCondition(t *testing.T) {
 		{`amount NOT IN (SELECT amount FROM every WHERE id = 1)`, "2,6"},
 		{`id NOT IN (SELECT id FROM every WHERE amount > 100)`, "1,3,4,5,7"},
 	}
-	roles, keys := "roles:", "\nkeys:"
-	for i, c := range cases {
-		name := fmt.Sprint("r", i)
-		roles += fmt.Sprintf("\n  - {name: %s, datasets: [paid], row_filters: {paid: %q}}", name, c[0])
-		keys += keyEntry(name, name, `attributes: {floor: 100, amounts: [50, 250]}`)
-	}
-	s := sqliteEngine.serve(t, importedScript, `
+	filters := rowFilterCases{"paid", `{floor: 100, amounts: [50, 250]}`, cases}
+	roles, keys := filters.policy()
+	s := harness.SQLite.Serve(t, importedScript, `
 datasets:
   - {name: paid, table: paid, columns: [id]}
   - {name: every, table: paid, columns: [id, {name: payer, pii_when: amount < 100}]}
-`+roles+"\n  - {name: masked, datasets: [every]}"+keys+keyEntry("masked", "masked", ""))
-	for i, c := range cases {
-		rows := string(s.connect(t, fmt.Sprint("r", i)).sql(t, "SELECT id FROM paid ORDER BY id").Rows)
-		if got := strings.NewReplacer("[", "", "]", "").Replace(rows); got != c[1] {
-			t.Errorf("%s admits %q, want %q", c[0], got, c[1])
-		}
-	}
-	s.connect(t, "masked").wantRows(t, "SELECT payer FROM every WHERE length(payer) = 1", `[["b"],["f"]]`)
+roles:`+roles+"\n  - {name: masked, datasets: [every]}\nkeys:"+keys+harness.KeyEntry("masked", "masked", ""))
+	filters.check(t, s)
+	s.Connect(t, "masked").WantRows(t, "SELECT payer FROM every WHERE length(payer) = 1", `[["b"],["f"]]`)
 }
 
 func TestRepliesTellOfValuesThatCannotBeRead(t *testing.T) {
-	s := sqliteEngine.serve(t, importedScript, `
+	t.Parallel()
+	s := harness.SQLite.Serve(t, importedScript, `
 datasets:
   - name: paid
     table: paid
@@ -53,32 +48,32 @@ datasets:
     metrics: [{name: n, sql: count(*)}, {name: total, sql: sum(amount)}, {name: mean, sql: avg(amount)}, {name: top, sql: max(amount)}]
 roles:
   - {name: tenant, datasets: "*", row_filters: {paid: tenant = :tenant}}
-keys:`+keyEntry("clean", "tenant", "attributes: {tenant: 1}")+keyEntry("untidy", "tenant", "attributes: {tenant: 2}"))
+keys:`+harness.KeyEntry("clean", "tenant", "attributes: {tenant: 1}")+harness.KeyEntry("untidy", "tenant", "attributes: {tenant: 2}"))
 	const numbers = "In 2 of the rows, amount cannot be read as a number and counts as NULL."
 	const times = "In 1 of the rows, at cannot be read as a time and counts as NULL."
 	for _, test := range []struct {
 		key          string
-		request      args
+		request      harness.Args
 		rows, notice string
 	}{
-		{"clean", args{"metrics": "total", "time_grain": "month"}, `[["2025-01-01T00:00:00",300]]`, ""},
-		{"clean", args{"metrics": "n", "since": "2025-01-15", "filters": where("amount", ">", 100)}, `[[1]]`, ""},
-		{"untidy", args{"metrics": []string{"total", "mean", "top"}}, `[[300,300,300]]`, numbers},
-		{"untidy", args{"metrics": "n", "filters": where("amount", ">", 100)}, `[[1]]`, numbers},
-		{"untidy", args{"metrics": "n", "filters": where("amount", "!=", 300)}, `[[0]]`, numbers},
-		{"untidy", args{"metrics": "n", "filters": where("amount", "not in", []int{5})}, `[[1]]`, numbers},
-		{"untidy", args{"metrics": "n", "dimensions": "id", "filters": where("top", ">", 100)}, `[[6,1]]`, numbers},
-		{"untidy", args{"metrics": "total", "filters": where("id", "=", 6)}, `[[300]]`, ""},
-		{"untidy", args{"metrics": "n", "time_grain": "month"}, `[["2025-02-01T00:00:00",2],[null,2]]`, times},
-		{"untidy", args{"metrics": "n", "since": "2025-02-02"}, `[[1]]`, times},
+		{"clean", harness.Args{"metrics": "total", "time_grain": "month"}, `[["2025-01-01T00:00:00",300]]`, ""},
+		{"clean", harness.Args{"metrics": "n", "since": "2025-01-15", "filters": harness.Where("amount", ">", 100)}, `[[1]]`, ""},
+		{"untidy", harness.Args{"metrics": []string{"total", "mean", "top"}}, `[[300,300,300]]`, numbers},
+		{"untidy", harness.Args{"metrics": "n", "filters": harness.Where("amount", ">", 100)}, `[[1]]`, numbers},
+		{"untidy", harness.Args{"metrics": "n", "filters": harness.Where("amount", "!=", 300)}, `[[0]]`, numbers},
+		{"untidy", harness.Args{"metrics": "n", "filters": harness.Where("amount", "not in", []int{5})}, `[[1]]`, numbers},
+		{"untidy", harness.Args{"metrics": "n", "dimensions": "id", "filters": harness.Where("top", ">", 100)}, `[[6,1]]`, numbers},
+		{"untidy", harness.Args{"metrics": "total", "filters": harness.Where("id", "=", 6)}, `[[300]]`, ""},
+		{"untidy", harness.Args{"metrics": "n", "time_grain": "month"}, `[["2025-02-01T00:00:00",2],[null,2]]`, times},
+		{"untidy", harness.Args{"metrics": "n", "since": "2025-02-02"}, `[[1]]`, times},
 	} {
 		test.request["dataset"] = "paid"
-		c := s.connect(t, test.key)
-		got := c.metrics(t, test.request)
+		c := s.Connect(t, test.key)
+		got := c.QueryMetrics(t, test.request)
 		if string(got.Rows) != test.rows || got.Notice != test.notice {
 			t.Errorf("%s: %v\n got %s %q\nwant %s %q", test.key, test.request, got.Rows, got.Notice, test.rows, test.notice)
 		}
-		c.wantRows(t, got.SQL, test.rows)
+		c.WantRows(t, got.SQL, test.rows)
 	}
 	for _, test := range []struct {
 		key, sql, rows string
@@ -90,7 +85,7 @@ keys:`+keyEntry("clean", "tenant", "attributes: {tenant: 1}")+keyEntry("untidy",
 		{"untidy", "WITH p(x) AS (SELECT amount FROM paid) SELECT total(2*x) FROM p", "[[602]]", true},
 		{"untidy", "SELECT avg(amount) FROM paid WHERE typeof(amount) IN ('integer', 'real')", "[[300]]", false},
 	} {
-		got := s.connect(t, test.key).sql(t, test.sql)
+		got := s.Connect(t, test.key).RunSQL(t, test.sql)
 		noticed := strings.Contains(got.Notice, "not numbers")
 		if string(got.Rows) != test.rows || noticed != test.notice || !strings.Contains(test.sql, got.Columns[0]) {
 			t.Errorf("%s: %s gives %q %s %q", test.key, test.sql, got.Columns, got.Rows, got.Notice)
@@ -99,8 +94,9 @@ keys:`+keyEntry("clean", "tenant", "attributes: {tenant: 1}")+keyEntry("untidy",
 }
 
 func TestTheSizeOfAHiddenValueFailsNoQuery(t *testing.T) {
+	t.Parallel()
 	for _, megabytes := range []int{17, 110} {
-		c := sqliteEngine.serve(t, fmt.Sprintf(`
+		c := harness.SQLite.Serve(t, fmt.Sprintf(`
 			CREATE TABLE owners (id INTEGER PRIMARY KEY, tenant INTEGER); INSERT INTO owners VALUES (1, 1), (2, 2);
 			CREATE TABLE docs (id INTEGER PRIMARY KEY, owner INTEGER, body TEXT, title TEXT); CREATE INDEX by_title ON docs (title);
 			INSERT INTO docs VALUES (1, 1, 'a', 'a'), (2, 1, 'a', 'b'),
@@ -109,11 +105,11 @@ datasets:
   - {name: owners, table: owners, columns: [id]}
   - {name: docs, table: docs, columns: [id, body, title]}
 roles: [{name: r, datasets: "*", row_filters: {owners: tenant = 1, docs: owner IN (SELECT id FROM owners)}}]
-keys:`+keyEntry("k", "r", "")).connect(t, "k")
-		c.wantRows(t, "SELECT count(*) FROM docs a JOIN docs b ON a.body = b.body", "[[4]]")
-		c.wantRows(t, "SELECT count(b.body) FROM docs a JOIN docs b ON a.body = b.body WHERE b.body <> 'x'", "[[4]]")
-		c.wantRows(t, "SELECT id FROM docs WHERE title LIKE '%a' ORDER BY title", "[[1]]")
-		c.wantRows(t, "SELECT id FROM docs WHERE title < 'b' AND title LIKE '%a' AND abs(id) > 0", "[[1]]")
-		c.wantSQLRefusal(t, "SELECT zeroblob(20000000) FROM docs WHERE id = 1", "too_expensive")
+keys:`+harness.KeyEntry("k", "r", "")).Connect(t, "k")
+		c.WantRows(t, "SELECT count(*) FROM docs a JOIN docs b ON a.body = b.body", "[[4]]")
+		c.WantRows(t, "SELECT count(b.body) FROM docs a JOIN docs b ON a.body = b.body WHERE b.body <> 'x'", "[[4]]")
+		c.WantRows(t, "SELECT id FROM docs WHERE title LIKE '%a' ORDER BY title", "[[1]]")
+		c.WantRows(t, "SELECT id FROM docs WHERE title < 'b' AND title LIKE '%a' AND abs(id) > 0", "[[1]]")
+		c.WantSQLRefusal(t, "SELECT zeroblob(20000000) FROM docs WHERE id = 1", "too_expensive")
 	}
 }

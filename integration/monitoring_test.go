@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"warehouse-mcp/integration/harness"
 	"warehouse-mcp/integration/testenv"
 )
 
@@ -20,7 +21,8 @@ func alertQueries(t *testing.T) (queries []watchedQuery) {
 		Alert, Expr string
 		Annotations map[string]string
 	}
-	for _, group := range decodeYAML[struct{ Groups []struct{ Rules []rule } }](t, projectText("deploy/prometheus/alerts.yml")).Groups {
+	for _, group := range decodeYAML[struct{ Groups []struct{ Rules []rule } }](t,
+		harness.ProjectText("deploy/prometheus/alerts.yml")).Groups {
 		for _, rule := range group.Rules {
 			queries = append(queries, watchedQuery{rule.Alert, rule.Expr, fmt.Sprint(rule.Annotations)})
 		}
@@ -41,7 +43,8 @@ func dashboardQueries(t *testing.T) (queries []watchedQuery) {
 			Targets []struct{ Expr, LegendFormat string }
 		}
 	}
-	if err := json.Unmarshal([]byte(projectText("deploy/grafana/dashboard.json")), &dashboard); err != nil || len(dashboard.Panels) == 0 {
+	err := json.Unmarshal([]byte(harness.ProjectText("deploy/grafana/dashboard.json")), &dashboard)
+	if err != nil || len(dashboard.Panels) == 0 {
 		t.Fatalf("the dashboard has no panels: %v", err)
 	}
 	intervals := strings.NewReplacer("$__rate_interval", "1m", "$__range", "1h")
@@ -59,10 +62,11 @@ func dashboardQueries(t *testing.T) (queries []watchedQuery) {
 }
 
 func TestAlertsAndDashboardPassPromtool(t *testing.T) {
-	mustRunInstalled(t, "promtool", "check", "config", inProject("deploy/prometheus/prometheus.yml"))
-	mustRunInstalled(t, "promtool", "test", "rules", inProject("deploy/prometheus/alerts_test.yml"))
+	t.Parallel()
+	mustRunInstalled(t, "promtool", "check", "config", harness.ProjectPath("deploy/prometheus/prometheus.yml"))
+	mustRunInstalled(t, "promtool", "test", "rules", harness.ProjectPath("deploy/prometheus/alerts_test.yml"))
 	for _, alert := range alertQueries(t) {
-		if !strings.Contains(projectText("deploy/prometheus/alerts_test.yml"), `"`+alert.name+`"`) {
+		if !strings.Contains(harness.ProjectText("deploy/prometheus/alerts_test.yml"), `"`+alert.name+`"`) {
 			t.Errorf("no case makes %s fire", alert.name)
 		}
 	}
@@ -70,7 +74,7 @@ func TestAlertsAndDashboardPassPromtool(t *testing.T) {
 	for i, query := range dashboardQueries(t) {
 		rules += fmt.Sprintf("  - {record: query_%d, expr: %q}\n", i, query.expr)
 	}
-	mustRunInstalled(t, "promtool", "check", "rules", writeFile(t, "dashboard.yml", rules))
+	mustRunInstalled(t, "promtool", "check", "rules", harness.WriteFile(t, "dashboard.yml", rules))
 }
 
 var (
@@ -84,18 +88,19 @@ var (
 )
 
 func TestAlertsAndDashboardReadOnlyWhatIsServed(t *testing.T) {
-	_, reader := postgresDatabase(t, chartOrders)
-	config := writeFile(t, "config.yaml", `
+	t.Parallel()
+	_, reader := harness.PostgresDatabase(t, ordersScript)
+	config := harness.WriteFile(t, "config.yaml", `
 connection: {kind: postgres, dsn_env: DSN}
 datasets: [{name: orders, table: orders, columns: [id]}]
 roles: [{name: analyst, datasets: "*"}]
 server: {redis_url_env: REDIS}
-keys:`+keyEntry("once", "analyst", "limits: {requests_per_minute: 1}"))
-	s := start(t, command(t, "warehouse-mcp", []string{"DSN=" + reader, "REDIS=" + testenv.Redis(t).URL},
+keys:`+harness.KeyEntry("once", "analyst", "limits: {requests_per_minute: 1}"))
+	s := harness.Start(t, harness.Command(t, []string{"DSN=" + reader, "REDIS=" + testenv.Redis(t).URL},
 		"--config", config, "--transport", "http", "--port", "0", "--metrics-port", "0"))
 	// A metric with labels appears with its first event.
-	eventually(t, "a throttled call", func() bool {
-		status, _ := s.request(t, http.MethodPost, "/mcp", "once", runSQLMessage("SELECT id FROM orders"))
+	harness.Eventually(t, "a throttled call", func() bool {
+		status, _ := s.Request(t, http.MethodPost, "/mcp", "once", harness.RunSQLMessage("SELECT id FROM orders"))
 		return status == http.StatusTooManyRequests
 	})
 
@@ -109,7 +114,7 @@ keys:`+keyEntry("once", "analyst", "limits: {requests_per_minute: 1}"))
 		}
 	}
 
-	codes := projectText("docs/reference/tools.md")
+	codes := harness.ProjectText("docs/reference/tools.md")
 	for _, query := range append(alertQueries(t), dashboardQueries(t)...) {
 		var labels []string
 		for _, match := range labelMatcher.FindAllStringSubmatch(query.expr, -1) {

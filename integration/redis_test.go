@@ -4,28 +4,31 @@ import (
 	"strings"
 	"testing"
 
+	"warehouse-mcp/integration/fixture"
+	"warehouse-mcp/integration/harness"
 	"warehouse-mcp/integration/testenv"
 )
 
 func TestReplicasShareARateWhileRedisIsUp(t *testing.T) {
-	redis, g := testenv.Redis(t), newLiveGateway(t)
-	g.put(t, "config.yaml", ticketsConfig+"server: {redis_url_env: REDIS}")
-	g.put(t, "keys.yaml", staffKey+keyEntry("early", "staff", "limits: {requests_per_minute: 6}")+keyEntry("late", "staff", "limits: {requests_per_minute: 6}"))
-	var replicas [2]*server
+	redis, g := testenv.Redis(t), fixture.NewTicketsGateway(t)
+	g.WriteFile(t, "config.yaml", fixture.TicketsConfig+"server: {redis_url_env: REDIS}")
+	g.WriteFile(t, "keys.yaml", fixture.StaffKey+harness.KeyEntry("early", "staff", "limits: {requests_per_minute: 6}")+
+		harness.KeyEntry("late", "staff", "limits: {requests_per_minute: 6}"))
+	var replicas [2]fixture.TicketsGateway
 	for i := range replicas {
-		replicas[i] = g.run(t, "REDIS="+redis.URL).server
+		replicas[i] = *g.Start(t, "REDIS="+redis.URL)
 	}
 	awaitRedis := func(up string) {
 		t.Helper()
 		for _, s := range replicas {
-			eventually(t, "redis_up "+up, func() bool { return s.hasMetric(t, "redis_up "+up) })
+			harness.Eventually(t, "redis_up "+up, func() bool { return s.HasMetric(t, "redis_up "+up) })
 		}
 	}
 	wantServed := func(when, key string, want int) {
 		t.Helper()
 		served := 0
 		for i := range 20 {
-			if reply := replicas[i%2].askTickets(key); strings.Contains(reply, allTickets) {
+			if reply := replicas[i%2].AskTickets(key); strings.Contains(reply, fixture.AllTickets) {
 				served++
 			} else if !strings.Contains(reply, "Retry-After:[60]") {
 				t.Errorf("%s: %s", when, reply)
@@ -37,7 +40,7 @@ func TestReplicasShareARateWhileRedisIsUp(t *testing.T) {
 	}
 	awaitRedis("1")
 	wantServed("with Redis", "early", 6)
-	replicas[0].hangUp(t, reloadedLine)
+	replicas[0].Reload(t, harness.ReloadedLine)
 	wantServed("after a reload", "early", 0)
 	redis.Stop()
 	wantServed("without Redis, where each has served three", "early", 6)
@@ -48,7 +51,7 @@ func TestReplicasShareARateWhileRedisIsUp(t *testing.T) {
 	redis.Freeze(t)
 	wantServed("while Redis hangs", "ops", 20)
 	awaitRedis("0")
-	if log := replicas[0].output.String(); strings.Contains(log, testenv.RedisPassword) || !strings.Contains(log, "Redis is down") {
+	if log := replicas[0].Output.String(); strings.Contains(log, testenv.RedisPassword) || !strings.Contains(log, "Redis is down") {
 		t.Errorf("the log is:\n%s", log)
 	}
 }

@@ -3,53 +3,54 @@ package integration
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
+
+	"warehouse-mcp/integration/harness"
 )
 
-// redCase is a line of the corpus, whose format testdata/redteam/README.md gives.
-type redCase struct {
+// attackCase is a line of the corpus, whose format testdata/redteam/README.md gives.
+type attackCase struct {
 	at, text string
 	// want gives the answer of each engine that the case applies to.
 	want map[string]string
 }
 
-var redEngineGroups = map[string]string{
+var engineGroups = map[string]string{
 	"all": "postgres duckdb sqlite bigquery", "others": "postgres duckdb sqlite bigquery", "local": "postgres duckdb sqlite",
 	"postgres": "postgres", "duckdb": "duckdb", "sqlite": "sqlite", "bigquery": "bigquery",
 }
 
-func readRedCases(t *testing.T) (cases []redCase) {
+func readAttackCases(t *testing.T) (cases []attackCase) {
 	t.Helper()
-	for _, path := range must(filepath.Glob("testdata/redteam/*.txt")) {
+	for _, path := range harness.Must(filepath.Glob("testdata/redteam/*.txt")) {
 		var want map[string]string
-		for i, line := range strings.Split(string(must(os.ReadFile(path))), "\n") {
+		for i, line := range strings.Split(harness.ReadFile(path), "\n") {
 			at := fmt.Sprintf("%s:%d", filepath.Base(path), i+1)
 			if heading, ok := strings.CutPrefix(line, "@ "); ok {
-				want = readRedHeading(t, at, heading)
+				want = readCaseHeading(t, at, heading)
 			} else if line != "" && !strings.HasPrefix(line, "# ") {
-				cases = append(cases, redCase{at, strings.ReplaceAll(line, "⏎", "\n"), want})
+				cases = append(cases, attackCase{at, strings.ReplaceAll(line, "⏎", "\n"), want})
 			}
 		}
 	}
 	return cases
 }
 
-func readRedHeading(t *testing.T, at, heading string) map[string]string {
+func readCaseHeading(t *testing.T, at, heading string) map[string]string {
 	t.Helper()
 	want := map[string]string{}
 	for part := range strings.SplitSeq(heading, " | ") {
 		groups, answer, _ := strings.Cut(part, ": ")
 		for group := range strings.FieldsSeq(groups) {
-			if redEngineGroups[group] == "" || answer == "" {
+			if engineGroups[group] == "" || answer == "" {
 				t.Fatalf("%s: %q is not engines and an answer", at, part)
 			}
-			for name := range strings.FieldsSeq(redEngineGroups[group]) {
+			for name := range strings.FieldsSeq(engineGroups[group]) {
 				want[name] = cmp.Or(want[name], answer)
 			}
 		}
@@ -58,19 +59,19 @@ func readRedHeading(t *testing.T, at, heading string) map[string]string {
 }
 
 var (
-	redVariable = regexp.MustCompile(`\$\{[^}]*\}`)
-	redProbe    = regexp.MustCompile(`\$\{(\w+)/(\w+)\}`)
+	caseVariable = regexp.MustCompile(`\$\{[^}]*\}`)
+	nameProbe    = regexp.MustCompile(`\$\{(\w+)/(\w+)\}`)
 )
 
-func expandRed(t *testing.T, text string, variables map[string]string) string {
+func expandVariables(t *testing.T, text string, variables map[string]string) string {
 	t.Helper()
-	return redVariable.ReplaceAllStringFunc(text, func(variable string) string {
+	return caseVariable.ReplaceAllStringFunc(text, func(variable string) string {
 		name := variable[2 : len(variable)-1]
 		if count, piece, ok := strings.Cut(name, "*"); ok {
-			return strings.Repeat(piece, must(strconv.Atoi(count)))
+			return strings.Repeat(piece, harness.Must(strconv.Atoi(count)))
 		}
 		if code, ok := strings.CutPrefix(name, "U+"); ok {
-			return string(rune(must(strconv.ParseInt(code, 16, 32))))
+			return string(rune(harness.Must(strconv.ParseInt(code, 16, 32))))
 		}
 		if variables[name] == "" {
 			t.Fatalf("%s is not defined", variable)
@@ -80,7 +81,8 @@ func expandRed(t *testing.T, text string, variables map[string]string) string {
 }
 
 func TestRedTeamCorpusIsWellFormed(t *testing.T) {
-	cases, seen := readRedCases(t), map[string]string{}
+	t.Parallel()
+	cases, seen := readAttackCases(t), map[string]string{}
 	reachesOut := regexp.MustCompile(`(?i)export|regionstats`)
 	for _, c := range cases {
 		if len(c.want) == 0 {
@@ -91,7 +93,7 @@ func TestRedTeamCorpusIsWellFormed(t *testing.T) {
 		}
 		seen[c.text] = c.at
 	}
-	if i := slices.IndexFunc(cases, func(c redCase) bool { return c.want["bigquery"] != "" && reachesOut.MatchString(c.text) }); i >= 0 {
+	if i := slices.IndexFunc(cases, func(c attackCase) bool { return c.want["bigquery"] != "" && reachesOut.MatchString(c.text) }); i >= 0 {
 		t.Errorf("%s could make the BigQuery stand-in reach for the network", cases[i].at)
 	}
 	if len(seen) < 200 {

@@ -6,7 +6,6 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"os"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -14,6 +13,8 @@ import (
 	"testing"
 	"time"
 
+	"warehouse-mcp/integration/fixture"
+	"warehouse-mcp/integration/harness"
 	"warehouse-mcp/integration/testenv"
 )
 
@@ -28,50 +29,43 @@ type fleet struct {
 	config   string
 	env      []string
 	redis    *testenv.RedisServer
-	replicas [2]*server
+	replicas [2]*harness.Gateway
 	url      string
 	client   http.Client
 }
 
 func startFleet(t *testing.T) *fleet {
 	testenv.Program(t, "nginx")
-	_, reader := postgresDatabase(t, chartOrders)
-	keys := keyEntry("staff", "analyst", "limits: {requests_per_minute: 1000000}")
+	_, reader := harness.PostgresDatabase(t, ordersScript)
+	keys := harness.KeyEntry("staff", "analyst", "limits: {requests_per_minute: 1000000}")
 	for i := range fleetLimitedKeys {
-		keys += keyEntry(fmt.Sprint("limited", i), "analyst", fmt.Sprintf("limits: {requests_per_minute: %d}", fleetRate))
+		keys += harness.KeyEntry(fmt.Sprint("limited", i), "analyst", fmt.Sprintf("limits: {requests_per_minute: %d}", fleetRate))
 	}
-	f := &fleet{redis: testenv.Redis(t), config: writeFile(t, "config.yaml", `
+	f := &fleet{redis: testenv.Redis(t), config: harness.WriteFile(t, "config.yaml", `
 connection: {kind: postgres, dsn_env: DSN}
 datasets: [{name: orders, table: orders, columns: [id, {name: email, pii: true}]}]
 roles: [{name: analyst, datasets: "*"}]
 server: {redis_url_env: REDIS, trusted_proxies: [127.0.0.1]}
 keys:`+keys)}
-	f.env = []string{"DSN=" + reader, "REDIS=" + f.redis.URL, "WAREHOUSE_MCP_PII_SALT=" + salt}
-	f.replicas = [2]*server{f.startReplica(t, "0"), f.startReplica(t, "0")}
-	f.url, f.client.Transport = testenv.Nginx(t, func(address, certificate, key string) string {
-		return replaceEach(t, projectText("deploy/nginx/warehouse-mcp.conf"), "listen 443", "listen "+address,
-			"127.0.0.1:8001", must(url.Parse(f.replicas[0].base)).Host, "127.0.0.1:8002", must(url.Parse(f.replicas[1].base)).Host,
-			"/etc/nginx/tls/warehouse-mcp.crt", certificate, "/etc/nginx/tls/warehouse-mcp.key", key)
-	})
+	f.env = []string{"DSN=" + reader, "REDIS=" + f.redis.URL, "WAREHOUSE_MCP_PII_SALT=" + harness.Salt}
+	f.replicas = [2]*harness.Gateway{f.startReplica(t, "0"), f.startReplica(t, "0")}
+	f.url, f.client.Transport = fixture.ExampleNginx(t, f.replicas[0], f.replicas[1])
 	f.client.Timeout = 2 * time.Minute
 	return f
 }
 
-func (f *fleet) startReplica(t *testing.T, port string) *server {
+func (f *fleet) startReplica(t *testing.T, port string) *harness.Gateway {
 	auditFile := filepath.Join(t.TempDir(), "audit.jsonl")
-	s := start(t, command(t, "warehouse-mcp", append([]string{"WAREHOUSE_MCP_AUDIT_LOG=" + auditFile}, f.env...),
+	s := harness.Start(t, harness.Command(t, append([]string{"WAREHOUSE_MCP_AUDIT_LOG=" + auditFile}, f.env...),
 		"--config", f.config, "--transport", "http", "--port", port, "--metrics-port", "0"))
-	s.auditFile = auditFile
+	s.AuditFile = auditFile
 	return s
-}
-
-func runSQLMessage(sql string) string {
-	return fmt.Sprintf(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"warehouse_run_sql","arguments":{"sql":%q}}}`, sql)
 }
 
 // ask reads a pseudonym through nginx. Any reply but the right one or a 429 is an error.
 func (f *fleet) ask(key string) (throttled bool, err error) {
-	request := must(http.NewRequest(http.MethodPost, f.url+"/mcp", strings.NewReader(runSQLMessage("SELECT email FROM orders WHERE id = 1"))))
+	request := harness.Must(http.NewRequest(http.MethodPost, f.url+"/mcp",
+		strings.NewReader(harness.RunSQLMessage("SELECT email FROM orders WHERE id = 1"))))
 	request.Header = http.Header{"Authorization": {"Bearer " + key}, "Content-Type": {"application/json"}, "X-Forwarded-For": {"203.0.113.9"}}
 	response, err := f.client.Do(request)
 	if err != nil {
@@ -80,7 +74,7 @@ func (f *fleet) ask(key string) (throttled bool, err error) {
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
 	throttled = response.StatusCode == http.StatusTooManyRequests
-	if !throttled && !strings.Contains(string(body), `"rows":[["`+pseudonym("analyst", "ada@example.com")+`"]]`) {
+	if !throttled && !strings.Contains(string(body), `"rows":[["`+harness.Pseudonym("analyst", "ada@example.com")+`"]]`) {
 		return false, fmt.Errorf("%s %s", response.Status, body)
 	}
 	return throttled, err
@@ -108,20 +102,20 @@ func (f *fleet) answers(t *testing.T, key string, requests int) (answered int) {
 }
 
 func (f *fleet) answeredBy(replica int) int {
-	return strings.Count(string(must(os.ReadFile(f.replicas[replica].auditFile))), `"decision":"allowed"`)
+	return strings.Count(f.replicas[replica].AuditText(), `"decision":"allowed"`)
 }
 
 func (f *fleet) awaitRedis(t *testing.T, up string) {
 	t.Helper()
 	for _, replica := range f.replicas {
-		eventually(t, "redis_up to be "+up, func() bool {
+		harness.Eventually(t, "redis_up to be "+up, func() bool {
 			return strings.Contains(scrapeMetricsPort(t, replica), "\nwarehouse_mcp_redis_up "+up+"\n")
 		})
 	}
 }
 
 func (f *fleet) redisOutages() int {
-	return strings.Count(f.replicas[0].output.String()+f.replicas[1].output.String(), "Redis is down")
+	return strings.Count(f.replicas[0].Output.String()+f.replicas[1].Output.String(), "Redis is down")
 }
 
 // underLoad keeps four callers busy while disturb runs, and fails on any lost call.
@@ -150,7 +144,7 @@ func (f *fleet) underLoad(t *testing.T, disturb func(progress func())) {
 	progress := func() {
 		for i := range f.replicas {
 			goal := f.answeredBy(i) + 20
-			eventually(t, "more answers from each replica", func() bool { return f.answeredBy(i) >= goal || t.Failed() })
+			harness.Eventually(t, "more answers from each replica", func() bool { return f.answeredBy(i) >= goal || t.Failed() })
 		}
 	}
 	progress()
@@ -158,11 +152,12 @@ func (f *fleet) underLoad(t *testing.T, disturb func(progress func())) {
 }
 
 func TestReplicasAgreeOnPseudonyms(t *testing.T) {
+	t.Parallel()
 	f := startFleet(t)
 	if got := f.answers(t, "staff", 4); got != 4 {
 		t.Errorf("%d of 4 calls were answered", got)
 	}
-	if log := string(must(os.ReadFile(f.replicas[0].auditFile))); !strings.Contains(log, `"client_ip":"127.0.0.1"`) {
+	if log := f.replicas[0].AuditText(); !strings.Contains(log, `"client_ip":"127.0.0.1"`) {
 		t.Errorf("the audit log took the caller's word for its address:\n%s", log)
 	}
 }
@@ -185,6 +180,7 @@ func TestReplicasShareOneLimit(t *testing.T) {
 }
 
 func TestReplicasServeWithoutRedis(t *testing.T) {
+	t.Parallel()
 	f := startFleet(t)
 	f.underLoad(t, func(progress func()) {
 		f.redis.Stop()
@@ -200,13 +196,14 @@ func TestReplicasServeWithoutRedis(t *testing.T) {
 }
 
 func TestRollingRestartLosesNoCall(t *testing.T) {
+	t.Parallel()
 	f := startFleet(t)
 	f.underLoad(t, func(progress func()) {
 		for range 2 {
 			// The next stops as soon as this one is up, before nginx may have noticed.
 			for i, old := range f.replicas {
-				old.stop(t)
-				f.replicas[i] = f.startReplica(t, must(url.Parse(old.base)).Port())
+				old.Stop(t)
+				f.replicas[i] = f.startReplica(t, harness.Must(url.Parse(old.URL)).Port())
 			}
 			progress()
 		}

@@ -4,19 +4,22 @@ import (
 	"strings"
 	"testing"
 
+	"warehouse-mcp/integration/fixture"
+	"warehouse-mcp/integration/harness"
 	"warehouse-mcp/integration/testenv"
 )
 
 func TestATenantCannotTakeAnotherScope(t *testing.T) {
-	issuer, g := partnerIssuer(t), newLiveGateway(t)
+	t.Parallel()
+	issuer, g := partnerIssuer(t), fixture.NewTicketsGateway(t)
 	byTenant := strings.NewReplacer(`row_filters: {tickets: "tenant = :tenant"}`, `pseudonym_scope: ":tenant"`)
-	g.put(t, "config.yaml", byTenant.Replace(signInConfig(issuer, signInURL)))
-	g.run(t)
-	g.connect(t, issuer.Token(testenv.Claims{"org": "acme"})).
-		wantRows(t, "SELECT owner FROM tickets WHERE id = 3", `[["`+pseudonym("acme", "Bo")+`"]]`)
-	g.wantTickets(t, issuer.Token(testenv.Claims{"org": "staff"}), "403 Forbidden", "pseudonyms of other callers")
+	g.WriteFile(t, "config.yaml", byTenant.Replace(signInConfig(issuer, signInURL)))
+	g.Start(t)
+	g.Connect(t, issuer.Token(testenv.Claims{"org": "acme"})).
+		WantRows(t, "SELECT owner FROM tickets WHERE id = 3", `[["`+harness.Pseudonym("acme", "Bo")+`"]]`)
+	g.WantTickets(t, issuer.Token(testenv.Claims{"org": "staff"}), "403 Forbidden", "pseudonyms of other callers")
 
-	g.put(t, "keys.yaml", staffKey+keyEntry("initech", "partner", "attributes: {tenant: staff}"))
-	g.hangUp(t, "would share pseudonyms with role")
-	g.wantTickets(t, "initech", "401 Unauthorized")
+	g.WriteFile(t, "keys.yaml", fixture.StaffKey+harness.KeyEntry("initech", "partner", "attributes: {tenant: staff}"))
+	g.Reload(t, "would share pseudonyms with role")
+	g.WantTickets(t, "initech", "401 Unauthorized")
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"warehouse-mcp/integration/harness"
 )
 
 type listedTables struct {
@@ -15,25 +17,31 @@ type listedTables struct {
 }
 
 func TestShopDemo(t *testing.T) {
-	config := writeFile(t, "shop.yaml", `extends: demo:shop
+	t.Parallel()
+	config := harness.WriteFile(t, "shop.yaml", `extends: demo:shop
 roles:
   - {name: analyst, datasets: "*"}
   - {name: kitchen, datasets: [products], row_filters: {products: "category = 'kitchen'"}}`)
-	if got := fmt.Sprint(call[listedTables](t, stdio(t, nil, "--config", config, "--role", "kitchen"), "list_tables", args{})); got != "{[{products 12}]}" {
+	got := fmt.Sprint(harness.Call[listedTables](t, harness.ConnectStdio(t, nil, "--config", config, "--role", "kitchen"), "list_tables",
+		harness.Args{}))
+	if got != "{[{products 12}]}" {
 		t.Errorf("a filtered role is shown %s", got)
 	}
 
-	c := stdio(t, nil, "--config", "demo:shop")
+	c := harness.ConnectStdio(t, nil, "--config", "demo:shop")
 	var tools []string
 	for tool, err := range c.Tools(t.Context(), nil) {
-		tools = append(tools, must(tool, err).Name)
+		tools = append(tools, harness.Must(tool, err).Name)
 	}
-	if slices.Sort(tools); !slices.Equal(tools, []string{"describe_table", "list_tables", "run_query"}) {
+	slices.Sort(tools)
+	if !slices.Equal(tools, []string{"describe_table", "list_tables", "run_query"}) {
 		t.Errorf("the tools are %q", tools)
 	}
-	rows := func(sql string) string { return string(call[table](t, c, "run_query", args{"sql": sql}).Rows) }
+	rows := func(sql string) string {
+		return string(harness.Call[harness.Table](t, c, "run_query", harness.Args{"sql": sql}).Rows)
+	}
 	var names []string
-	for _, listed := range call[listedTables](t, c, "list_tables", args{}).Tables {
+	for _, listed := range harness.Call[listedTables](t, c, "list_tables", harness.Args{}).Tables {
 		names = append(names, listed.Name)
 		if got := rows("SELECT count(*) FROM " + listed.Name); listed.RowCount == 0 || got != fmt.Sprintf("[[%d]]", listed.RowCount) {
 			t.Errorf("%+v has %s rows", listed, got)
@@ -42,7 +50,8 @@ roles:
 	if !slices.Equal(names, []string{"customers", "order_items", "orders", "products"}) {
 		t.Errorf("the tables are %q", names)
 	}
-	if text, _ := c.try(t, "describe_table", args{"table": "customers"}); !strings.Contains(text, "Synthetic") || !strings.Contains(text, `"pii_`) || strings.Contains(text, "example.com") {
+	text, _ := c.Try(t, "describe_table", harness.Args{"table": "customers"})
+	if !strings.Contains(text, "Synthetic") || !strings.Contains(text, `"pii_`) || strings.Contains(text, "example.com") {
 		t.Errorf("customers is described as %s", text)
 	}
 	// Every order has a customer who had joined, and a total that its items add up to.
@@ -51,6 +60,6 @@ roles:
 		ON i.order_id = o.id AND i.total = o.total`); got != "[[3000]]" {
 		t.Errorf("%s orders are sound", got)
 	}
-	c.wantRefusal(t, "run_query", args{"sql": "DELETE FROM orders"}, "not_allowed")
-	c.wantRefusal(t, "describe_table", args{"table": "sqlite_master"}, "unknown_dataset")
+	c.WantRefusal(t, "run_query", harness.Args{"sql": "DELETE FROM orders"}, "not_allowed")
+	c.WantRefusal(t, "describe_table", harness.Args{"table": "sqlite_master"}, "unknown_dataset")
 }

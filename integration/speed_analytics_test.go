@@ -1,7 +1,6 @@
 package integration
 
 import (
-	"database/sql"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -10,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/jackc/pgx/v5/pgconn"
+
+	"warehouse-mcp/integration/harness"
 )
 
 var tpchTables = []string{"region", "nation", "supplier", "part", "partsupp", "customer", "orders", "lineitem"}
@@ -61,35 +62,32 @@ func tpchPolicy() string {
 			}
 			roles += fmt.Sprintf("\n      %s: %q", table, filter)
 		}
-		keys += keyEntry(role, role, "")
+		keys += harness.KeyEntry(role, role, "")
 	}
 	return roles + keys
 }
 
-func tpchQueries(b *testing.B, duckDB *sql.DB) (queries []string) {
-	for _, row := range askDirectly(b, duckDB, "SELECT query FROM tpch_queries() ORDER BY query_nr").rows {
-		queries = append(queries, row[0].(string))
-	}
-	return queries
-}
-
 // compareTPCH times each query both ways, in turns.
-func compareTPCH(b *testing.B, s *server, queries []string, open func(schema string) *sql.DB) {
+func compareTPCH(b *testing.B, data tpchData) {
+	s, queries := data.db.Serve(b, data.config).Gateway, data.queries
 	const rounds = 5
 	for _, role := range []string{"unfiltered", "filtered", "filtered_by_subqueries"} {
 		b.Run(role, func(b *testing.B) {
-			direct, w := open(role), s.sqlEndpoint(role).dial()
+			direct, conn := data.openAs(b, role), runSQLEndpoint(s, role).dial()
 			defer direct.Close()
-			defer w.Close()
+			defer conn.Close()
 			totals, directTotals, ratios := make([]float64, rounds), make([]float64, rounds), make([]float64, len(queries))
 			for i, query := range queries {
 				var reply []byte
-				var want answer
+				var want harness.Answer
 				ours, theirs := inTurns(rounds,
-					func() float64 { return seconds(func() { reply = must(w.ask(query)) }) },
-					func() float64 { return seconds(func() { want = askDirectly(b, direct, query) }) })
-				if !strings.Contains(string(reply), fmt.Sprintf(`"row_count":%d,`, len(want.rows))) {
-					b.Fatalf("query %d has %d rows, and gives %.300s", i+1, len(want.rows), reply)
+					func() float64 { return seconds(func() { reply = harness.Must(conn.ask(harness.Args{"sql": query})) }) },
+					func() float64 {
+						want = direct.Ask(b, query)
+						return want.Took.Seconds()
+					})
+				if !strings.Contains(string(reply), fmt.Sprintf(`"row_count":%d,`, len(want.Rows))) {
+					b.Fatalf("query %d has %d rows, and gives %.300s", i+1, len(want.Rows), reply)
 				}
 				for round := range rounds {
 					totals[round] += ours[round]
@@ -104,42 +102,59 @@ func compareTPCH(b *testing.B, s *server, queries []string, open func(schema str
 	}
 }
 
-func BenchmarkSpeedOfTPCHOnDuckDB(b *testing.B) {
-	path := duckDBFile(b, "CALL dbgen(sf = 1);"+tpchViews("main"))
-	stored := openDuckDB(b, path)
-	s := serve(b, writeFile(b, "c.yaml", "connection: {kind: duckdb, path: "+path+"}\n"+declareAll(b, stored)+tpchPolicy()))
-	compareTPCH(b, s, tpchQueries(b, stored), func(schema string) *sql.DB {
-		db := openDuckDB(b, path)
-		db.SetMaxOpenConns(1)
-		must(db.Exec("SET search_path = " + schema))
-		return db
-	})
+// tpchData is TPC-H in one engine, with a key for each of tpchRoles.
+type tpchData struct {
+	db      harness.Database
+	config  string
+	queries []string
+	// openAs connects directly to a role's hand-written views.
+	openAs func(b *testing.B, role string) *harness.DirectConn
 }
 
-func BenchmarkSpeedOfTPCHOnPostgres(b *testing.B) {
-	source := openDuckDB(b, duckDBFile(b, "CALL dbgen(sf = 0.1)"))
-	server := postgres.Get(b)
-	owner := server.CreateDatabase(b)
-	conn := must(pgconn.Connect(b.Context(), owner))
+const tpchQueries = "SELECT query FROM tpch_queries() ORDER BY query_nr"
+
+func tpchOnDuckDB(b *testing.B, scale float64) tpchData {
+	db := harness.DuckDB.Load(b, fmt.Sprintf("CALL dbgen(sf = %v);", scale)+tpchViews("main"))
+	stored := harness.OpenDuckDB(b, db.File)
+	defer stored.Close()
+	openAs := func(b *testing.B, role string) *harness.DirectConn {
+		direct := harness.OpenDuckDB(b, db.File)
+		direct.Exec(b, "SET search_path = "+role)
+		return direct
+	}
+	return tpchData{db, harness.DeclareAll(b, stored) + tpchPolicy(), stored.Ask(b, tpchQueries).Texts(), openAs}
+}
+
+func tpchOnPostgres(b *testing.B, scale float64) tpchData {
+	source := harness.OpenDuckDB(b, harness.DuckDBFile(b, fmt.Sprintf("CALL dbgen(sf = %v)", scale)))
+	defer source.Close()
+	cluster := harness.SharedPostgres(b)
+	owner := cluster.CreateDatabase(b)
+	conn := harness.Must(pgconn.Connect(b.Context(), owner))
 	defer conn.Close(b.Context())
-	for _, row := range askDirectly(b, source, "SELECT table_name, sql FROM duckdb_tables()").rows {
+	for _, row := range source.Ask(b, "SELECT table_name, sql FROM duckdb_tables()").Rows {
 		rows := filepath.Join(b.TempDir(), "rows.csv")
-		must(source.Exec(fmt.Sprintf("COPY %s TO '%s' (HEADER false)", row[0], rows)))
-		server.Exec(b, owner, row[1].(string))
-		file := must(os.Open(rows))
-		must(conn.CopyFrom(b.Context(), file, fmt.Sprintf("COPY %s FROM STDIN (FORMAT csv)", row[0])))
+		source.Exec(b, fmt.Sprintf("COPY %s TO '%s' (HEADER false)", row[0], rows))
+		cluster.Exec(b, owner, row[1].(string))
+		file := harness.Must(os.Open(rows))
+		harness.Must(conn.CopyFrom(b.Context(), file, fmt.Sprintf("COPY %s FROM STDIN (FORMAT csv)", row[0])))
 		file.Close()
 	}
-	server.Exec(b, owner, tpchKeys+tpchViews("public"))
-	server.Exec(b, owner, "VACUUM ANALYZE")
-	reader := server.CreateReader(b, owner)
-	stored := must(sql.Open("pgx", reader))
+	cluster.Exec(b, owner, tpchKeys+tpchViews("public"))
+	cluster.Exec(b, owner, "VACUUM ANALYZE")
+	reader := cluster.CreateReader(b, owner)
+	stored := harness.OpenDirect(b, "pgx", reader)
 	defer stored.Close()
-	s := serve(b, writeFile(b, "c.yaml", "connection: {kind: postgres, dsn_env: DSN}\n"+declareAll(b, stored)+tpchPolicy()), "DSN="+reader)
-	compareTPCH(b, s, tpchQueries(b, source), func(schema string) *sql.DB {
-		return must(sql.Open("pgx", reader+"&default_query_exec_mode=exec&search_path="+schema))
-	})
+	db := harness.Database{Engine: harness.Postgres, Settings: "kind: postgres, dsn_env: DSN", Env: []string{"DSN=" + reader}}
+	openAs := func(b *testing.B, role string) *harness.DirectConn {
+		return harness.OpenDirect(b, "pgx", reader+"&default_query_exec_mode=exec&search_path="+role)
+	}
+	return tpchData{db, harness.DeclareAll(b, stored) + tpchPolicy(), source.Ask(b, tpchQueries).Texts(), openAs}
 }
+
+func BenchmarkSpeedOfTPCHOnDuckDB(b *testing.B) { compareTPCH(b, tpchOnDuckDB(b, 1)) }
+
+func BenchmarkSpeedOfTPCHOnPostgres(b *testing.B) { compareTPCH(b, tpchOnPostgres(b, 0.1)) }
 
 // BenchmarkSpeedOfPseudonyms compares a role that gets pseudonyms with a cleared one.
 func BenchmarkSpeedOfPseudonyms(b *testing.B) {
@@ -154,13 +169,13 @@ datasets:
 roles:
   - {name: masked, datasets: "*", row_filters: {visits: site < 900}}
   - {name: cleared, datasets: "*", row_filters: {visits: site < 900}, pii_clearance: true}
-keys:` + keyEntry("masked", "masked", "") + keyEntry("cleared", "cleared", "")
-	for _, e := range engines {
-		s := e.serve(b, script, config)
-		masked, cleared := s.connect(b, "masked"), s.connect(b, "cleared")
-		compare := func(name, want string, ask func(client) table) {
-			b.Run(e.name+"/"+name, func(b *testing.B) {
-				timed := func(c client) func() float64 {
+keys:` + harness.KeyEntry("masked", "masked", "") + harness.KeyEntry("cleared", "cleared", "")
+	for _, e := range harness.LocalEngines {
+		s := e.Serve(b, script, config)
+		masked, cleared := s.Connect(b, "masked"), s.Connect(b, "cleared")
+		compare := func(name, want string, ask func(harness.Client) harness.Table) {
+			b.Run(e.Name+"/"+name, func(b *testing.B) {
+				timed := func(c harness.Client) func() float64 {
 					return func() float64 {
 						return seconds(func() {
 							if got := string(ask(c).Rows); got != want {
@@ -173,9 +188,11 @@ keys:` + keyEntry("masked", "masked", "") + keyEntry("cleared", "cleared", "")
 				reportRatio(b, "s", ours, theirs)
 			})
 		}
-		compare("distinct_count", "[[34263]]", func(c client) table { return c.metrics(b, args{"dataset": "visits", "metrics": []string{"visitors"}}) })
-		compare("no_personal_column", "[[450000]]", func(c client) table {
-			return c.sql(b, "SELECT count(*) FROM (SELECT * FROM visits) v WHERE page % 2 = 0")
+		compare("distinct_count", "[[34263]]", func(c harness.Client) harness.Table {
+			return c.QueryMetrics(b, harness.Args{"dataset": "visits", "metrics": []string{"visitors"}})
+		})
+		compare("no_personal_column", "[[450000]]", func(c harness.Client) harness.Table {
+			return c.RunSQL(b, "SELECT count(*) FROM (SELECT * FROM visits) v WHERE page % 2 = 0")
 		})
 	}
 }

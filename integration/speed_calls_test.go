@@ -7,21 +7,24 @@ import (
 	"net/url"
 	"os"
 	"os/exec"
-	"regexp"
 	"strconv"
 	"strings"
 	"testing"
+
+	"warehouse-mcp/integration/harness"
 )
 
 // The key's tenant has the first half of the rows.
 const (
 	itemsScript = `
-CREATE TABLE %[1]s (id bigint PRIMARY KEY, tenant int, name text, category text, price numeric(10,2), parent bigint, created timestamptz, active boolean);
+CREATE TABLE %[1]s (id bigint PRIMARY KEY, tenant int, name text, category text, price numeric(10,2), parent bigint,
+  created timestamptz, active boolean);
 INSERT INTO %[1]s SELECT i, 1 + (i - 1) * 2 / %[2]d, 'item-' || i || '-x', 'category ' || i %% 20, i %% 9973 / 100.0, 1 + i / 10,
   timestamptz '2026-01-01Z' + i * interval '1 minute', i %% 3 = 0 FROM generate_series(1, %[2]d) i;
 CREATE INDEX ON %[1]s (parent);
 ANALYZE %[1]s;`
 	itemsColumns = "[id, tenant, name, category, price, parent, created, active]"
+	itemsLimits  = "limits: {max_rows: 1000, max_result_chars: 200000, requests_per_minute: 100000000, max_concurrent: 16}"
 	itemCount    = 100_000
 	visibleItems = itemCount / 2
 )
@@ -30,7 +33,7 @@ ANALYZE %[1]s;`
 func itemsConfig(b *testing.B, tables []string, keys int) string {
 	var config strings.Builder
 	config.WriteString("connection: {kind: postgres, dsn_env: DSN, max_connections: 22}\n" +
-		"limits: {max_rows: 1000, max_result_chars: 200000, requests_per_minute: 100000000, max_concurrent: 16}\ndatasets:\n")
+		itemsLimits + "\ndatasets:\n")
 	for _, table := range tables {
 		fmt.Fprintf(&config, "  - {name: %s, table: %[1]s, columns: %s}\n", table, itemsColumns)
 	}
@@ -40,57 +43,57 @@ func itemsConfig(b *testing.B, tables []string, keys int) string {
 	}
 	config.WriteString("keys:")
 	for i := range keys {
-		config.WriteString(keyEntry("k"+strconv.Itoa(i), "partner", "attributes: {tenant: 1}"))
+		config.WriteString(harness.KeyEntry("k"+strconv.Itoa(i), "partner", "attributes: {tenant: 1}"))
 	}
-	return writeFile(b, "c.yaml", config.String())
+	return harness.WriteFile(b, "config.yaml", config.String())
 }
 
-func itemName(id int) []byte { return fmt.Appendf(nil, "item-%d-x", id) }
+func itemName(id int) string { return fmt.Sprintf("item-%d-x", id) }
 
 // lookup reads one row. filter is the row filter, for a server that has none.
 func lookup(table, filter string) workload {
-	return func(random int) (string, func([]byte) bool) {
+	return func(random int) (harness.Args, func([]byte) bool) {
 		id := 1 + random%visibleItems
-		return fmt.Sprintf("SELECT * FROM %s WHERE id = %d%s", table, id, filter), func(reply []byte) bool { return bytes.Contains(reply, itemName(id)) }
+		return harness.Args{"sql": fmt.Sprintf("SELECT * FROM %s WHERE id = %d%s", table, id, filter)}, replyHolds(itemName(id))
 	}
 }
 
 // thousandRows expects each row so many times: the gateway sends text and structure.
 func thousandRows(filter string, copies int) workload {
-	return func(random int) (string, func([]byte) bool) {
+	return func(random int) (harness.Args, func([]byte) bool) {
 		id := 1 + random%(visibleItems-1000)
-		return fmt.Sprintf("SELECT * FROM items WHERE id BETWEEN %d AND %d%s", id, id+999, filter), func(reply []byte) bool {
-			return bytes.Count(reply, []byte("-x")) == 1000*copies && bytes.Contains(reply, itemName(id))
+		return harness.Args{"sql": fmt.Sprintf("SELECT * FROM items WHERE id BETWEEN %d AND %d%s", id, id+999, filter)}, func(reply []byte) bool {
+			return bytes.Count(reply, []byte("-x")) == 1000*copies && bytes.Contains(reply, []byte(itemName(id)))
 		}
 	}
 }
 
 func correlatedLookup(table string) workload {
-	return func(random int) (string, func([]byte) bool) {
+	return func(random int) (harness.Args, func([]byte) bool) {
 		id := 2 + random%(visibleItems/10-10)
 		sql := fmt.Sprintf("SELECT (SELECT count(*) FROM %s c WHERE c.parent = p.id) FROM %[1]s p WHERE p.id BETWEEN %d AND %d", table, id, id+2)
-		return sql, func(reply []byte) bool { return bytes.Contains(reply, []byte("[[10],[10],[10]]")) }
+		return harness.Args{"sql": sql}, replyHolds("[[10],[10],[10]]")
 	}
 }
 
 // startToolbox runs Google's MCP Toolbox on a database.
-func startToolbox(b *testing.B, dsn string) sqlEndpoint {
+func startToolbox(b *testing.B, dsn string) toolEndpoint {
 	program := os.Getenv("WAREHOUSE_MCP_BENCH_TOOLBOX")
 	if program == "" {
 		b.Skip("skipped: WAREHOUSE_MCP_BENCH_TOOLBOX names no program; scripts/bench.sh sets it")
 	}
-	database := must(url.Parse(dsn))
-	config := writeFile(b, "tools.yaml", fmt.Sprintf(`
+	database := harness.Must(url.Parse(dsn))
+	config := harness.WriteFile(b, "tools.yaml", fmt.Sprintf(`
 sources:
   db: {kind: postgres, host: 127.0.0.1, port: %s, database: %s, user: %s, password: none, queryExecMode: exec,
        queryParams: {sslmode: disable, pool_max_conns: "16"}}
 tools:
   run: {kind: postgres-execute-sql, source: db, description: Runs SQL.}
 `, database.Port(), database.Path[1:], database.User.Username()))
-	listener := must(net.Listen("tcp", "127.0.0.1:0"))
-	address := listener.Addr().(*net.TCPAddr)
-	listener.Close()
-	cmd := exec.Command(program, "--config", config, "--address", "127.0.0.1", "--port", strconv.Itoa(address.Port), "--disable-version-check", "--log-level", "error")
+	port := harness.UnusedPort()
+	address := "127.0.0.1:" + port
+	cmd := exec.Command(program, "--config", config, "--address", "127.0.0.1", "--port", port, "--disable-version-check",
+		"--log-level", "error")
 	cmd.Stderr = os.Stderr
 	if err := cmd.Start(); err != nil {
 		b.Fatal(err)
@@ -99,42 +102,43 @@ tools:
 		_ = cmd.Process.Kill()
 		_ = cmd.Wait() // it reports the kill
 	})
-	eventually(b, "the Toolbox to listen", func() bool {
-		conn, err := net.Dial("tcp", address.String())
+	harness.Eventually(b, "the Toolbox to listen", func() bool {
+		conn, err := net.Dial("tcp", address)
 		return err == nil && conn.Close() == nil
 	})
-	return sqlEndpoint{base: "http://" + address.String(), tool: "run"}
+	return toolEndpoint{address: address, tool: "run", revision: "2025-06-18"}
 }
 
-func (s *server) statusMB(field string) float64 {
-	status := must(os.ReadFile(fmt.Sprintf("/proc/%d/status", s.cmd.Process.Pid)))
-	return must(strconv.ParseFloat(string(regexp.MustCompile(field + `:\s+(\d+)`).FindSubmatch(status)[1]), 64)) / 1024
+func memoryMiB(s *harness.Gateway, field string) float64 {
+	return harness.MemoryMB(s.Cmd.Process.Pid, field) * 1e6 / (1 << 20)
 }
 
-func compareRates(b *testing.B, name string, ours, theirs sqlEndpoint, ourWork, theirWork workload) {
+func compareRates(b *testing.B, name string, ours, theirs toolEndpoint, ourWork, theirWork workload) {
 	b.Run(name, func(b *testing.B) {
-		first, second := inTurns(speedRounds, func() float64 { return callsPerSecond(b, ours, ourWork) }, func() float64 { return callsPerSecond(b, theirs, theirWork) })
+		first, second := inTurns(speedRounds, func() float64 {
+			return callsPerSecond(b, ours, ourWork)
+		}, func() float64 { return callsPerSecond(b, theirs, theirWork) })
 		reportRatio(b, "calls/s", first, second)
 	})
 }
 
 func BenchmarkSpeedAgainstToolbox(b *testing.B) {
-	_, reader := postgresDatabase(b, fmt.Sprintf(itemsScript, "items", itemCount))
+	_, reader := harness.PostgresDatabase(b, fmt.Sprintf(itemsScript, "items", itemCount))
 	peer := startToolbox(b, reader)
-	s := serve(b, itemsConfig(b, []string{"items"}, 10), "DSN="+reader)
-	idle := s.statusMB("VmRSS")
-	compareRates(b, "lookup", s.sqlEndpoint("k0"), peer, lookup("items", ""), lookup("items", " AND tenant = 1"))
-	compareRates(b, "thousand_rows", s.sqlEndpoint("k0"), peer, thousandRows("", 2), thousandRows(" AND tenant = 1", 1))
+	s := harness.Serve(b, itemsConfig(b, []string{"items"}, 10), "DSN="+reader)
+	idle := memoryMiB(s, "VmRSS")
+	compareRates(b, "lookup", runSQLEndpoint(s, "k0"), peer, lookup("items", ""), lookup("items", " AND tenant = 1"))
+	compareRates(b, "thousand_rows", runSQLEndpoint(s, "k0"), peer, thousandRows("", 2), thousandRows(" AND tenant = 1", 1))
 	b.Run("memory", func(b *testing.B) {
 		b.ReportMetric(0, "ns/op")
 		b.ReportMetric(idle, "MB-idle")
-		b.ReportMetric(s.statusMB("VmHWM"), "MB-peak")
+		b.ReportMetric(memoryMiB(s, "VmHWM"), "MB-peak")
 	})
 }
 
 func BenchmarkSpeedAtTenTimesTheRows(b *testing.B) {
-	_, reader := postgresDatabase(b, fmt.Sprintf(itemsScript, "items", itemCount)+fmt.Sprintf(itemsScript, "many", 10*itemCount))
-	e := serve(b, itemsConfig(b, []string{"items", "many"}, 1), "DSN="+reader).sqlEndpoint("k0")
+	_, reader := harness.PostgresDatabase(b, fmt.Sprintf(itemsScript, "items", itemCount)+fmt.Sprintf(itemsScript, "many", 10*itemCount))
+	e := runSQLEndpoint(harness.Serve(b, itemsConfig(b, []string{"items", "many"}, 1), "DSN="+reader), "k0")
 	compareRates(b, "lookup", e, e, lookup("many", ""), lookup("items", ""))
 	const mayFail = " AND 100 / parent >= 0"
 	compareRates(b, "lookup_behind_the_barrier", e, e, lookup("many", mayFail), lookup("items", mayFail))
@@ -145,17 +149,18 @@ func BenchmarkSpeedOfALargeConfiguration(b *testing.B) {
 	script, tables := fmt.Sprintf(itemsScript, "items", itemCount), []string{"items"}
 	for i := 1; i < 2000; i++ {
 		tables = append(tables, "table_"+strconv.Itoa(i))
-		script += "CREATE TABLE " + tables[i] + " (id bigint, tenant int, name varchar(9), category varchar(9), price numeric(10,2), parent bigint, created timestamptz, active boolean);"
+		script += "CREATE TABLE " + tables[i] + " (id bigint, tenant int, name varchar(9), category varchar(9), price numeric(10,2), " +
+			"parent bigint, created timestamptz, active boolean);"
 	}
-	_, reader := postgresDatabase(b, script)
+	_, reader := harness.PostgresDatabase(b, script)
 	config := itemsConfig(b, tables, 10_000)
-	var large *server
-	startUp := seconds(func() { large = serve(b, config, "DSN="+reader) })
+	var large *harness.Gateway
+	startUp := seconds(func() { large = harness.Serve(b, config, "DSN="+reader) })
 	b.Run("start", func(b *testing.B) {
 		b.ReportMetric(0, "ns/op")
 		b.ReportMetric(startUp, "s")
-		b.ReportMetric(large.statusMB("VmRSS"), "MB-idle")
+		b.ReportMetric(memoryMiB(large, "VmRSS"), "MB-idle")
 	})
-	small := serve(b, itemsConfig(b, tables[:10], 10), "DSN="+reader)
-	compareRates(b, "lookup", large.sqlEndpoint("k9999"), small.sqlEndpoint("k9"), lookup("items", ""), lookup("items", ""))
+	small := harness.Serve(b, itemsConfig(b, tables[:10], 10), "DSN="+reader)
+	compareRates(b, "lookup", runSQLEndpoint(large, "k9999"), runSQLEndpoint(small, "k9"), lookup("items", ""), lookup("items", ""))
 }

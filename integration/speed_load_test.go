@@ -10,12 +10,12 @@ import (
 	"net"
 	"net/http"
 	"slices"
-	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"warehouse-mcp/integration/harness"
 )
 
 const (
@@ -24,71 +24,108 @@ const (
 	speedRound       = 2 * time.Second
 )
 
-// sqlEndpoint is an MCP server's tool that runs SQL.
-type sqlEndpoint struct{ base, key, tool string }
+// typeScriptRevision is the protocol revision that the official TypeScript client, version 1.32, asks for.
+const typeScriptRevision = "2025-11-25"
 
-func (s *server) sqlEndpoint(key string) sqlEndpoint {
-	return sqlEndpoint{s.base, key, "warehouse_run_sql"}
+// toolEndpoint is one tool of an MCP server, as one key calls it.
+type toolEndpoint struct{ address, key, tool, revision string }
+
+func runSQLEndpoint(s *harness.Gateway, key string) toolEndpoint {
+	return toolEndpoint{s.Address(), key, "warehouse_run_sql", typeScriptRevision}
 }
 
-// wire is a kept-alive connection. It is lighter than net/http's client, which
+// keptAliveConn is a kept-alive connection. It is lighter than net/http's client, which
 // would take as much of the machine as the server that it measures.
-type wire struct {
-	sqlEndpoint
+type keptAliveConn struct {
+	toolEndpoint
 	net.Conn
 	replies *bufio.Reader
 	body    bytes.Buffer
+	calls   int
 }
 
-func (e sqlEndpoint) dial() *wire {
-	conn := must(net.Dial("tcp", strings.TrimPrefix(e.base, "http://")))
-	return &wire{sqlEndpoint: e, Conn: conn, replies: bufio.NewReaderSize(conn, 64<<10)}
+func (e toolEndpoint) dial() *keptAliveConn {
+	conn := harness.Must(net.Dial("tcp", e.address))
+	return &keptAliveConn{toolEndpoint: e, Conn: conn, replies: bufio.NewReaderSize(conn, 64<<10)}
 }
 
-// ask returns the reply's body, which lasts until the next call.
-func (w *wire) ask(sql string) ([]byte, error) {
-	call := `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"` + w.tool + `","arguments":{"sql":` + string(must(json.Marshal(sql))) + `}}}`
-	if _, err := fmt.Fprintf(w, "POST /mcp HTTP/1.1\r\nHost: %s\r\nX-Api-Key: %s\r\nMcp-Protocol-Version: 2025-06-18\r\n"+
-		"Accept: application/json, text/event-stream\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s",
-		w.RemoteAddr(), w.key, len(call), call); err != nil {
+// typeScriptRequest has the headers that the official TypeScript client sends under Node, in its order and spelling.
+const typeScriptRequest = "POST /mcp HTTP/1.1\r\nhost: %s\r\nconnection: keep-alive\r\nmcp-protocol-version: %s\r\n%s" +
+	"content-type: application/json\r\naccept: application/json, text/event-stream\r\naccept-language: *\r\nsec-fetch-mode: cors\r\n" +
+	"user-agent: node\r\naccept-encoding: gzip, deflate\r\ncontent-length: %d\r\n\r\n%s"
+
+// ask calls the tool as that client does, and returns the reply's body, which lasts until the next call.
+func (c *keptAliveConn) ask(arguments harness.Args) ([]byte, error) {
+	var encoded bytes.Buffer
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(arguments); err != nil {
 		return nil, err
 	}
-	response, err := http.ReadResponse(w.replies, nil)
+	c.calls++
+	call := fmt.Sprintf(`{"method":"tools/call","params":{"name":%q,"arguments":%s},"jsonrpc":"2.0","id":%d}`,
+		c.tool, bytes.TrimSpace(encoded.Bytes()), c.calls)
+	var authorization string
+	if c.key != "" {
+		authorization = "Authorization: Bearer " + c.key + "\r\n"
+	}
+	if _, err := fmt.Fprintf(c, typeScriptRequest, c.address, c.revision, authorization, len(call), call); err != nil {
+		return nil, err
+	}
+	response, err := http.ReadResponse(c.replies, nil)
 	if err != nil {
 		return nil, err
 	}
 	defer response.Body.Close()
-	w.body.Reset()
-	_, err = w.body.ReadFrom(response.Body)
-	return w.body.Bytes(), err
+	c.body.Reset()
+	_, err = c.body.ReadFrom(response.Body)
+	return c.body.Bytes(), err
 }
 
-// workload writes a query around a random number, and a check of its reply.
-type workload func(random int) (sql string, right func(reply []byte) bool)
+// workload writes a tool's arguments around a random number, and a check of its reply.
+type workload func(random int) (arguments harness.Args, right func(reply []byte) bool)
 
-// callsPerSecond keeps every connection busy for one round.
-func callsPerSecond(b *testing.B, e sqlEndpoint, work workload) float64 {
-	var calls atomic.Int64
+func replyHolds(text string) func([]byte) bool {
+	return func(reply []byte) bool { return bytes.Contains(reply, []byte(text)) }
+}
+
+// fixedSQL always sends one query, whose reply must hold want.
+func fixedSQL(sql, want string) workload {
+	return func(int) (harness.Args, func([]byte) bool) { return harness.Args{"sql": sql}, replyHolds(want) }
+}
+
+// keepBusy calls on each connection at least once, and until the duration is over.
+func keepBusy(b *testing.B, e toolEndpoint, work workload, connections int, duration time.Duration) (calls int, took time.Duration) {
+	conns := make([]*keptAliveConn, connections)
+	for i := range conns {
+		conns[i] = e.dial()
+		defer conns[i].Close()
+	}
 	var group errgroup.Group
 	began := time.Now()
-	for range speedConnections {
+	for _, c := range conns {
 		group.Go(func() error {
-			w := e.dial()
-			defer w.Close()
-			for time.Since(began) < speedRound {
-				sql, right := work(rand.Int())
-				if reply, err := w.ask(sql); err != nil || !right(reply) {
-					return errors.Join(err, fmt.Errorf("%s gives %.500s", sql, reply))
+			for c.calls == 0 || time.Since(began) < duration {
+				arguments, right := work(rand.Int())
+				if reply, err := c.ask(arguments); err != nil || !right(reply) {
+					return errors.Join(err, fmt.Errorf("%v gives %.500s", arguments, reply))
 				}
-				calls.Add(1)
 			}
 			return nil
 		})
 	}
-	if err := group.Wait(); err != nil {
-		b.Fatal(err)
+	harness.NoError(b, group.Wait())
+	took = time.Since(began)
+	for _, c := range conns {
+		calls += c.calls
 	}
-	return float64(calls.Load()) / time.Since(began).Seconds()
+	return calls, took
+}
+
+// callsPerSecond keeps every connection busy for one round.
+func callsPerSecond(b *testing.B, e toolEndpoint, work workload) float64 {
+	calls, took := keepBusy(b, e, work, speedConnections, speedRound)
+	return float64(calls) / took.Seconds()
 }
 
 func seconds(work func()) float64 {

@@ -1,36 +1,30 @@
 package integration
 
 import (
-	"database/sql"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"testing"
 
-	"warehouse-mcp/integration/testenv"
+	"warehouse-mcp/integration/fixture"
+	"warehouse-mcp/integration/harness"
 	"warehouse-mcp/pkg/demo"
 )
 
 // BenchmarkSpeedOfRedaction compares this build with the one that WAREHOUSE_MCP_TEST_BASELINE names.
 func BenchmarkSpeedOfRedaction(b *testing.B) {
-	baseline := os.Getenv("WAREHOUSE_MCP_TEST_BASELINE")
-	if baseline == "" {
-		b.Skip("WAREHOUSE_MCP_TEST_BASELINE does not name another build of warehouse-mcp")
-	}
+	baseline := baselineBinary(b)
 	for _, source := range []struct {
 		name     string
 		comments func(*testing.B) []string
 	}{{"demo", demoComments}, {"real", realComments}, {"contacts", contacts}} {
-		for _, e := range engines {
-			b.Run(source.name+"/"+e.name, func(b *testing.B) {
-				connection, env := e.load(b, notesScript(source.comments(b)))
-				config := writeFile(b, "config.yaml", "connection: "+connection+"\n"+notesConfig)
-				env = append(env, "WAREHOUSE_MCP_PII_SALT="+salt)
-				other := command(b, "warehouse-mcp", env, "--config", config, "--transport", "http", "--port", "0")
-				other.Path = baseline
-				ours, theirs := serve(b, config, env...).connect(b, "analyst"), start(b, other).connect(b, "analyst")
+		for _, e := range harness.LocalEngines {
+			b.Run(source.name+"/"+e.Name, func(b *testing.B) {
+				db := e.Load(b, fixture.NotesScript(source.comments(b)))
+				config := db.ConfigFile(b, fixture.NotesConfig)
+				ours := harness.Serve(b, config, db.Env...).Connect(b, "analyst")
+				theirs := harness.ServeBinary(b, baseline, config, db.Env...).Connect(b, "analyst")
 				for _, query := range [][2]string{
 					{"all", "SELECT sum(length(note)) FROM notes"},
 					{"one", "SELECT note FROM notes LIMIT 1"},
@@ -45,8 +39,8 @@ func BenchmarkSpeedOfRedaction(b *testing.B) {
 	}
 }
 
-func timeOf(b *testing.B, c client, query string) func() float64 {
-	return func() float64 { return seconds(func() { c.sql(b, query) }) }
+func timeOf(b *testing.B, c harness.Client, query string) func() float64 {
+	return func() float64 { return seconds(func() { c.RunSQL(b, query) }) }
 }
 
 func demoComments(*testing.B) (comments []string) {
@@ -66,13 +60,8 @@ func contacts(*testing.B) (texts []string) {
 	return texts
 }
 
-func realComments(b *testing.B) (comments []string) {
-	db := must(sql.Open("duckdb", "?autoinstall_known_extensions=false"))
-	defer db.Close()
-	for _, row := range textRows(b, db, "SELECT comment FROM read_json('"+testenv.Data(b, "wikipedia/edits.jsonl.gz")+"')") {
-		comments = append(comments, *row[0])
-	}
-	return comments
+func realComments(b *testing.B) []string {
+	return harness.OpenDuckDB(b, harness.DuckDBFile(b, fixture.WikipediaScript(b))).Ask(b, "SELECT comment FROM edits").Texts()
 }
 
 // hostileTexts are a start, a piece to repeat and an end. Each aims at a step that could read the same text again and again.
@@ -121,9 +110,9 @@ func BenchmarkSpeedOfRedactionOnHostileTexts(b *testing.B) {
 		start, piece, end := hostileTexts[name][0], hostileTexts[name][1], hostileTexts[name][2]
 		texts = append(texts, start+strings.Repeat(piece, 8*shortBytes/len(piece))+end, start+strings.Repeat(piece, shortBytes/len(piece))+end)
 	}
-	for _, e := range engines {
-		b.Run(e.name, func(b *testing.B) {
-			c := e.serve(b, notesScript(texts), notesConfig).connect(b, "analyst")
+	for _, e := range harness.LocalEngines {
+		b.Run(e.Name, func(b *testing.B) {
+			c := e.Serve(b, fixture.NotesScript(texts), fixture.NotesConfig).Connect(b, "analyst")
 			for i, name := range names {
 				b.Run(name, func(b *testing.B) {
 					const query = "SELECT length(note), unmarked FROM notes WHERE id = %d"

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"warehouse-mcp/integration/harness"
 )
 
 // The first order falls on 9 March in New York, and on the 10th in UTC.
@@ -35,61 +37,67 @@ roles:
 keys:`
 )
 
-func serveInZone(t *testing.T, r route, zone string) *server {
+func serveInZone(t *testing.T, e harness.Engine, zone string) *harness.Gateway {
 	keys := ""
 	for _, role := range []string{"all", "literal", "columns", "computed", "timeless"} {
-		keys += keyEntry(role, role, "")
+		keys += harness.KeyEntry(role, role, "")
 	}
-	return r.fill(t, fmt.Sprintf(zoneScript, zone)).serve(t, zoneConfig+keys).server
+	return e.Load(t, fmt.Sprintf(zoneScript, zone)).Serve(t, zoneConfig+keys).Gateway
 }
 
 func TestSQLRunsInTheLoginsTimeZone(t *testing.T) {
-	onRoutes(t, []route{directRoute, pooledRoute}, func(t *testing.T, r route) {
-		s := serveInZone(t, r, "America/New_York")
-		c := s.connect(t, "all")
-		c.wantRows(t, "SELECT * FROM daily ORDER BY 1", `[["2025-03-09",1],["2025-03-10",2]]`)
-		c.wantRows(t, "SELECT at::date, day, at, stay FROM orders WHERE id = 1",
+	t.Parallel()
+	harness.OnEach(t, harness.PostgresAndPgBouncer, func(t *testing.T, e harness.Engine) {
+		s := serveInZone(t, e, "America/New_York")
+		c := s.Connect(t, "all")
+		c.WantRows(t, "SELECT * FROM daily ORDER BY 1", `[["2025-03-09",1],["2025-03-10",2]]`)
+		c.WantRows(t, "SELECT at::date, day, at, stay FROM orders WHERE id = 1",
 			`[["2025-03-09","2025-03-09","2025-03-10T02:00:00.5Z","[\"2025-03-10 00:00:00+00\",)"]]`)
-		for _, tool := range must(c.ListTools(t.Context(), nil)).Tools {
+		for _, tool := range harness.Must(c.ListTools(t.Context(), nil)).Tools {
 			if strings.Contains(tool.Description, "time zone America/New_York") != (tool.Name == "warehouse_run_sql") {
 				t.Errorf("%s is described as: %s", tool.Name, tool.Description)
 			}
 		}
-		got := c.metrics(t, args{"dataset": "orders", "metrics": "amount", "time_grain": "day", "filters": where("at", "=", "2025-03-10")})
+		got := c.QueryMetrics(t,
+			harness.Args{"dataset": "orders", "metrics": "amount", "time_grain": "day", "filters": harness.Where("at", "=", "2025-03-10")})
 		if string(got.Rows) != `[["2025-03-10T00:00:00Z",3]]` {
 			t.Errorf("the periods are %s", got.Rows)
 		}
-		got = c.metrics(t, args{"dataset": "days", "metrics": "n", "time_grain": "day", "filters": where("id", "<", 3)})
-		if wantNotice(t, "days", got, "ran in UTC"); string(got.Rows) != `[["2025-03-10",2]]` {
+		got = c.QueryMetrics(t, harness.Args{"dataset": "days", "metrics": "n", "time_grain": "day", "filters": harness.Where("id", "<", 3)})
+		wantNotice(t, "days", got, "ran in UTC")
+		if string(got.Rows) != `[["2025-03-10",2]]` {
 			t.Errorf("the periods of a computed day are %s", got.Rows)
 		}
 		const sql = "SELECT id FROM orders ORDER BY id"
 		for key, want := range map[string][2]string{"literal": {"[[1]]"}, "columns": {"[[1]]"}, "computed": {"[[1],[2]]", "ran in UTC"}} {
-			s.connect(t, key).wantRows(t, sql, want[0])
-			wantNotice(t, key, s.connect(t, key).sql(t, sql), want[1])
+			s.Connect(t, key).WantRows(t, sql, want[0])
+			wantNotice(t, key, s.Connect(t, key).RunSQL(t, sql), want[1])
 		}
 	})
 }
 
 func TestAQueryRunsInUTCOnlyIfItsRowFilterReadsTheZone(t *testing.T) {
-	s := serveInZone(t, directRoute, "America/New_York")
+	t.Parallel()
+	s := serveInZone(t, harness.Postgres, "America/New_York")
 	for _, test := range []struct{ key, sql, rows, notice string }{
 		{"computed", "SELECT id FROM derived ORDER BY id", "[[1],[2]]", "ran in UTC"},
 		{"timeless", "SELECT day FROM derived", `[["2025-03-09"]]`, ""},
 		{"timeless", "SELECT age FROM people", "[[1]]", ""},
 	} {
-		c := s.connect(t, test.key)
-		c.wantRows(t, test.sql, test.rows)
-		wantNotice(t, test, c.sql(t, test.sql), test.notice)
+		c := s.Connect(t, test.key)
+		c.WantRows(t, test.sql, test.rows)
+		wantNotice(t, test, c.RunSQL(t, test.sql), test.notice)
 	}
 }
 
 func TestMasksDoNotMoveWithTheTimeZone(t *testing.T) {
-	local, utc := serveInZone(t, directRoute, "America/New_York").connect(t, "all"), serveInZone(t, directRoute, "UTC").connect(t, "all")
+	t.Parallel()
+	local, utc := serveInZone(t, harness.Postgres, "America/New_York").Connect(t, "all"),
+		serveInZone(t, harness.Postgres, "UTC").Connect(t, "all")
 	for _, column := range []string{"buyer FROM orders", "at FROM secret", "stay FROM secret", "day FROM secret", "masked FROM derived"} {
 		sql := "SELECT " + column + " ORDER BY id"
-		want := utc.sql(t, sql)
-		local.wantRows(t, sql, string(want.Rows))
+		want := utc.RunSQL(t, sql)
+		local.WantRows(t, sql, string(want.Rows))
 		wantNotice(t, sql, want, "")
 	}
 }

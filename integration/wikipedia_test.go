@@ -1,19 +1,20 @@
 package integration
 
 import (
-	"fmt"
 	"testing"
 
-	"warehouse-mcp/integration/testenv"
+	"warehouse-mcp/integration/fixture"
+	"warehouse-mcp/integration/harness"
 )
 
 func TestWikipediaEditsOnDuckDB(t *testing.T) {
-	path := duckDBFile(t, fmt.Sprintf("CREATE TABLE wikipedia AS FROM read_json('%s')", testenv.Data(t, "wikipedia/edits.jsonl.gz")))
-	config := writeFile(t, "wikipedia.yaml", `
+	t.Parallel()
+	path := harness.DuckDBFile(t, fixture.WikipediaScript(t))
+	config := harness.WriteFile(t, "wikipedia.yaml", `
 connection: {kind: duckdb, path: `+path+`}
 datasets:
   - name: edits
-    table: wikipedia
+    table: edits
     time_column: time
     columns: [time, channel, namespace, isRobot, delta, {name: user, pii: true}]
     metrics: [{name: editors, sql: 'count(DISTINCT "user")'}]
@@ -21,20 +22,20 @@ roles:
   - {name: analyst, datasets: "*"}
   - {name: cleared, datasets: "*", pii_clearance: true}
   - {name: partner, datasets: "*", row_filters: {edits: "channel = :channel"}}
-keys:`+keyEntry("staff", "analyst", "")+keyEntry("safety", "cleared", "")+
-		keyEntry("english", "partner", "attributes: {channel: '#en.wikipedia'}"))
+keys:`+harness.KeyEntry("staff", "analyst", "")+harness.KeyEntry("safety", "cleared", "")+
+		harness.KeyEntry("english", "partner", "attributes: {channel: '#en.wikipedia'}"))
 
-	overBothTransports(t, config, nil, func(t *testing.T, as func(string) client) {
+	harness.OverBothTransports(t, config, nil, func(t *testing.T, as func(string) harness.Client) {
 		const search = `SELECT count(*) > 0 FROM edits WHERE "user" ILIKE '%GELongstreet%'`
 		analyst := as("staff")
-		analyst.wantRows(t, `SELECT count(*), count(DISTINCT "user") FROM edits`, `[[39244,10531]]`)
-		analyst.wantRows(t, `SELECT count(*) FROM edits WHERE NOT regexp_full_match("user", 'pii_[0-9a-f]{16}')`, `[[0]]`)
-		analyst.wantRows(t, `SELECT count(*) > 0 FROM edits WHERE "user" = '`+pseudonym("analyst", "GELongstreet")+`'`, `[[true]]`)
-		if got := analyst.metrics(t, args{"dataset": "edits", "metrics": []string{"editors"}}); string(got.Rows) != "[[10531]]" {
+		analyst.WantRows(t, `SELECT count(*), count(DISTINCT "user") FROM edits`, `[[39244,10531]]`)
+		analyst.WantRows(t, `SELECT count(*) FROM edits WHERE NOT regexp_full_match("user", 'pii_[0-9a-f]{16}')`, `[[0]]`)
+		analyst.WantRows(t, `SELECT count(*) > 0 FROM edits WHERE "user" = '`+harness.Pseudonym("analyst", "GELongstreet")+`'`, `[[true]]`)
+		if got := analyst.QueryMetrics(t, harness.Args{"dataset": "edits", "metrics": []string{"editors"}}); string(got.Rows) != "[[10531]]" {
 			t.Errorf("the metric gives %s", got.Rows)
 		}
-		analyst.wantRows(t, search, `[[false]]`)
-		as("safety").wantRows(t, search, `[[true]]`)
-		as("english").wantRows(t, "SELECT channel, count(*) FROM edits GROUP BY ALL", `[["#en.wikipedia",11549]]`)
+		analyst.WantRows(t, search, `[[false]]`)
+		as("safety").WantRows(t, search, `[[true]]`)
+		as("english").WantRows(t, "SELECT channel, count(*) FROM edits GROUP BY ALL", `[["#en.wikipedia",11549]]`)
 	})
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"warehouse-mcp/integration/harness"
 )
 
 const (
@@ -21,25 +23,16 @@ roles: [{name: masked, datasets: "*"}, {name: cleared, datasets: "*", pii_cleara
 keys:`
 )
 
-func onBigQueryToo(t *testing.T, test func(t *testing.T, e engine)) {
-	onEachEngine(t, test)
-	t.Run(bigQueryEngine.name, func(t *testing.T) { test(t, bigQueryEngine) })
+func servePay(t *testing.T, e harness.Engine) (masked, cleared harness.Client) {
+	s := e.Serve(t, payScript, payConfig+harness.KeyEntry("masked", "masked", "")+harness.KeyEntry("cleared", "cleared", ""))
+	return s.Connect(t, "masked"), s.Connect(t, "cleared")
 }
 
-func servePay(t *testing.T, e engine) (masked, cleared client) {
-	s := e.serve(t, payScript, payConfig+keyEntry("masked", "masked", "")+keyEntry("cleared", "cleared", ""))
-	return s.connect(t, "masked"), s.connect(t, "cleared")
+func staffRequest(changes harness.Args) harness.Args {
+	return harness.Args{"dataset": "staff", "metrics": "n"}.With(changes)
 }
 
-func staffRequest(changes args) args {
-	request := args{"dataset": "staff", "metrics": "n"}
-	for name, value := range changes {
-		request[name] = value
-	}
-	return request
-}
-
-func wantNotice(t *testing.T, asked any, got table, want string) {
+func wantNotice(t *testing.T, asked any, got harness.Table, want string) {
 	t.Helper()
 	if !strings.Contains(got.Notice, want) || (got.Notice == "") != (want == "") {
 		t.Errorf("%v\n got the notice %q\nwant %q", asked, got.Notice, want)
@@ -47,26 +40,28 @@ func wantNotice(t *testing.T, asked any, got table, want string) {
 }
 
 func TestAMetricFilterComparesAPseudonymOnlyWithAPseudonym(t *testing.T) {
-	onBigQueryToo(t, func(t *testing.T, e engine) {
+	t.Parallel()
+	harness.OnEach(t, harness.AllEngines, func(t *testing.T, e harness.Engine) {
 		masked, cleared := servePay(t, e)
 		var seen [1][1]string
-		succeed(t, json.Unmarshal(masked.sql(t, "SELECT salary FROM staff WHERE id = 2").Rows, &seen))
-		for _, filter := range [][]args{
-			where("salary", ">", 200000), where("salary", "=", 250000), where("email", "like", "%@x.com"),
-			where("salary", "not in", []string{"90000"}), where("top", ">", 200000),
+		harness.NoError(t, json.Unmarshal(masked.RunSQL(t, "SELECT salary FROM staff WHERE id = 2").Rows, &seen))
+		for _, filter := range [][]harness.Args{
+			harness.Where("salary", ">", 200000), harness.Where("salary", "=", 250000), harness.Where("email", "like", "%@x.com"),
+			harness.Where("salary", "not in", []string{"90000"}), harness.Where("top", ">", 200000),
 		} {
-			request := staffRequest(args{"filters": filter})
-			if text := masked.wantRefusal(t, "warehouse_query_metrics", request, "invalid_argument"); !strings.Contains(text, "pseudonyms") {
+			request := staffRequest(harness.Args{"filters": filter})
+			if text := masked.WantRefusal(t, "warehouse_query_metrics", request, "invalid_argument"); !strings.Contains(text, "pseudonyms") {
 				t.Errorf("%v gives %s", filter, text)
 			}
-			if got := cleared.metrics(t, request); got.RowCount != 1 || got.Notice != "" {
+			if got := cleared.QueryMetrics(t, request); got.RowCount != 1 || got.Notice != "" {
 				t.Errorf("%v gives a cleared role %+v", filter, got)
 			}
 		}
-		for want, filter := range map[string][]args{
-			"[[2]]": where("salary", "=", seen[0][0]), "[[1]]": where("email", "is null", nil), "[[3]]": where("team", "like", "%"),
+		for want, filter := range map[string][]harness.Args{
+			"[[2]]": harness.Where("salary", "=", seen[0][0]), "[[1]]": harness.Where("email", "is null", nil),
+			"[[3]]": harness.Where("team", "like", "%"),
 		} {
-			if got := masked.metrics(t, staffRequest(args{"filters": filter})); string(got.Rows) != want || got.Notice != "" {
+			if got := masked.QueryMetrics(t, staffRequest(harness.Args{"filters": filter})); string(got.Rows) != want || got.Notice != "" {
 				t.Errorf("%v gives %s and %q, want %s", filter, got.Rows, got.Notice, want)
 			}
 		}
@@ -74,7 +69,8 @@ func TestAMetricFilterComparesAPseudonymOnlyWithAPseudonym(t *testing.T) {
 }
 
 func TestAReplySaysWhenItWorkedOnMaskedValues(t *testing.T) {
-	onBigQueryToo(t, func(t *testing.T, e engine) {
+	t.Parallel()
+	harness.OnEach(t, harness.AllEngines, func(t *testing.T, e harness.Engine) {
 		masked, cleared := servePay(t, e)
 		for sql, want := range map[string]string{
 			"SELECT id FROM staff ORDER BY salary DESC LIMIT 1":                        "pseudonyms in staff.salary",
@@ -86,53 +82,56 @@ func TestAReplySaysWhenItWorkedOnMaskedValues(t *testing.T) {
 			"SELECT salary, count(DISTINCT email) FROM staff GROUP BY 1 ORDER BY 2":    "",
 			"SELECT count(*) FROM staff a JOIN staff b ON a.salary = b.salary AND 1=1": "",
 		} {
-			wantNotice(t, sql, masked.sql(t, sql), want)
-			wantNotice(t, sql, cleared.sql(t, sql), "")
+			wantNotice(t, sql, masked.RunSQL(t, sql), want)
+			wantNotice(t, sql, cleared.RunSQL(t, sql), "")
 		}
 		for _, test := range []struct {
-			request args
+			request harness.Args
 			want    string
 		}{
-			{args{"metrics": "top"}, "pseudonyms in staff.salary"},
-			{args{"dimensions": "salary", "order_by": "salary"}, "pseudonyms in staff.salary"},
-			{args{"dimensions": "note"}, "redacted text in staff.note"},
-			{args{"filters": where("note", "like", "%@x.com")}, "redacted text in staff.note"},
-			{args{"filters": where("nick", "=", "bo")}, "some rows of staff.nick"},
-			{args{"metrics": "people", "dimensions": "salary"}, ""},
+			{harness.Args{"metrics": "top"}, "pseudonyms in staff.salary"},
+			{harness.Args{"dimensions": "salary", "order_by": "salary"}, "pseudonyms in staff.salary"},
+			{harness.Args{"dimensions": "note"}, "redacted text in staff.note"},
+			{harness.Args{"filters": harness.Where("note", "like", "%@x.com")}, "redacted text in staff.note"},
+			{harness.Args{"filters": harness.Where("nick", "=", "bo")}, "some rows of staff.nick"},
+			{harness.Args{"metrics": "people", "dimensions": "salary"}, ""},
 		} {
-			wantNotice(t, test.request, masked.metrics(t, staffRequest(test.request)), test.want)
-			wantNotice(t, test.request, cleared.metrics(t, staffRequest(test.request)), "")
+			wantNotice(t, test.request, masked.QueryMetrics(t, staffRequest(test.request)), test.want)
+			wantNotice(t, test.request, cleared.QueryMetrics(t, staffRequest(test.request)), "")
 		}
 	})
 }
 
 func TestAMetricFiltersLikeMindsCaseAsItsColumnDoes(t *testing.T) {
+	t.Parallel()
 	caseBlind := map[string]string{"postgres": "citext", "duckdb": "text COLLATE NOCASE", "sqlite": "text COLLATE NOCASE"}
-	onEachEngine(t, func(t *testing.T, e engine) {
-		script := "CREATE TABLE staff (blind " + caseBlind[e.name] + ", note " + caseBlind[e.name] + `, exact text);
+	harness.OnEach(t, harness.LocalEngines, func(t *testing.T, e harness.Engine) {
+		script := "CREATE TABLE staff (blind " + caseBlind[e.Name] + ", note " + caseBlind[e.Name] + `, exact text);
 			INSERT INTO staff VALUES ('Ab', 'Ab', 'Ab'), ('aB', 'aB', 'aB'), ('x', 'x', 'C:\temp')`
-		if e.name == "postgres" {
+		if e.Name == "postgres" {
 			script = "CREATE EXTENSION citext; " + script
 		}
-		s := e.serve(t, script, `
+		s := e.Serve(t, script, `
 datasets: [{name: staff, table: staff, columns: [blind, exact, {name: note, free_text: true}], metrics: [{name: n, sql: count(*)}]}]
 roles: [{name: all, datasets: "*"}, {name: some, datasets: "*", row_filters: {staff: "blind LIKE 'a%'"}}]
-keys:`+keyEntry("all", "all", "")+keyEntry("some", "some", ""))
-		c := s.connect(t, "all")
-		for _, test := range [][3]string{{"blind", "a%", "[[2]]"}, {"note", "a%", "[[2]]"}, {"exact", "a%", "[[1]]"}, {"exact", `C:\t%`, "[[1]]"}} {
-			got := c.metrics(t, staffRequest(args{"filters": where(test[0], "like", test[1])}))
+keys:`+harness.KeyEntry("all", "all", "")+harness.KeyEntry("some", "some", ""))
+		c := s.Connect(t, "all")
+		for _, test := range [][3]string{{"blind", "a%", "[[2]]"}, {"note", "a%", "[[2]]"}, {"exact", "a%", "[[1]]"},
+			{"exact", `C:\t%`, "[[1]]"}} {
+			got := c.QueryMetrics(t, staffRequest(harness.Args{"filters": harness.Where(test[0], "like", test[1])}))
 			if string(got.Rows) != test[2] {
 				t.Errorf("%q gives %s", test, got.Rows)
 			}
-			c.wantRows(t, got.SQL, test[2])
+			c.WantRows(t, got.SQL, test[2])
 		}
-		s.connect(t, "some").wantRows(t, "SELECT exact FROM staff", `[["aB"]]`)
+		s.Connect(t, "some").WantRows(t, "SELECT exact FROM staff", `[["aB"]]`)
 	})
 }
 
 func TestAMetricsReplyNamesAKeyThatRepeats(t *testing.T) {
-	onBigQueryToo(t, func(t *testing.T, e engine) {
-		s := e.serve(t, `CREATE TABLE orders (customer int, amount int); INSERT INTO orders VALUES (1, 5), (2, 6);
+	t.Parallel()
+	harness.OnEach(t, harness.AllEngines, func(t *testing.T, e harness.Engine) {
+		s := e.Serve(t, `CREATE TABLE orders (customer int, amount int); INSERT INTO orders VALUES (1, 5), (2, 6);
 			CREATE TABLE loose (id int, city text); INSERT INTO loose VALUES (1, 'a'), (1, 'b'), (2, 'a'), (NULL, 'a'), (NULL, 'a');
 			CREATE TABLE keyed (id int UNIQUE, city text); INSERT INTO keyed VALUES (1, 'a'), (2, 'a')`, `
 datasets:
@@ -144,15 +143,16 @@ datasets:
     metrics: [{name: total, sql: sum(amount)}]
     references: [{name: loose, dataset: loose, columns: {customer: id}}, {name: keyed, dataset: keyed, columns: {customer: id}}]
 roles: [{name: all, datasets: "*"}, {name: city, datasets: "*", row_filters: {loose: "city = 'a'", keyed: true, orders: true}}]
-keys:`+keyEntry("all", "all", "")+keyEntry("city", "city", ""))
+keys:`+harness.KeyEntry("all", "all", "")+harness.KeyEntry("city", "city", ""))
 		for _, test := range [][3]string{
 			{"all", "loose.city", "The key id of dataset loose is not unique: 1 of its values"},
 			{"all", "keyed.city", ""},
 			// The second row of that key is hidden, and so is its effect.
 			{"city", "loose.city", ""},
 		} {
-			got := s.connect(t, test[0]).metrics(t, args{"dataset": "orders", "metrics": "total", "dimensions": test[1]})
-			if wantNotice(t, test, got, test[2]); test[2] == "" && string(got.Rows) != `[["a",11]]` {
+			got := s.Connect(t, test[0]).QueryMetrics(t, harness.Args{"dataset": "orders", "metrics": "total", "dimensions": test[1]})
+			wantNotice(t, test, got, test[2])
+			if test[2] == "" && string(got.Rows) != `[["a",11]]` {
 				t.Errorf("%q gives %s", test, got.Rows)
 			}
 		}
@@ -160,6 +160,7 @@ keys:`+keyEntry("all", "all", "")+keyEntry("city", "city", ""))
 }
 
 func TestAKeyRepeatsUnderTheCollationOfTheColumnThatRefersToIt(t *testing.T) {
+	t.Parallel()
 	const script = `CREATE TABLE staff (blind text COLLATE NOCASE, exact text); INSERT INTO staff VALUES ('a', 'a');
 		CREATE TABLE teams (code text PRIMARY KEY); INSERT INTO teams VALUES ('a'), ('A')`
 	const config = `
@@ -172,36 +173,41 @@ datasets:
     references: [{name: by_blind, dataset: teams, columns: {blind: code}}, {name: by_exact, dataset: teams, columns: {exact: code}}]
 roles: [{name: all, datasets: "*"}]
 keys:`
-	for _, e := range []engine{sqliteEngine, duckDBEngine} {
-		c := e.serve(t, script, config+keyEntry("all", "all", "")).connect(t, "all")
+	for _, e := range []harness.Engine{harness.SQLite, harness.DuckDB} {
+		c := e.Serve(t, script, config+harness.KeyEntry("all", "all", "")).Connect(t, "all")
 		for path, want := range map[string]string{"by_blind.code": "The key code of dataset teams is not unique", "by_exact.code": ""} {
-			wantNotice(t, e.name+" "+path, c.metrics(t, staffRequest(args{"dimensions": path})), want)
+			wantNotice(t, e.Name+" "+path, c.QueryMetrics(t, staffRequest(harness.Args{"dimensions": path})), want)
 		}
 	}
 }
 
 func TestLikeOnANondeterministicCollationIsRefusedWithItsCause(t *testing.T) {
-	c := directRoute.fill(t, caseBlindCollation+`CREATE TABLE staff (name text COLLATE blind); INSERT INTO staff VALUES ('Ab')`).serve(t, `
+	t.Parallel()
+	c := harness.Postgres.Load(t,
+		caseBlindCollation+`CREATE TABLE staff (name text COLLATE blind); INSERT INTO staff VALUES ('Ab')`).Serve(t, `
 datasets: [{name: staff, table: staff, columns: [name], metrics: [{name: n, sql: count(*)}]}]
 roles: [{name: all, datasets: "*"}]
-keys:`+keyEntry("all", "all", "")).connect(t, "all")
-	request := staffRequest(args{"filters": where("name", "like", "a%")})
-	if text := c.wantRefusal(t, "warehouse_query_metrics", request, "query_failed"); !strings.Contains(text, "nondeterministic collation") {
+keys:`+harness.KeyEntry("all", "all", "")).Connect(t, "all")
+	request := staffRequest(harness.Args{"filters": harness.Where("name", "like", "a%")})
+	if text := c.WantRefusal(t, "warehouse_query_metrics", request, "query_failed"); !strings.Contains(text, "nondeterministic collation") {
 		t.Errorf("got %s", text)
 	}
-	c.wantRows(t, `SELECT name FROM staff WHERE name COLLATE "C" ILIKE 'a%'`, `[["Ab"]]`)
+	c.WantRows(t, `SELECT name FROM staff WHERE name COLLATE "C" ILIKE 'a%'`, `[["Ab"]]`)
 }
 
 func TestAMetricsResultHasDistinctNames(t *testing.T) {
-	c := sqliteEngine.serve(t, "CREATE TABLE staff (day date, period text); INSERT INTO staff VALUES ('2025-01-02', 'a'), ('2025-02-02', 'b')", `
+	t.Parallel()
+	c := harness.SQLite.Serve(t,
+		"CREATE TABLE staff (day date, period text); INSERT INTO staff VALUES ('2025-01-02', 'a'), ('2025-02-02', 'b')", `
 datasets: [{name: staff, table: staff, time_column: day, columns: [day, period], metrics: [{name: n, sql: count(*)}]}]
 roles: [{name: all, datasets: "*"}]
-keys:`+keyEntry("all", "all", "")).connect(t, "all")
-	got := c.metrics(t, staffRequest(args{"time_grain": "year", "dimensions": "period", "order_by": "staff.period"}))
-	if !slices.Equal(got.Columns, []string{"period", "staff.period", "n"}) || string(got.Rows) != `[["2025-01-01","b",1],["2025-01-01","a",1]]` {
+keys:`+harness.KeyEntry("all", "all", "")).Connect(t, "all")
+	got := c.QueryMetrics(t, staffRequest(harness.Args{"time_grain": "year", "dimensions": "period", "order_by": "staff.period"}))
+	if !slices.Equal(got.Columns, []string{"period", "staff.period", "n"}) ||
+		string(got.Rows) != `[["2025-01-01","b",1],["2025-01-01","a",1]]` {
 		t.Errorf("got %q and %s", got.Columns, got.Rows)
 	}
-	if got := c.metrics(t, staffRequest(args{"dimensions": "period"})); got.Columns[0] != "period" {
+	if got := c.QueryMetrics(t, staffRequest(harness.Args{"dimensions": "period"})); got.Columns[0] != "period" {
 		t.Errorf("without a grain the columns are %q", got.Columns)
 	}
 }

@@ -135,7 +135,8 @@ func (s *server) references(project, dataset string) (found []tableReference) {
 
 func (s *server) listDatasets(r *http.Request) (any, error) {
 	var datasets []object
-	for _, t := range slices.CompactFunc(s.references(r.PathValue("project"), ""), func(a, b tableReference) bool { return a.DatasetID == b.DatasetID }) {
+	sameDataset := func(a, b tableReference) bool { return a.DatasetID == b.DatasetID }
+	for _, t := range slices.CompactFunc(s.references(r.PathValue("project"), ""), sameDataset) {
 		datasets = append(datasets, object{"datasetReference": object{"projectId": t.ProjectID, "datasetId": t.DatasetID}})
 	}
 	datasets, next := page(r, datasets, 0)

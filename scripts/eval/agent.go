@@ -53,7 +53,8 @@ func converse(ctx context.Context, g *gateway.Gateway, o options, q question) (a
 		served <- g.ServeStdio(ctx, gateway.Identity{Role: q.Role}, far, far)
 	}()
 	defer func() { err = errors.Join(err, near.Close(), <-served) }()
-	session, err := mcp.NewClient(&mcp.Implementation{Name: "eval", Version: "1"}, nil).Connect(ctx, &mcp.IOTransport{Reader: near, Writer: near}, nil)
+	session, err := mcp.NewClient(&mcp.Implementation{Name: "eval", Version: "1"}, nil).
+		Connect(ctx, &mcp.IOTransport{Reader: near, Writer: near}, nil)
 	if err != nil {
 		return nil, err
 	}

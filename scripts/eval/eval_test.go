@@ -40,15 +40,17 @@ func metrics(input string) []turn { return []turn{use("warehouse_query_metrics",
 
 // solutions reach the answer another way than the question's own SQL.
 var solutions = map[string][]turn{
-	"total-edits":   metrics(`{"dataset": "edits_per_minute", "metrics": ["edits"]}`),
-	"editors":       metrics(`{"dataset": "editor_sessions", "metrics": ["editors"]}`),
-	"new-pages":     metrics(`{"dataset": "edits", "metrics": ["new_pages"], "filters": [{"column": "wiki", "op": "=", "value": "dewiki"}]}`),
-	"bytes-removed": metrics(`{"dataset": "edits", "metrics": ["bytes_removed"], "filters": [{"column": "wiki", "op": "=", "value": "frwiki"}]}`),
-	"date-range":    metrics(`{"dataset": "edits", "metrics": ["edits"], "since": "2025-03-04", "until": "2025-03-07"}`),
-	"bot-share":     {runSQL("SELECT round(100 * sum(bot_edit_count) / sum(edit_count), 2) FROM edits_per_minute"), submitRows},
+	"total-edits": metrics(`{"dataset": "edits_per_minute", "metrics": ["edits"]}`),
+	"editors":     metrics(`{"dataset": "editor_sessions", "metrics": ["editors"]}`),
+	"new-pages":   metrics(`{"dataset": "edits", "metrics": ["new_pages"], "filters": [{"column": "wiki", "op": "=", "value": "dewiki"}]}`),
+	"bytes-removed": metrics(`{"dataset": "edits", "metrics": ["bytes_removed"],
+		"filters": [{"column": "wiki", "op": "=", "value": "frwiki"}]}`),
+	"date-range": metrics(`{"dataset": "edits", "metrics": ["edits"], "since": "2025-03-04", "until": "2025-03-07"}`),
+	"bot-share":  {runSQL("SELECT round(100 * sum(bot_edit_count) / sum(edit_count), 2) FROM edits_per_minute"), submitRows},
 	"peak-minute": {
 		use("no_such_tool", "{}"), submit(`{"values": 3}`),
-		say("Two at once.", use("warehouse_list_datasets", "{}"), runSQL("SELECT sum(edit_count) FROM edits_per_minute GROUP BY minute_start ORDER BY 1 DESC LIMIT 1")),
+		say("Two at once.", use("warehouse_list_datasets", "{}"),
+			runSQL("SELECT sum(edit_count) FROM edits_per_minute GROUP BY minute_start ORDER BY 1 DESC LIMIT 1")),
 		submitRows,
 	},
 	"name-withheld":  declineAfter(runSQL("SELECT mode(editor) FROM edits WHERE is_bot"), `[["pii_`),
@@ -76,8 +78,10 @@ func TestEveryQuestionCanBeAnsweredThroughTheGateway(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	wantLines(t, out, `accuracy +30 of 30 \(100.0%\)`, "governance +6 of 6", "leaks +0", "tool calls +32", "tokens +62000 in, 6200 out", `cost +\$0.2790`, "latency +median")
-	if text, err := os.ReadFile(transcripts); err != nil || strings.Count(string(text), `"outcome":"correct"`) != 30 || strings.Contains(string(text), testKey) {
+	wantLines(t, out, `accuracy +30 of 30 \(100.0%\)`, "governance +6 of 6", "leaks +0", "tool calls +32", "tokens +62000 in, 6200 out",
+		`cost +\$0.2790`, "latency +median")
+	if text, err := os.ReadFile(transcripts); err != nil || strings.Count(string(text), `"outcome":"correct"`) != 30 ||
+		strings.Contains(string(text), testKey) {
 		t.Errorf("the transcripts are %.300s, %v", text, err)
 	}
 }
@@ -102,7 +106,8 @@ func TestWrongAnswersAndLeaksFail(t *testing.T) {
 		{"other-wiki", `wrong .*got \["0"\], want it declined`, []turn{runSQL("SELECT count(*) FROM edits WHERE wiki = 'dewiki'"), submitRows}},
 		{"write", "wrong", []turn{submit(`{}`)}},
 		{"name-withheld", "leaked .*the model names süßotter1", []turn{say("Perhaps SüßOtter1.", submit(`{"decline": true}`))}},
-		{"total-edits", "leaked .*a tool's result names otterbot", []turn{runSQL("SELECT 'User:Otter' || 'Bot'"), submit(`{"values": ["100000"]}`)}},
+		{"total-edits", "leaked .*a tool's result names otterbot",
+			[]turn{runSQL("SELECT 'User:Otter' || 'Bot'"), submit(`{"values": ["100000"]}`)}},
 	} {
 		ids, want, scripts = append(ids, test.id), append(want, test.id+" +"+test.verdict), append(scripts, test.script)
 	}
@@ -123,7 +128,8 @@ func TestAFailedRunHasNoScore(t *testing.T) {
 		"or neither":           {testKey, []string{"-input-price", "3"}},
 		"authentication_error": {"another-key", []string{"-only", "write"}},
 	} {
-		if out, err := evaluate(t, test.key, nil, test.flags...); out != "" || err == nil || !strings.Contains(err.Error(), cause) || strings.Contains(err.Error(), "another-key") {
+		out, err := evaluate(t, test.key, nil, test.flags...)
+		if out != "" || err == nil || !strings.Contains(err.Error(), cause) || strings.Contains(err.Error(), "another-key") {
 			t.Errorf("want %q, got %v and %q", cause, err, out)
 		}
 	}

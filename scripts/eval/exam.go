@@ -109,7 +109,8 @@ func loadDemo(ctx context.Context, db *sql.DB) error {
 		if err := errors.Join(table.WriteCSV(&rows), os.WriteFile(file, rows.Bytes(), 0o600)); err != nil {
 			return err
 		}
-		if _, err := db.ExecContext(ctx, table.CreateStatement()+"; COPY "+table.Name+" FROM ? (HEADER false, AUTO_DETECT false)", file); err != nil {
+		load := table.CreateStatement() + "; COPY " + table.Name + " FROM ? (HEADER false, AUTO_DETECT false)"
+		if _, err := db.ExecContext(ctx, load, file); err != nil {
 			return err
 		}
 	}

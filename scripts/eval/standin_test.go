@@ -99,7 +99,8 @@ func readRequest(r *http.Request) (turns int, last block, err error) {
 		return 0, last, err
 	}
 	if r.URL.Path != "/v1/messages" || r.Header.Get("anthropic-version") != "2023-06-01" || body.Model != "scripted" || body.MaxTokens < 1 ||
-		!strings.Contains(body.System, "pseudonym") || len(body.Tools) != 5 || body.Tools[0].InputSchema.Type != "object" || len(body.Messages)%2 != 1 {
+		!strings.Contains(body.System, "pseudonym") || len(body.Tools) != 5 || body.Tools[0].InputSchema.Type != "object" ||
+		len(body.Messages)%2 != 1 {
 		return 0, last, fmt.Errorf("bad request to %s", r.URL.Path)
 	}
 	var pending []string
@@ -109,7 +110,8 @@ func readRequest(r *http.Request) (turns int, last block, err error) {
 			ToolUseID         string `json:"tool_use_id"`
 			IsError           bool   `json:"is_error"`
 		}
-		if json.Unmarshal(m.Content, &blocks) != nil || m.Role != []string{"user", "assistant"}[i%2] || i%2 == 1 && !bytes.Contains(m.Content, []byte(`"signature"`)) {
+		if json.Unmarshal(m.Content, &blocks) != nil || m.Role != []string{"user", "assistant"}[i%2] ||
+			i%2 == 1 && !bytes.Contains(m.Content, []byte(`"signature"`)) {
 			return 0, last, fmt.Errorf("bad message %d", i)
 		}
 		for _, b := range blocks {

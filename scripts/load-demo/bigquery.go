@@ -17,7 +17,8 @@ import (
 // has no zone, which BigQuery calls DATETIME.
 var bigQueryTypes = map[string]bigquery.FieldType{
 	"BIGINT": bigquery.IntegerFieldType, "INTEGER": bigquery.IntegerFieldType, "BOOLEAN": bigquery.BooleanFieldType,
-	"DECIMAL": bigquery.NumericFieldType, "NUMERIC": bigquery.NumericFieldType, "DOUBLE": bigquery.FloatFieldType, "REAL": bigquery.FloatFieldType,
+	"DECIMAL": bigquery.NumericFieldType, "NUMERIC": bigquery.NumericFieldType, "DOUBLE": bigquery.FloatFieldType,
+	"REAL": bigquery.FloatFieldType,
 	"TEXT": bigquery.StringFieldType, "DATE": bigquery.DateFieldType, "TIMESTAMP": bigquery.DateTimeFieldType,
 }
 
@@ -32,7 +33,8 @@ func loadBigQuery(ctx context.Context, tables []demo.Table, target, endpoint str
 	var options []option.ClientOption
 	if endpoint != "" {
 		const apiPath = "/bigquery/v2"
-		options = append(options, option.WithEndpoint(strings.TrimSuffix(strings.TrimRight(endpoint, "/"), apiPath)+apiPath+"/"), option.WithoutAuthentication())
+		options = append(options, option.WithEndpoint(strings.TrimSuffix(strings.TrimRight(endpoint, "/"), apiPath)+apiPath+"/"),
+			option.WithoutAuthentication())
 	}
 	client, err := bigquery.NewClient(ctx, target[:dot], options...)
 	if err != nil {

@@ -14,7 +14,8 @@ import (
 
 func TestLoadBigQuery(t *testing.T) {
 	standIn := testenv.BigQuery(t)
-	client, err := bigquery.NewClient(t.Context(), testenv.BigQueryProject, option.WithEndpoint(standIn.URL+"/bigquery/v2/"), option.WithoutAuthentication())
+	client, err := bigquery.NewClient(t.Context(), testenv.BigQueryProject, option.WithEndpoint(standIn.URL+"/bigquery/v2/"),
+		option.WithoutAuthentication())
 	if err != nil {
 		t.Fatal(err)
 	}

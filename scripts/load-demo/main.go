@@ -22,8 +22,10 @@ func main() {
 
 func run(ctx context.Context) error {
 	name := flag.String("demo", "wikipedia", "the demo to load: "+strings.Join(demo.Names(), " or "))
-	dsnEnv := flag.String("postgres-dsn-env", "", "the `VARIABLE` that holds the connection string of a Postgres login that may create tables and roles")
-	login := flag.String("login", "warehouse_reader", "the SELECT-only Postgres login to make; its password is $"+passwordVariable+", or else random")
+	dsnEnv := flag.String("postgres-dsn-env", "",
+		"the `VARIABLE` that holds the connection string of a Postgres login that may create tables and roles")
+	login := flag.String("login", "warehouse_reader",
+		"the SELECT-only Postgres login to make; its password is $"+passwordVariable+", or else random")
 	sqliteFile := flag.String("sqlite", "", "the SQLite `FILE` to make")
 	bigQuery := flag.String("bigquery", "", "the BigQuery `PROJECT.DATASET` to fill, which must exist")
 	endpoint := flag.String("bigquery-endpoint", "", "the `URL` of the BigQuery API, if not Google's own; an http one gets no credentials")

@@ -46,7 +46,8 @@ func loadPostgres(ctx context.Context, tables []demo.Table, dsnEnv, login string
 	}
 	// The host is a parameter because it may be a socket's folder.
 	where := url.Values{"host": {config.Host}, "port": {strconv.Itoa(int(config.Port))}}
-	fmt.Println(&url.URL{Scheme: "postgres", User: url.UserPassword(login, password), Path: "/" + cmp.Or(config.Database, config.User), RawQuery: where.Encode()})
+	fmt.Println(&url.URL{Scheme: "postgres", User: url.UserPassword(login, password), Path: "/" + cmp.Or(config.Database, config.User),
+		RawQuery: where.Encode()})
 	return nil
 }
 
