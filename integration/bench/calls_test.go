@@ -1,0 +1,166 @@
+package bench
+
+import (
+	"bytes"
+	"fmt"
+	"net"
+	"net/url"
+	"os"
+	"os/exec"
+	"strconv"
+	"strings"
+	"testing"
+
+	"warehouse-mcp/integration/harness"
+)
+
+// The key's tenant has the first half of the rows.
+const (
+	itemsScript = `
+CREATE TABLE %[1]s (id bigint PRIMARY KEY, tenant int, name text, category text, price numeric(10,2), parent bigint,
+  created timestamptz, active boolean);
+INSERT INTO %[1]s SELECT i, 1 + (i - 1) * 2 / %[2]d, 'item-' || i || '-x', 'category ' || i %% 20, i %% 9973 / 100.0, 1 + i / 10,
+  timestamptz '2026-01-01Z' + i * interval '1 minute', i %% 3 = 0 FROM generate_series(1, %[2]d) i;
+CREATE INDEX ON %[1]s (parent);
+ANALYZE %[1]s;`
+	itemsColumns = "[id, tenant, name, category, price, parent, created, active]"
+	itemsLimits  = "limits: {max_rows: 1000, max_result_chars: 200000, requests_per_minute: 100000000, max_concurrent: 16}"
+	itemCount    = 100_000
+	visibleItems = itemCount / 2
+)
+
+// itemsConfig serves each table under a row filter, with limits that a load does not reach.
+func itemsConfig(b *testing.B, tables []string, keys int) string {
+	var config strings.Builder
+	config.WriteString("connection: {kind: postgres, dsn_env: DSN, max_connections: 22}\n" +
+		itemsLimits + "\ndatasets:\n")
+	for _, table := range tables {
+		fmt.Fprintf(&config, "  - {name: %s, table: %[1]s, columns: %s}\n", table, itemsColumns)
+	}
+	config.WriteString("roles:\n  - name: partner\n    datasets: '*'\n    row_filters:\n")
+	for _, table := range tables {
+		fmt.Fprintf(&config, "      %s: tenant = :tenant\n", table)
+	}
+	config.WriteString("keys:")
+	for i := range keys {
+		config.WriteString(harness.KeyEntry("k"+strconv.Itoa(i), "partner", "attributes: {tenant: 1}"))
+	}
+	return harness.WriteFile(b, "config.yaml", config.String())
+}
+
+func itemName(id int) string { return fmt.Sprintf("item-%d-x", id) }
+
+// lookup reads one row. filter is the row filter, for a server that has none.
+func lookup(table, filter string) workload {
+	return func(random int) (harness.Args, func([]byte) bool) {
+		id := 1 + random%visibleItems
+		return harness.Args{"sql": fmt.Sprintf("SELECT * FROM %s WHERE id = %d%s", table, id, filter)}, replyHolds(itemName(id))
+	}
+}
+
+// thousandRows expects each row so many times: the gateway sends text and structure.
+func thousandRows(filter string, copies int) workload {
+	return func(random int) (harness.Args, func([]byte) bool) {
+		id := 1 + random%(visibleItems-1000)
+		return harness.Args{"sql": fmt.Sprintf("SELECT * FROM items WHERE id BETWEEN %d AND %d%s", id, id+999, filter)}, func(reply []byte) bool {
+			return bytes.Count(reply, []byte("-x")) == 1000*copies && bytes.Contains(reply, []byte(itemName(id)))
+		}
+	}
+}
+
+func correlatedLookup(table string) workload {
+	return func(random int) (harness.Args, func([]byte) bool) {
+		id := 2 + random%(visibleItems/10-10)
+		sql := fmt.Sprintf("SELECT (SELECT count(*) FROM %s c WHERE c.parent = p.id) FROM %[1]s p WHERE p.id BETWEEN %d AND %d", table, id, id+2)
+		return harness.Args{"sql": sql}, replyHolds("[[10],[10],[10]]")
+	}
+}
+
+// startToolbox runs Google's MCP Toolbox on a database.
+func startToolbox(b *testing.B, dsn string) toolEndpoint {
+	program := os.Getenv("WAREHOUSE_MCP_BENCH_TOOLBOX")
+	if program == "" {
+		b.Skip("skipped: WAREHOUSE_MCP_BENCH_TOOLBOX names no program; scripts/bench.sh sets it")
+	}
+	database := harness.Must(url.Parse(dsn))
+	config := harness.WriteFile(b, "tools.yaml", fmt.Sprintf(`
+sources:
+  db: {kind: postgres, host: 127.0.0.1, port: %s, database: %s, user: %s, password: none, queryExecMode: exec,
+       queryParams: {sslmode: disable, pool_max_conns: "16"}}
+tools:
+  run: {kind: postgres-execute-sql, source: db, description: Runs SQL.}
+`, database.Port(), database.Path[1:], database.User.Username()))
+	port := harness.UnusedPort()
+	address := "127.0.0.1:" + port
+	cmd := exec.Command(program, "--config", config, "--address", "127.0.0.1", "--port", port, "--disable-version-check",
+		"--log-level", "error")
+	cmd.Stderr = os.Stderr
+	if err := cmd.Start(); err != nil {
+		b.Fatal(err)
+	}
+	b.Cleanup(func() {
+		_ = cmd.Process.Kill()
+		_ = cmd.Wait() // it reports the kill
+	})
+	harness.Eventually(b, "the Toolbox to listen", func() bool {
+		conn, err := net.Dial("tcp", address)
+		return err == nil && conn.Close() == nil
+	})
+	return toolEndpoint{address: address, tool: "run", revision: "2025-06-18"}
+}
+
+func memoryMiB(s *harness.Gateway, field string) float64 {
+	return harness.MemoryMB(s.Cmd.Process.Pid, field) * 1e6 / (1 << 20)
+}
+
+func compareRates(b *testing.B, name string, ours, theirs toolEndpoint, ourWork, theirWork workload) {
+	b.Run(name, func(b *testing.B) {
+		first, second := inTurns(speedRounds, func() float64 {
+			return callsPerSecond(b, ours, ourWork)
+		}, func() float64 { return callsPerSecond(b, theirs, theirWork) })
+		reportRatio(b, "calls/s", first, second)
+	})
+}
+
+func BenchmarkSpeedAgainstToolbox(b *testing.B) {
+	_, reader := harness.PostgresDatabase(b, fmt.Sprintf(itemsScript, "items", itemCount))
+	peer := startToolbox(b, reader)
+	s := harness.Serve(b, itemsConfig(b, []string{"items"}, 10), "DSN="+reader)
+	idle := memoryMiB(s, "VmRSS")
+	compareRates(b, "lookup", runSQLEndpoint(s, "k0"), peer, lookup("items", ""), lookup("items", " AND tenant = 1"))
+	compareRates(b, "thousand_rows", runSQLEndpoint(s, "k0"), peer, thousandRows("", 2), thousandRows(" AND tenant = 1", 1))
+	b.Run("memory", func(b *testing.B) {
+		b.ReportMetric(0, "ns/op")
+		b.ReportMetric(idle, "MB-idle")
+		b.ReportMetric(memoryMiB(s, "VmHWM"), "MB-peak")
+	})
+}
+
+func BenchmarkSpeedAtTenTimesTheRows(b *testing.B) {
+	_, reader := harness.PostgresDatabase(b, fmt.Sprintf(itemsScript, "items", itemCount)+fmt.Sprintf(itemsScript, "many", 10*itemCount))
+	e := runSQLEndpoint(harness.Serve(b, itemsConfig(b, []string{"items", "many"}, 1), "DSN="+reader), "k0")
+	compareRates(b, "lookup", e, e, lookup("many", ""), lookup("items", ""))
+	const mayFail = " AND 100 / parent >= 0"
+	compareRates(b, "lookup_behind_the_barrier", e, e, lookup("many", mayFail), lookup("items", mayFail))
+	compareRates(b, "correlated", e, e, correlatedLookup("many"), correlatedLookup("items"))
+}
+
+func BenchmarkSpeedOfALargeConfiguration(b *testing.B) {
+	script, tables := fmt.Sprintf(itemsScript, "items", itemCount), []string{"items"}
+	for i := 1; i < 2000; i++ {
+		tables = append(tables, "table_"+strconv.Itoa(i))
+		script += "CREATE TABLE " + tables[i] + " (id bigint, tenant int, name varchar(9), category varchar(9), price numeric(10,2), " +
+			"parent bigint, created timestamptz, active boolean);"
+	}
+	_, reader := harness.PostgresDatabase(b, script)
+	config := itemsConfig(b, tables, 10_000)
+	var large *harness.Gateway
+	startUp := seconds(func() { large = harness.Serve(b, config, "DSN="+reader) })
+	b.Run("start", func(b *testing.B) {
+		b.ReportMetric(0, "ns/op")
+		b.ReportMetric(startUp, "s")
+		b.ReportMetric(memoryMiB(large, "VmRSS"), "MB-idle")
+	})
+	small := harness.Serve(b, itemsConfig(b, tables[:10], 10), "DSN="+reader)
+	compareRates(b, "lookup", runSQLEndpoint(large, "k9999"), runSQLEndpoint(small, "k9"), lookup("items", ""), lookup("items", ""))
+}
