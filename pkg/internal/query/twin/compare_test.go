@@ -51,8 +51,8 @@ func readReply(answer query.Reply, err error) reply {
 	return r
 }
 
-// settled drops what SQL leaves open: the order of rows, and which ones a cap keeps.
-func (r reply) settled(ordered bool) reply {
+// normalized drops what SQL leaves open: the order of rows, and which ones a cap keeps.
+func (r reply) normalized(ordered bool) reply {
 	switch {
 	case ordered:
 	case r.fields["truncated"] == "true":
@@ -63,21 +63,21 @@ func (r reply) settled(ordered bool) reply {
 	return r
 }
 
-// trial is a world that is being served.
-type trial struct {
-	twins [2]gateway
-	view  *sql.DB
-	tally *tally
+// servedWorld is a world that is being served.
+type servedWorld struct {
+	twins    [2]gateway
+	view     *sql.DB
+	outcomes *outcomes
 }
 
-// tally counts how the questions ended, to show that they test something.
-type tally struct{ asked, withRows, empty, refused, engineFaults int }
+// outcomes counts how the questions ended, to show that they test something.
+type outcomes struct{ asked, withRows, empty, refused, engineFaults int }
 
 // differences asks every question, and describes each wrong reply.
-func (b *bench) differences(ctx context.Context, s scenario, counts *tally) (found []string) {
+func (b *testDatabases) differences(ctx context.Context, s scenario, counts *outcomes) (found []string) {
 	log := discardingAudit()
 	defer log.Close()
-	t := trial{tally: counts}
+	t := servedWorld{outcomes: counts}
 	for i, fill := range b.twins {
 		cfg, twin := b.open(ctx, fill, s.Stages[0].Twins[i], s.Config)
 		defer twin.Close()
@@ -103,7 +103,7 @@ func (b *bench) differences(ctx context.Context, s scenario, counts *tally) (fou
 	return found
 }
 
-func (t trial) both(call func(gateway) reply) (first reply, difference string) {
+func (t servedWorld) both(call func(gateway) reply) (first reply, difference string) {
 	first, second := call(t.twins[0]), call(t.twins[1])
 	if !reflect.DeepEqual(first, second) {
 		return first, fmt.Sprintf("leak: the twins reply\n%+v\nand\n%+v", first, second)
@@ -111,21 +111,21 @@ func (t trial) both(call func(gateway) reply) (first reply, difference string) {
 	return first, ""
 }
 
-func (t trial) ask(ctx context.Context, q question) string {
+func (t servedWorld) ask(ctx context.Context, q question) string {
 	got, difference := t.both(func(g gateway) reply {
 		if q.SQL == "" {
-			return readReply(g.QueryMetrics(ctx, g.call, q.Metrics)).settled(q.Ordered)
+			return readReply(g.QueryMetrics(ctx, g.call, q.Metrics)).normalized(q.Ordered)
 		}
-		return readReply(g.RunSQL(ctx, g.call, q.SQL, "")).settled(q.Ordered)
+		return readReply(g.RunSQL(ctx, g.call, q.SQL, "")).normalized(q.Ordered)
 	})
-	t.tally.asked++
+	t.outcomes.asked++
 	switch {
 	case got.refusal != "":
-		t.tally.refused++
+		t.outcomes.refused++
 	case len(got.rows) == 0:
-		t.tally.empty++
+		t.outcomes.empty++
 	default:
-		t.tally.withRows++
+		t.outcomes.withRows++
 	}
 	sql := q.SQL
 	switch {
@@ -135,24 +135,24 @@ func (t trial) ask(ctx context.Context, q question) string {
 		// An engine may overlook a name in a CTE that nothing reads.
 		return ""
 	case got.refusal != "" && sql == "":
-		return "infidelity: " + got.refusal
+		return "wrong answer: " + got.refusal
 	case sql == "":
 		check(json.Unmarshal([]byte(got.fields["sql"]), &sql))
 	}
-	want := askDirectly(ctx, t.view, sql).settled(q.Ordered)
+	want := askDirectly(ctx, t.view, sql).normalized(q.Ordered)
 	if engineFault.MatchString(want.refusal) {
-		t.tally.engineFaults++
+		t.outcomes.engineFaults++
 		return ""
 	}
-	sameRows := got.fields["truncated"] == "true" || slices.Equal(plainRows(got).settled(q.Ordered).rows, want.rows)
+	sameRows := got.fields["truncated"] == "true" || slices.Equal(normalizeNumbers(got).normalized(q.Ordered).rows, want.rows)
 	if (got.refusal == "") != (want.refusal == "") || !sameRows || q.SQL != "" && got.fields["columns"] != want.fields["columns"] {
-		return fmt.Sprintf("infidelity: the gateway replies\n%+v\nand the engine\n%+v", got, want)
+		return fmt.Sprintf("wrong answer: the gateway replies\n%+v\nand the engine\n%+v", got, want)
 	}
 	return ""
 }
 
 // catalog tries the tools that list and describe.
-func (t trial) catalog(ctx context.Context) string {
+func (t servedWorld) catalog(ctx context.Context) string {
 	if _, difference := t.both(func(g gateway) reply { return readReply(g.ListDatasets(ctx, g.call, "", "")) }); difference != "" {
 		return difference
 	}
@@ -166,13 +166,13 @@ func (t trial) catalog(ctx context.Context) string {
 	}
 	check(json.Unmarshal([]byte(listing.fields["tables"]), &tables))
 	if len(tables) != len(datasetNames) {
-		return fmt.Sprintf("infidelity: the tables are %+v", listing)
+		return fmt.Sprintf("wrong answer: the tables are %+v", listing)
 	}
 	for _, table := range tables {
 		visible := askDirectly(ctx, t.view, "SELECT * FROM "+table.Name).rows
 		foreign := func(row string) bool { return !slices.Contains(visible, row) }
 		described, difference := t.both(func(g gateway) reply {
-			r := plainRows(readReply(g.DescribeDataset(ctx, g.call, table.Name)))
+			r := normalizeNumbers(readReply(g.DescribeDataset(ctx, g.call, table.Name)))
 			// Any visible rows will do as samples.
 			if len(r.rows) == min(3, len(visible)) && !slices.ContainsFunc(r.rows, foreign) {
 				r.rows = nil
@@ -185,7 +185,7 @@ func (t trial) catalog(ctx context.Context) string {
 			return difference
 		}
 		if described.refusal != "" || table.RowCount != len(visible) {
-			return fmt.Sprintf("infidelity: %+v is described as %+v, and holds %v", table, described, visible)
+			return fmt.Sprintf("wrong answer: %+v is described as %+v, and holds %v", table, described, visible)
 		}
 	}
 	return ""

@@ -65,8 +65,8 @@ func asJSON(value any, typeName string) any {
 	return value
 }
 
-// plainRows spells a reply's numbers as askDirectly does.
-func plainRows(r reply) reply {
+// normalizeNumbers spells a reply's numbers as askDirectly does.
+func normalizeNumbers(r reply) reply {
 	rows := make([]string, len(r.rows))
 	for i, text := range r.rows {
 		var row []any

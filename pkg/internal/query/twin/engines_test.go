@@ -34,28 +34,28 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// filler replaces all that one database holds by running a script. It returns
+// loader replaces all that one database holds by running a script. It returns
 // the `connection` that reaches it, and the name that its driver opens, which is also $DSN.
-type filler func(script string) (connection, dsn string)
+type loader func(script string) (connection, dsn string)
 
 type testEngine struct {
 	kind   config.Kind
 	driver string
-	idioms
-	database func(t *testing.T) filler
+	engineSQL
+	database func(t *testing.T) loader
 }
 
-// idioms holds formats of SQL that differs between engines.
-type idioms struct {
+// engineSQL holds formats of SQL that differs between engines.
+type engineSQL struct {
 	dateLiteral, earlierDate string
 	// failingCall gets a positive and a code, and fails if one is not.
 	failingCall string
 }
 
-var standard = idioms{"DATE %s", "DATE %s - INTERVAL '3 days'", "CAST(floor(ln(%[1]s)) AS INTEGER)"}
+var standardSQL = engineSQL{"DATE %s", "DATE %s - INTERVAL '3 days'", "CAST(floor(ln(%[1]s)) AS INTEGER)"}
 
 var testedEngines = []testEngine{
-	{config.Postgres, "pgx", standard, func(t *testing.T) filler {
+	{config.Postgres, "pgx", standardSQL, func(t *testing.T) loader {
 		server := postgres.Get(t)
 		dsn := server.CreateDatabase(t)
 		return func(script string) (string, string) {
@@ -64,12 +64,12 @@ var testedEngines = []testEngine{
 			return "{kind: postgres, dsn_env: DSN}", dsn + "&jit=off"
 		}
 	}},
-	{config.DuckDB, "duckdb", standard, inFile(config.DuckDB, "duckdb")},
-	{config.SQLite, directSQLite, idioms{"(%s)", "date(%s, '-3 days')", "length(json(%[2]s))"}, inFile(config.SQLite, "sqlite3")},
+	{config.DuckDB, "duckdb", standardSQL, inFile(config.DuckDB, "duckdb")},
+	{config.SQLite, directSQLite, engineSQL{"(%s)", "date(%s, '-3 days')", "length(json(%[2]s))"}, inFile(config.SQLite, "sqlite3")},
 }
 
-func inFile(kind config.Kind, driver string) func(t *testing.T) filler {
-	return func(t *testing.T) filler {
+func inFile(kind config.Kind, driver string) func(t *testing.T) loader {
+	return func(t *testing.T) loader {
 		path := filepath.Join(t.TempDir(), "data.db")
 		return func(script string) (string, string) {
 			check(os.RemoveAll(path))
@@ -81,26 +81,26 @@ func inFile(kind config.Kind, driver string) func(t *testing.T) filler {
 	}
 }
 
-// bench is an engine's three databases.
-type bench struct {
+// testDatabases holds an engine's three databases: the twins, and the role's view of them.
+type testDatabases struct {
 	testEngine
 	dialect dialect.Dialect
 	// wrap, if set, stands between the gateway and a twin.
 	wrap  func(engine.Backend) engine.Backend
-	twins [2]filler
-	view  filler
+	twins [2]loader
+	view  loader
 	file  string
 }
 
-func newBench(t *testing.T, e testEngine) *bench {
-	return &bench{
-		testEngine: e, dialect: all.Dialect(e.kind), twins: [2]filler{e.database(t), e.database(t)}, view: e.database(t),
+func newTestDatabases(t *testing.T, e testEngine) *testDatabases {
+	return &testDatabases{
+		testEngine: e, dialect: all.Dialect(e.kind), twins: [2]loader{e.database(t), e.database(t)}, view: e.database(t),
 		file: filepath.Join(t.TempDir(), "config.yaml"),
 	}
 }
 
 // open fills a database and connects to it.
-func (b *bench) open(ctx context.Context, fill filler, script, policy string) (*config.Config, engine.Backend) {
+func (b *testDatabases) open(ctx context.Context, fill loader, script, policy string) (*config.Config, engine.Backend) {
 	connection, dsn := fill(script)
 	getenv := func(string) string { return dsn }
 	check(os.WriteFile(b.file, []byte("connection: "+connection+"\n"+policy), 0o600))
@@ -108,13 +108,13 @@ func (b *bench) open(ctx context.Context, fill filler, script, policy string) (*
 	return cfg, must(all.Open(ctx, cfg.Connections[0], getenv))
 }
 
-// gateway is the one path to a twin.
+// gateway is the query service in front of a twin, with the key that calls it.
 type gateway struct {
 	*query.Service
 	call query.Call
 }
 
-func (b *bench) serve(ctx context.Context, cfg *config.Config, twin engine.Backend, log *audit.Log) gateway {
+func (b *testDatabases) serve(ctx context.Context, cfg *config.Config, twin engine.Backend, log *audit.Log) gateway {
 	if b.wrap != nil {
 		twin = b.wrap(twin)
 	}

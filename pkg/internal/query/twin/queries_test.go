@@ -21,10 +21,10 @@ type question struct {
 	Probing bool
 }
 
-// writer writes one query.
-type writer struct {
-	dice
-	idioms
+// queryWriter writes one query.
+type queryWriter struct {
+	generator
+	engineSQL
 	forbidden []string
 	// plain keeps to what cannot fail, where the barrier may be left out.
 	plain   bool
@@ -44,50 +44,51 @@ func (s scope) nested() scope {
 	return scope{outer: slices.Concat(s.columns, s.outer), ctes: s.ctes, depth: s.depth + 1}
 }
 
-// apart is the scope of a subquery in FROM or WITH.
-func (s scope) apart() scope { return scope{ctes: s.ctes, depth: s.depth + 1} }
+// uncorrelated is the scope of a subquery in FROM or WITH.
+func (s scope) uncorrelated() scope { return scope{ctes: s.ctes, depth: s.depth + 1} }
 
-func (w *writer) question() question {
+func (w *queryWriter) question() question {
 	w.plain = w.oneIn(3)
 	if w.oneIn(12) {
 		return question{Metrics: w.metrics(), Ordered: true}
 	}
 	// A shallow query shows one fault more clearly, and a deep one finds more kinds.
-	top, want := scope{depth: pick(w.dice, 0, 1, 1, maxDepth, maxDepth)}, w.kinds()
+	top, want := scope{depth: pick(w.generator, 0, 1, 1, maxDepth, maxDepth)}, w.kinds()
 	q := question{SQL: w.query(top, want...)}
 	switch w.upTo(14) {
 	case 0, 1, 2:
-		q.SQL, q.Ordered = q.SQL+orderByAll(want)+pick(w.dice, "", " LIMIT 3", " LIMIT 5 OFFSET 1"), true
+		q.SQL, q.Ordered = q.SQL+orderByAll(want)+pick(w.generator, "", " LIMIT 3", " LIMIT 5 OFFSET 1"), true
 	case 3:
 		q.SQL = "SELECT * FROM (" + q.SQL + ") whole"
 	case 4:
 		// This may fail on a visible row. It stands where it must be computed.
 		from, s := w.from(top)
-		failing := pick(w.dice, "CAST("+w.column(s, text)+" AS INTEGER)", overflowsAtZero(w.column(s, positive)+" - 1"))
+		failing := pick(w.generator, "CAST("+w.column(s, text)+" AS INTEGER)", overflowsAtZero(w.column(s, positive)+" - 1"))
 		q.SQL = "SELECT " + failing + from + w.where(s)
 	case 5:
 		from, s := w.from(top)
-		q.SQL = "SELECT " + pick(w.dice, "*", "count(*)", w.value(s, integer), w.scalar(s, text)) + from + w.where(s)
+		q.SQL = "SELECT " + pick(w.generator, "*", "count(*)", w.value(s, integer), w.scalar(s, text)) + from + w.where(s)
 	case 6:
 		from, s := w.from(top)
-		q.SQL = "SELECT " + w.column(s, integer) + ", " + w.column(s, text) + from + w.where(s) + " ORDER BY " + w.value(s, integer) + ", 1, 2 LIMIT 4"
+		q.SQL = "SELECT " + w.column(s, integer) + ", " + w.column(s, text) + from + w.where(s) + " ORDER BY " + w.value(s, integer) +
+			", 1, 2 LIMIT 4"
 		q.Ordered = true
 	case 7:
 		// One name means a CTE inside the parentheses, and a dataset outside.
-		name := pick(w.dice, datasetNames...)
+		name := pick(w.generator, datasetNames...)
 		q.SQL = "SELECT count(*) FROM " + name + " whole WHERE EXISTS (WITH " + name + " AS (SELECT 1 AS k) SELECT k FROM " + name + ")"
 	case 8:
 		// This is safe without a barrier until qty becomes text, which DuckDB converts.
-		q.SQL = "SELECT id FROM " + pick(w.dice, datasetNames...) + " WHERE qty = " + w.literal(positive)
+		q.SQL = "SELECT id FROM " + pick(w.generator, datasetNames...) + " WHERE qty = " + w.literal(positive)
 	}
 	q.Probing = w.probing
 	return q
 }
 
-func (w *writer) kinds() []kind {
+func (w *queryWriter) kinds() []kind {
 	want := make([]kind, 1+w.upTo(4))
 	for i := range want {
-		want[i] = pick(w.dice, kinds...)
+		want[i] = pick(w.generator, kinds...)
 	}
 	return want
 }
@@ -111,23 +112,23 @@ func outputsOf(want []kind) []column {
 	return columns
 }
 
-func (w *writer) query(s scope, want ...kind) string {
+func (w *queryWriter) query(s scope, want ...kind) string {
 	with := ""
 	if s.depth < maxDepth && w.oneIn(5+3*s.depth) {
 		// Most of the names shadow a dataset or a table.
-		name, columns := pick(w.dice, slices.Concat(datasetNames, w.forbidden, []string{"recent"})...), w.kinds()
-		with = "WITH " + name + " AS (" + w.query(s.apart(), columns...) + ") "
+		name, columns := pick(w.generator, slices.Concat(datasetNames, w.forbidden, []string{"recent"})...), w.kinds()
+		with = "WITH " + name + " AS (" + w.query(s.uncorrelated(), columns...) + ") "
 		s.ctes = maps.Collect(maps.All(s.ctes))
 		s.ctes[name] = outputsOf(columns)
 	}
 	if s.depth < maxDepth && w.oneIn(12) {
 		s.depth++
-		return with + w.selection(s, want) + pick(w.dice, " UNION ", " UNION ALL ", " INTERSECT ", " EXCEPT ") + w.selection(s, want)
+		return with + w.selection(s, want) + pick(w.generator, " UNION ", " UNION ALL ", " INTERSECT ", " EXCEPT ") + w.selection(s, want)
 	}
 	return with + w.selection(s, want)
 }
 
-func (w *writer) selection(s scope, want []kind) string {
+func (w *queryWriter) selection(s scope, want []kind) string {
 	from, s := w.from(s)
 	grouped := w.oneIn(4)
 	var outputs, groups []string
@@ -147,7 +148,7 @@ func (w *writer) selection(s scope, want []kind) string {
 		}
 		outputs = append(outputs, output+" AS "+outputName(i))
 	}
-	sql := pick(w.dice, "SELECT ", "SELECT ", "SELECT ", "SELECT DISTINCT ") + strings.Join(outputs, ", ") + from + w.where(s)
+	sql := pick(w.generator, "SELECT ", "SELECT ", "SELECT ", "SELECT DISTINCT ") + strings.Join(outputs, ", ") + from + w.where(s)
 	if len(groups) > 0 {
 		sql += " GROUP BY " + strings.Join(groups, ", ")
 		if w.oneIn(3) {
@@ -158,7 +159,7 @@ func (w *writer) selection(s scope, want []kind) string {
 }
 
 // scalar gives a subquery of at most one row.
-func (w *writer) scalar(s scope, k kind) string {
+func (w *queryWriter) scalar(s scope, k kind) string {
 	from, inner := w.from(s.nested())
 	if w.oneIn(4) {
 		return "(SELECT " + w.value(scope{columns: inner.columns}, k) + from + w.where(inner) + " ORDER BY 1 LIMIT 1)"
@@ -166,10 +167,10 @@ func (w *writer) scalar(s scope, k kind) string {
 	return "(SELECT " + w.aggregate(inner, k) + from + w.where(inner) + ")"
 }
 
-func (w *writer) where(s scope) string {
+func (w *queryWriter) where(s scope) string {
 	var conjuncts []string
 	if len(s.outer) > 0 && !w.oneIn(4) {
-		k := pick(w.dice, keyKinds...)
+		k := pick(w.generator, keyKinds...)
 		conjuncts = append(conjuncts, w.columnOf(s.columns, k)+" = "+w.columnOf(s.outer, k))
 	}
 	if w.oneIn(12) {
@@ -184,8 +185,8 @@ func (w *writer) where(s scope) string {
 	return " WHERE " + strings.Join(conjuncts, " AND ")
 }
 
-func (w *writer) from(s scope) (string, scope) {
-	joins := pick(w.dice, 0, 0, 0, 0, 0, 1, 1, 2)
+func (w *queryWriter) from(s scope) (string, scope) {
+	joins := pick(w.generator, 0, 0, 0, 0, 0, 1, 1, 2)
 	if s.depth > 0 {
 		joins = min(joins, 1)
 	}
@@ -194,10 +195,10 @@ func (w *writer) from(s scope) (string, scope) {
 	s.columns = columns
 	for range joins {
 		item, added := w.source(s, false)
-		k := pick(w.dice, keyKinds...)
+		k := pick(w.generator, keyKinds...)
 		on := w.value(scope{columns: s.columns}, k) + " = " + w.value(scope{columns: added}, k)
 		s.columns = slices.Concat(s.columns, added)
-		join := pick(w.dice, " JOIN ", " JOIN ", " LEFT JOIN ", " LEFT JOIN ", " RIGHT JOIN ", " FULL JOIN ")
+		join := pick(w.generator, " JOIN ", " JOIN ", " LEFT JOIN ", " LEFT JOIN ", " RIGHT JOIN ", " FULL JOIN ")
 		if join != " FULL JOIN " && w.oneIn(3) {
 			on += " AND " + w.comparison(scope{columns: s.columns})
 		}
@@ -209,23 +210,23 @@ func (w *writer) from(s scope) (string, scope) {
 	return " FROM " + sql, s
 }
 
-func (w *writer) source(s scope, bare bool) (sql string, columns []column) {
+func (w *queryWriter) source(s scope, bare bool) (sql string, columns []column) {
 	switch {
 	case s.depth < maxDepth && w.oneIn(6):
 		want := w.kinds()
-		sql, columns = "("+w.query(s.apart(), want...)+pick(w.dice, "", "", orderByAll(want)+" LIMIT 4")+")", outputsOf(want)
+		sql, columns = "("+w.query(s.uncorrelated(), want...)+pick(w.generator, "", "", orderByAll(want)+" LIMIT 4")+")", outputsOf(want)
 	case len(s.ctes) > 0 && w.oneIn(2):
-		sql = pick(w.dice, slices.Sorted(maps.Keys(s.ctes))...)
+		sql = pick(w.generator, slices.Sorted(maps.Keys(s.ctes))...)
 	case w.oneIn(100):
-		sql, w.probing = pick(w.dice, w.forbidden...), true
+		sql, w.probing = pick(w.generator, w.forbidden...), true
 	default:
-		sql = pick(w.dice, datasetNames...)
+		sql = pick(w.generator, datasetNames...)
 	}
 	if columns == nil {
 		if columns = s.ctes[sql]; columns == nil {
 			columns = datasetColumns
 		}
-		sql = pick(w.dice, sql, sql, strings.ToUpper(sql), `"`+sql+`"`, "/* c */ "+sql)
+		sql = pick(w.generator, sql, sql, strings.ToUpper(sql), `"`+sql+`"`, "/* c */ "+sql)
 	}
 	columns = slices.Clone(columns)
 	if w.oneIn(60) {
@@ -241,16 +242,16 @@ func (w *writer) source(s scope, bare bool) (sql string, columns []column) {
 	return sql + " " + alias, columns
 }
 
-func (w *writer) metrics() semantic.Request {
+func (w *queryWriter) metrics() semantic.Request {
 	request := semantic.Request{
-		Dataset:    pick(w.dice, datasetNames...),
-		Metrics:    pick(w.dice, []string{"people"}, []string{"total", "people"}, []string{"codes", "total"}),
-		Dimensions: pick(w.dice, nil, []string{"org"}, []string{"who"}, []string{"parent.who", "risky"}, []string{"parent.parent.org"}),
-		TimeGrain:  pick(w.dice, "", "", "week"),
-		Since:      pick(w.dice, "", "", "2026-02-10"),
+		Dataset:    pick(w.generator, datasetNames...),
+		Metrics:    pick(w.generator, []string{"people"}, []string{"total", "people"}, []string{"codes", "total"}),
+		Dimensions: pick(w.generator, nil, []string{"org"}, []string{"who"}, []string{"parent.who", "risky"}, []string{"parent.parent.org"}),
+		TimeGrain:  pick(w.generator, "", "", "week"),
+		Since:      pick(w.generator, "", "", "2026-02-10"),
 	}
 	if w.oneIn(2) {
-		request.Filters = append(request.Filters, pick(w.dice,
+		request.Filters = append(request.Filters, pick(w.generator,
 			semantic.Filter{Column: "id", Op: "=", Values: []string{strconv.Itoa(w.upTo(maxID))}},
 			semantic.Filter{Column: "risky", Op: ">", Values: []string{"2"}},
 			semantic.Filter{Column: "who", Op: "!=", Values: []string{pseudonym("Ann")}},

@@ -38,17 +38,17 @@ func (s scenario) String() string {
 
 func scenarios(e testEngine) *rapid.Generator[scenario] {
 	return rapid.Custom(func(t *rapid.T) (s scenario) {
-		d := dice{t}
+		d := generator{t}
 		var forbidden []string
 		s.world, forbidden = d.world(max(2, *perWorld/perStage))
 		for range *perWorld {
-			s.questions = append(s.questions, (&writer{dice: d, idioms: e.idioms, forbidden: forbidden}).question())
+			s.questions = append(s.questions, (&queryWriter{generator: d, engineSQL: e.engineSQL, forbidden: forbidden}).question())
 		}
 		return s
 	})
 }
 
-// setDefault sets a flag of rapid's that the command line did not.
+// setDefault sets a flag that the command line did not.
 func setDefault(name, value string) {
 	given := false
 	flag.Visit(func(f *flag.Flag) { given = given || f.Name == name })
@@ -58,11 +58,19 @@ func setDefault(name, value string) {
 }
 
 func TestTwinsGiveTheSameReplies(t *testing.T) {
+	if testing.Short() {
+		setDefault("queries", "20")
+		setDefault("per-world", "20")
+	}
 	setDefault("rapid.seed", "1")
-	setDefault("rapid.checks", strconv.Itoa((*queries+*perWorld-1) / *perWorld))
+	worlds := (*queries + *perWorld - 1) / *perWorld
+	if testing.Short() {
+		worlds *= 5 // rapid runs a fifth of its checks under -short
+	}
+	setDefault("rapid.checks", strconv.Itoa(worlds))
 	for _, e := range testedEngines {
 		t.Run(string(e.kind), func(t *testing.T) {
-			b, counts := newBench(t, e), &tally{}
+			b, counts := newTestDatabases(t, e), &outcomes{}
 			rapid.Check(t, func(rt *rapid.T) {
 				s := scenarios(e).Draw(rt, "scenario")
 				// The failure bypasses rapid: each step of its shrinking would build three databases.
@@ -71,7 +79,7 @@ func TestTwinsGiveTheSameReplies(t *testing.T) {
 				}
 			})
 			t.Logf("%+v", *counts)
-			if counts.withRows < counts.asked/3 || counts.engineFaults > counts.asked/100 {
+			if counts.asked == 0 || counts.withRows < counts.asked/3 || counts.engineFaults > counts.asked/100 {
 				t.Error("too few queries give an answer to test much")
 			}
 		})
@@ -105,34 +113,39 @@ func (b withoutRecheck) Run(ctx context.Context, query engine.Query) (*result.Ta
 }
 
 func TestABrokenGatewayFailsTheTwins(t *testing.T) {
+	if testing.Short() {
+		t.Skip("skipped under -short: finding each fault takes hundreds of queries")
+	}
 	faults := []struct {
 		name   string
-		breaks func(*bench)
+		breaks func(*testDatabases)
 		// finding starts the difference to look for.
 		finding string
-		// unguarded says in which worlds to look for it.
-		unguarded bool
+		// startsUnfiltered says in which worlds to look for it.
+		startsUnfiltered bool
 	}{
-		{"no barrier", func(b *bench) { b.dialect = withoutBarrier{b.dialect} }, "leak", false},
-		{"no recheck", func(b *bench) { b.wrap = func(twin engine.Backend) engine.Backend { return withoutRecheck{twin} } }, "leak", true},
+		{"no barrier", func(b *testDatabases) { b.dialect = withoutBarrier{b.dialect} }, "leak", false},
+		{"no recheck", func(b *testDatabases) {
+			b.wrap = func(twin engine.Backend) engine.Backend { return withoutRecheck{twin} }
+		}, "leak", true},
 		// Where no bare name resolves to a table, this one gives only wrong refusals.
-		{"no scopes", func(b *bench) { b.dialect = withoutScopes{b.dialect} }, "", false},
+		{"no scopes", func(b *testDatabases) { b.dialect = withoutScopes{b.dialect} }, "", false},
 	}
 	for _, e := range testedEngines {
 		for _, fault := range faults {
 			t.Run(string(e.kind)+"/"+fault.name, func(t *testing.T) {
-				whole := newBench(t, e)
-				broken, counts := *whole, &tally{}
+				intact := newTestDatabases(t, e)
+				broken, counts := *intact, &outcomes{}
 				fault.breaks(&broken)
 				for seed := 0; counts.asked < 3000; seed++ {
 					s := scenarios(e).Example(seed)
-					if s.Unguarded != fault.unguarded {
+					if s.StartsUnfiltered != fault.startsUnfiltered {
 						continue
 					}
 					found := broken.differences(t.Context(), s, counts)
 					if at := slices.IndexFunc(found, func(difference string) bool { return strings.HasPrefix(difference, fault.finding) }); at >= 0 {
 						t.Logf("found within %d queries: %s", counts.asked, found[at])
-						if others := whole.differences(t.Context(), s, counts); others != nil {
+						if others := intact.differences(t.Context(), s, counts); others != nil {
 							t.Errorf("the same world fails without the fault: %s", others[0])
 						}
 						return

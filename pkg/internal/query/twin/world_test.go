@@ -24,9 +24,9 @@ type world struct {
 	// Config lacks a connection.
 	Config string
 	Stages []stage
-	// Unguarded is set when no dataset hides a row at first, and views replace them all.
+	// StartsUnfiltered is set when no dataset hides a row at first, and views replace them all.
 	// Stale knowledge of a table does the most harm there.
-	Unguarded bool
+	StartsUnfiltered bool
 }
 
 // stage holds the twins and the role's view of them, as scripts that fill an empty database.
@@ -35,17 +35,17 @@ type stage struct {
 	View  string
 }
 
-// dice draws the parts of a world.
-type dice struct{ *rapid.T }
+// generator draws the parts of a world.
+type generator struct{ *rapid.T }
 
 // upTo draws evenly, where rapid's own ranges favour their ends.
-func (d dice) upTo(n int) int {
+func (d generator) upTo(n int) int {
 	return int(rapid.Uint64().Draw(d.T, "") * 0x9E3779B97F4A7C15 >> 33 % uint64(n))
 }
 
-func (d dice) oneIn(n int) bool { return d.upTo(n) == n-1 }
+func (d generator) oneIn(n int) bool { return d.upTo(n) == n-1 }
 
-func pick[T any](d dice, from ...T) T { return from[d.upTo(len(from))] }
+func pick[T any](d generator, from ...T) T { return from[d.upTo(len(from))] }
 
 // row is a stored row. Its ref is NULL when 0, and a text is NULL when empty.
 // In a row that the role sees, code and qty are numbers and n is from 1 to 9. A hidden
@@ -57,7 +57,7 @@ type row struct {
 	note, email string
 }
 
-func (d dice) row(id int) row {
+func (d generator) row(id int) row {
 	return d.withSecrets(row{
 		id: id, ref: d.upTo(maxID + 1), n: 1 + d.upTo(9), quarters: d.upTo(40), day: 1 + d.upTo(28),
 		org: pick(d, "a", "a", "b", "b", "c", "z", ""), code: pick(d, "1", "2", "7", "12", ""),
@@ -67,7 +67,7 @@ func (d dice) row(id int) row {
 }
 
 // withSecrets changes all of a row that the role can neither see nor infer.
-func (d dice) withSecrets(r row) row {
+func (d generator) withSecrets(r row) row {
 	r.secret, r.extra = r.secret[:2]+pick(d, "", " one", " two"), pick(d, "1", "x", "")
 	if r.email != "" {
 		r.email = pick(d, "ann@example.com", "bo.b@example.org")
@@ -75,15 +75,15 @@ func (d dice) withSecrets(r row) row {
 	return r
 }
 
-// rule is a row filter, in the condition language and in Go.
-type rule struct {
+// rowFilter is one condition, written in the condition language and in Go.
+type rowFilter struct {
 	condition string
 	admits    func(row) bool
 	// parent, in place of admits, is the dataset that must show a row's ref.
 	parent *dataset
 }
 
-var unfiltered = rule{condition: "true", admits: func(row) bool { return true }}
+var unfiltered = rowFilter{condition: "true", admits: func(row) bool { return true }}
 
 func orgIn(orgs ...string) func(row) bool {
 	return func(r row) bool { return slices.Contains(orgs, r.org) }
@@ -92,7 +92,7 @@ func orgIn(orgs ...string) func(row) bool {
 // dataset is one table under the policy.
 type dataset struct {
 	name, table string
-	filter      rule
+	filter      rowFilter
 	// source is "table", or "view" or "sql", which leave out the closed orgs.
 	source string
 	// personal is the rule of the column "who".
@@ -118,8 +118,8 @@ func (s *dataset) shows(r row) bool {
 	return s.filter.admits(r)
 }
 
-func (d dice) rule(earlier []*dataset) rule {
-	rules := []rule{
+func (d generator) rowFilter(earlier []*dataset) rowFilter {
+	rules := []rowFilter{
 		unfiltered,
 		{condition: "org = :tenant", admits: orgIn("a")},
 		{condition: "org IN ::orgs", admits: orgIn("a", "c")},
@@ -130,22 +130,22 @@ func (d dice) rule(earlier []*dataset) rule {
 		{condition: "org IN (SELECT org FROM orgs WHERE state = 'open')", admits: orgIn("a", "b")},
 	}
 	for _, parent := range earlier {
-		child := rule{condition: "ref IN (SELECT id FROM " + parent.name + ")", parent: parent}
+		child := rowFilter{condition: "ref IN (SELECT id FROM " + parent.name + ")", parent: parent}
 		rules = append(rules, child, child)
 	}
 	return pick(d, rules...)
 }
 
 // world also returns the names of tables that the role must not reach.
-func (d dice) world(stages int) (w world, forbidden []string) {
+func (d generator) world(stages int) (w world, forbidden []string) {
 	var datasets []*dataset
 	// A table that has its dataset's name is what a wrong scope would reach.
 	prefix := pick(d, "", "t_")
-	w.Unguarded = d.oneIn(6)
+	w.StartsUnfiltered = d.oneIn(6)
 	for _, name := range datasetNames {
 		s := &dataset{name: name, table: prefix + name, filter: unfiltered, source: "table", personal: !d.oneIn(4)}
-		if !w.Unguarded {
-			s.filter, s.source = d.rule(datasets), pick(d, "table", "table", "table", "table", "table", "view", "sql")
+		if !w.StartsUnfiltered {
+			s.filter, s.source = d.rowFilter(datasets), pick(d, "table", "table", "table", "table", "table", "view", "sql")
 		}
 		datasets = append(datasets, s)
 	}
@@ -153,7 +153,7 @@ func (d dice) world(stages int) (w world, forbidden []string) {
 	w.Config = configOf(datasets, cleared)
 	for i := range stages {
 		for _, s := range datasets {
-			s.replaced = s.source == "table" && (w.Unguarded && i%2 == 1 || !w.Unguarded && i > 0 && d.oneIn(2))
+			s.replaced = s.source == "table" && (w.StartsUnfiltered && i%2 == 1 || !w.StartsUnfiltered && i > 0 && d.oneIn(2))
 		}
 		w.Stages = append(w.Stages, d.stage(datasets, cleared))
 	}
@@ -161,7 +161,7 @@ func (d dice) world(stages int) (w world, forbidden []string) {
 }
 
 // stage draws the datasets' tables anew.
-func (d dice) stage(datasets []*dataset, cleared bool) (s stage) {
+func (d generator) stage(datasets []*dataset, cleared bool) (s stage) {
 	for _, each := range datasets {
 		each.visible, each.types = nil, d.types()
 		for id := 1; id <= maxID; id++ {
@@ -174,15 +174,16 @@ func (d dice) stage(datasets []*dataset, cleared bool) (s stage) {
 	return stage{Twins: [2]string{d.twin(datasets, indexed, cleared), d.twin(datasets, indexed, cleared)}, View: viewOf(datasets, cleared)}
 }
 
-func (d dice) types() columnTypes {
+func (d generator) types() columnTypes {
 	return columnTypes{pick(d, "INTEGER", "BIGINT"), pick(d, "BIGINT", "INTEGER"), pick(d, "TEXT", "VARCHAR(20)"), pick(d, "INTEGER", "TEXT")}
 }
 
-const ofOpenOrgs = " WHERE org IN (SELECT org FROM orgs WHERE state = 'open')"
+const whereOrgIsOpen = " WHERE org IN (SELECT org FROM orgs WHERE state = 'open')"
 
-func (d dice) twin(datasets []*dataset, indexed string, cleared bool) string {
-	script := "CREATE TABLE orgs (org TEXT, state TEXT);\nINSERT INTO orgs VALUES ('a', 'open'), ('b', 'open'), ('z', '" + pick(d, "shut", "gone") + "');\n"
-	vault := &dataset{table: "vault", source: "table", types: d.types(), filter: rule{admits: func(row) bool { return false }}}
+func (d generator) twin(datasets []*dataset, indexed string, cleared bool) string {
+	script := "CREATE TABLE orgs (org TEXT, state TEXT);\nINSERT INTO orgs VALUES ('a', 'open'), ('b', 'open'), ('z', '" +
+		pick(d, "shut", "gone") + "');\n"
+	vault := &dataset{table: "vault", source: "table", types: d.types(), filter: rowFilter{admits: func(row) bool { return false }}}
 	for _, s := range append(datasets, vault) {
 		hiddenInThree := d.upTo(4)
 		var rows []string
@@ -197,7 +198,7 @@ func (d dice) twin(datasets []*dataset, indexed string, cleared bool) string {
 			}
 			rows = append(rows, r.values(s.types, quote(r.secret), quote(r.extra)))
 		}
-		stored, view, where := s.table, "v_"+s.name, ofOpenOrgs
+		stored, view, where := s.table, "v_"+s.name, whereOrgIsOpen
 		if s.replaced {
 			// Even SQLite, which keeps to the order of a query's tests, tries this one last.
 			stored, view, where = "old_"+s.table, s.table, " r WHERE EXISTS (SELECT 1 FROM orgs WHERE org = r.org AND state = 'open')"
@@ -280,7 +281,8 @@ func table(name string, types columnTypes, moreColumns string, rows []string) st
 func configOf(datasets []*dataset, cleared bool) string {
 	config, filters := "datasets:\n  - {name: orgs, table: orgs, columns: [org, state]}\n", ""
 	for _, s := range datasets {
-		source := map[string]string{"table": "table: " + s.table, "view": "table: v_" + s.name, "sql": "sql: SELECT * FROM " + s.table + ofOpenOrgs}[s.source]
+		source := map[string]string{"table": "table: " + s.table, "view": "table: v_" + s.name,
+			"sql": "sql: SELECT * FROM " + s.table + whereOrgIsOpen}[s.source]
 		config += fmt.Sprintf(`  - name: %s
     %s
     primary_key: [id]
