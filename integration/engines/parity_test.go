@@ -36,26 +36,33 @@ func demoOnSQLite(t *testing.T) *harness.Gateway {
 
 func TestDemoAgreesOnEveryEngine(t *testing.T) {
 	t.Parallel()
-	reference := harness.Serve(t, "demo:wikipedia", fixture.DemoKeys...)
-	t.Run("postgres", func(t *testing.T) { wantParity(t, reference, demoOnPostgres(t)) })
-	t.Run("sqlite", func(t *testing.T) { wantParity(t, reference, demoOnSQLite(t)) })
+	reference, answers := harness.Serve(t, "demo:wikipedia", fixture.DemoKeys...), map[roleQuery]harness.Table{}
+	forEachParityQuery(t, reference, func(c harness.Client, q roleQuery) { answers[q] = c.RunSQL(t, q.sql) })
+	for name, serve := range map[string]func(*testing.T) *harness.Gateway{"postgres": demoOnPostgres, "sqlite": demoOnSQLite} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			forEachParityQuery(t, serve(t), func(c harness.Client, q roleQuery) {
+				want, got := answers[q], c.RunSQL(t, q.sql)
+				if want.RowCount == 0 || !slices.Equal(got.Columns, want.Columns) || string(got.Rows) != string(want.Rows) {
+					t.Errorf("as %s: %s\n got %v %s\nwant %v %s", q.role, q.sql, got.Columns, got.Rows, want.Columns, want.Rows)
+				}
+			})
+		})
+	}
 }
 
-// wantParity asks two servers of the demo the same queries, as each role.
-func wantParity(t *testing.T, reference, other *harness.Gateway) {
-	queries := parityQueries(t)
+type roleQuery struct{ role, sql string }
+
+// forEachParityQuery passes on each query that a role of the demo may ask, and checks that the others are refused.
+func forEachParityQuery(t *testing.T, s *harness.Gateway, ask func(harness.Client, roleQuery)) {
 	for _, role := range []string{"analyst", "enwiki_partner", "trust_and_safety"} {
-		original, copied := reference.Connect(t, role), other.Connect(t, role)
-		for _, sql := range queries {
+		c := s.Connect(t, role)
+		for _, sql := range parityQueries(t) {
 			if role == "enwiki_partner" && strings.Contains(sql, "editor_sessions") {
-				original.WantSQLRefusal(t, sql, "unknown_dataset")
-				copied.WantSQLRefusal(t, sql, "unknown_dataset")
+				c.WantSQLRefusal(t, sql, "unknown_dataset")
 				continue
 			}
-			want, got := original.RunSQL(t, sql), copied.RunSQL(t, sql)
-			if want.RowCount == 0 || !slices.Equal(got.Columns, want.Columns) || string(got.Rows) != string(want.Rows) {
-				t.Errorf("as %s: %s\n got %v %s\nwant %v %s", role, sql, got.Columns, got.Rows, want.Columns, want.Rows)
-			}
+			ask(c, roleQuery{role, sql})
 		}
 	}
 }

@@ -42,7 +42,7 @@ func initFrom(t *testing.T, e harness.Engine, script string) draftConfig {
 	if db.File != "" {
 		return runInit(t, db.Env, "--"+e.Name, db.File)
 	}
-	return runInit(t, db.Env, "--postgres-dsn-db.env", "TEST_DSN")
+	return runInit(t, db.Env, "--postgres-dsn-env", "TEST_DSN")
 }
 
 // serveAll reads every dataset, metric and reference of the unedited file. It
