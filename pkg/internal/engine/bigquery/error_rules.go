@@ -234,10 +234,6 @@ var runTimeRules = []engine.ErrorRule{
 		Pattern: `A recursive CTE has reached the maximum number of iterations`,
 		Summary: "a recursive CTE went past BigQuery's limit on iterations; give it a condition that ends it sooner",
 	},
-	{
-		Summary: "a value does not convert to the type asked for, overflows it, or is outside a function's domain; " +
-			"use SAFE_CAST or the SAFE. prefix",
-	},
 }
 
 // readTypes quotes each word of a list of types that is not a built-in type, such as the a in STRUCT<a INT64>.

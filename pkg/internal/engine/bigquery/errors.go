@@ -90,16 +90,17 @@ func toFailure(ctx context.Context, err error) *engine.Failure {
 // runFailure is for an error of a job that ran. Its message may hold a value,
 // so none of it is kept. Where rows are hidden even the kind of error is
 // withheld, as a second line of defence behind the dialect's proof.
-func runFailure(ctx context.Context, err error, hidesRows bool, overCap engine.Failure) *engine.Failure {
+func runFailure(ctx context.Context, err error, hidesRows bool, whenOverCap engine.Failure) *engine.Failure {
 	failure, r := classify(ctx, err)
 	switch {
 	case r.reason == "bytesBilledLimitExceeded":
-		failure = overCap
+		failure = whenOverCap
 	case hidesRows && !errors.Is(err, errHugeReply) && (failure.Code == fault.QueryFailed || failure.Code == fault.TooExpensive):
 		failure = failed("the query failed while it ran, and on this dataset the cause is not shown; " +
 			"use SAFE_CAST, SAFE_DIVIDE, SAFE_OFFSET or the SAFE. prefix where a value may not fit, or read fewer rows")
 	case r.reason == "invalidQuery" || r.reason == "invalid":
-		failure = failed("")
+		failure = failed("a value does not convert to the type asked for, overflows it, or is outside a function's domain; " +
+			"use SAFE_CAST or the SAFE. prefix")
 		errorMatcher.Explain(&failure, runTimeError, r.message)
 	}
 	return &failure

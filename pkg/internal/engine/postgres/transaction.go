@@ -44,8 +44,7 @@ func (o outcome) connectionWasDead(elapsed time.Duration) bool {
 	return o.connectionLost && !o.began && elapsed <= deadConnectionWindow
 }
 
-// transact runs an exchange in a read-only transaction. Its error is a
-// *engine.Failure.
+// transact runs an exchange in a read-only transaction. Its error is an *engine.Failure.
 func (b *Backend) transact(ctx context.Context, ex exchange) error {
 	for retried := false; ; retried = true {
 		conn, releaseSlot, err := b.acquire(ctx, ex.callerKey)
