@@ -148,7 +148,8 @@ func TestWhatElseStopsAKey(t *testing.T) {
 	} {
 		withRevocation(t, func(r revocation) {
 			r.put("main.yaml", text)
-			if r.after(10, want); r.Failed() {
+			r.after(10, want)
+			if r.Failed() {
 				r.Log(text)
 			}
 		})
@@ -200,7 +201,7 @@ func TestAnEarlierExpiryIsKept(t *testing.T) {
 	})
 }
 
-func TestAFileThatNeverRests(t *testing.T) {
+func TestAFileThatKeepsChanging(t *testing.T) {
 	withRevocation(t, func(r revocation) {
 		for i, want := range []string{"abcde", "abcde", "abde"} {
 			r.put("keys.yaml", fmt.Sprintln("#", i)+entry("d"))
@@ -210,7 +211,11 @@ func TestAFileThatNeverRests(t *testing.T) {
 }
 
 func TestAHalfWrittenFileStopsNoKey(t *testing.T) {
-	for size := range len(keysFile) {
+	step := 1
+	if testing.Short() {
+		step = 13
+	}
+	for size := 0; size < len(keysFile); size += step {
 		withRevocation(t, func(r revocation) {
 			r.put("main.yaml", mainFile+"typo: 1\n")
 			r.put("keys.yaml", keysFile[:size])
