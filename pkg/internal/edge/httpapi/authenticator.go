@@ -33,7 +33,7 @@ func (a authenticator) authenticate(next http.Handler) http.Handler {
 		clientIP := middleware.GetClientIP(r.Context())
 		caller, err := a.caller(r)
 		if err != nil {
-			a.refuseLogin(w, r, clientIP, err)
+			a.refuseLogin(w, clientIP, err)
 			return
 		}
 		request := auth.Request{Caller: caller, ID: requestID(w), ClientIP: clientIP}
@@ -105,7 +105,7 @@ func failureOf(err error) loginFailure {
 	return invalid
 }
 
-func (a authenticator) refuseLogin(w http.ResponseWriter, r *http.Request, clientIP string, err error) {
+func (a authenticator) refuseLogin(w http.ResponseWriter, clientIP string, err error) {
 	failure := failureOf(err)
 	a.Metrics.FailedLogin()
 	a.Audit.FailedLogin(clientIP, failure.reason, failure.name)
