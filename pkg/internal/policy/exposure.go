@@ -15,12 +15,12 @@ var overKeyword = regexp.MustCompile(`(?i)\bover\b`)
 // exposeToBarrier describes a visible column to package barrier.
 func (b *binding) exposeToBarrier(v *View, declared *config.Column, raw field, masked bool) {
 	column := barrier.Column{Column: raw.Column, Computed: declared.SQL.Text != "" || raw.Virtual}
-	if v.Exposure.Stored && !column.Computed && !masked {
-		column.Raw = raw.sql
+	if v.Exposure.IsPlainTable && !column.Computed && !masked {
+		column.StoredSQL = raw.sql
 	}
 	v.Exposure.Columns[b.dialect.ColumnKey(declared.Name)] = column
-	v.Exposure.Computes = v.Exposure.Computes || column.Computed
-	v.Exposure.Windows = v.Exposure.Windows || column.Computed && overKeyword.MatchString(declared.SQL.Text)
+	v.Exposure.HasComputedColumn = v.Exposure.HasComputedColumn || column.Computed
+	v.Exposure.HasWindowColumn = v.Exposure.HasWindowColumn || column.Computed && overKeyword.MatchString(declared.SQL.Text)
 }
 
 // filterReadsOtherTables reports whether a row filter may read another table, by itself

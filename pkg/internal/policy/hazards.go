@@ -39,11 +39,11 @@ func (b *binding) exposeToHazardFinder(v *View, r *relation) {
 	if b.dialect.Traits().HazardFinder == nil {
 		return
 	}
-	input := &v.Exposure.Input
+	input := &v.Exposure.HazardInput
 	switch {
 	case !v.Filtered && r.derivation.KeepsAllRows:
 		input.Hiding, v.HidesRows = dialect.HidesNothing, false
-	case !v.Filtered || r.derivation.SingleScan && !v.Exposure.JoinsToFilter:
+	case !v.Filtered || r.derivation.SingleScan && !v.Exposure.FilterHasSubquery:
 		input.Hiding = dialect.HidesInScan
 	}
 	// A computed column may carry the collation of any column that it reads.

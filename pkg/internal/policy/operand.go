@@ -84,7 +84,7 @@ func (c compiler) operand(operand condition.Operand, anchor field) (sqlWriter, e
 		if err != nil {
 			return nil, fmt.Errorf("a value does not fit %s: %w", anchor.Name, err)
 		}
-		return fixed(c.typing.ComparedValue(c.binding.dialect.Literal(value), anchor.sql, anchor.Type)), nil
+		return fixed(c.typing.ComparedValue(c.binding.dialect.Literal(value), &value, anchor.sql, anchor.Type)), nil
 	case condition.Attribute:
 		return c.attribute(attributeUse{name: o.Name, t: anchor.Type}, anchor), nil
 	}
@@ -102,7 +102,7 @@ func (c compiler) attribute(use attributeUse, anchor field) sqlWriter {
 		placeholders := params.attribute(use)
 		values := make([]string, len(placeholders))
 		for i, placeholder := range placeholders {
-			values[i] = typing.ComparedValue(placeholder, anchor.sql, anchor.Type)
+			values[i] = typing.ComparedValue(placeholder, nil, anchor.sql, anchor.Type)
 		}
 		return strings.Join(values, ", ")
 	}

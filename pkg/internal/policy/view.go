@@ -74,11 +74,11 @@ func (v *View) CTE(params *Parameters, decision barrier.Decision) dialect.View {
 	sql.WriteString(" FROM " + v.from)
 	if v.filter != nil {
 		sql.WriteString(" WHERE " + v.filter.sql(params))
-		for _, pushed := range decision.Tests {
+		for _, pushed := range decision.Predicates {
 			sql.WriteString(" AND " + pushed)
 		}
 	}
-	cte.HasBarrier = v.barrier != "" && !decision.Omit
+	cte.HasBarrier = v.barrier != "" && !decision.OmitBarrier
 	if cte.HasBarrier {
 		sql.WriteString(" " + v.barrier)
 	}

@@ -23,7 +23,7 @@ func (b *binding) newView(r *relation, access *Access) (*View, config.Problems) 
 	}
 	v := &View{
 		Grant: grant, HidesRows: grant.Filtered || !r.isTable, Tables: slices.Clone(r.tables),
-		Exposure: barrier.Dataset{Stored: r.isTable, Columns: map[string]barrier.Column{}},
+		Exposure: barrier.Dataset{IsPlainTable: r.isTable, Columns: map[string]barrier.Column{}},
 		from:     r.from, uniqueKeys: r.keys,
 	}
 	pseudonymWhen, problems := b.compileConditions(v, r, role)
@@ -62,7 +62,7 @@ func (b *binding) compileConditions(v *View, r *relation, role *config.Role) (ma
 		return p
 	}
 	if source, filtered := rowFilter(role, r.Name); filtered {
-		v.filter, v.Exposure.JoinsToFilter = compile(source, whereTrue), r.filterReadsOtherTables(source)
+		v.filter, v.Exposure.FilterHasSubquery = compile(source, whereTrue), r.filterReadsOtherTables(source)
 	}
 	pseudonymWhen := map[string]*predicate{}
 	for _, column := range v.Columns {

@@ -16,8 +16,8 @@ func (c *toolCall) checkData(ctx context.Context, execute executor, views *roleV
 	if err != nil {
 		return nil, err
 	}
-	repeats, err := c.runCheck(ctx, execute, c.newStatement(views, 0).withGatewaySQL(plan.RepeatsSQL()), plan.RepeatNotices)
-	return append(unreadable, repeats...), err
+	duplicates, err := c.runCheck(ctx, execute, c.newStatement(views, 0).withGatewaySQL(plan.DuplicateKeysSQL()), plan.DuplicateKeyNotices)
+	return append(unreadable, duplicates...), err
 }
 
 // noticesOf words the one row of counts that a check returns.

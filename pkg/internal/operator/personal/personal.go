@@ -34,9 +34,9 @@ type Column struct {
 	Comment string
 	// Values is a sample, without NULLs. Nested values are JSON.
 	Values []string
-	// Vouched is set where the operator says that it is not personal. Then only
+	// DeclaredNotPersonal is set where the operator says that it is not personal. Then only
 	// values that can hardly be mistaken count.
-	Vouched bool
+	DeclaredNotPersonal bool
 }
 
 const (
@@ -50,12 +50,12 @@ const (
 	overruleShare = 0.7
 )
 
-// Judge gives the strongest rule that a column's name or values call for.
-func (t Table) Judge(c Column) Verdict {
+// Classify gives the strongest rule that a column's name or values call for.
+func (t Table) Classify(c Column) Verdict {
 	c.Values = trimmed(c.Values)
 	name := t.interpret(c.Name, c.Type.Kind)
 	fromValues := byValues(c, name)
-	if fromValues.Rule == PII || c.Vouched {
+	if fromValues.Rule == PII || c.DeclaredNotPersonal {
 		return fromValues
 	}
 	if named := t.byName(c, name); named.Rule != Readable {
@@ -88,8 +88,8 @@ func mayHoldPeople(name nameMeaning, values []string) bool {
 		name.namesContact && fraction(values, isFullName) > precautionShare
 }
 
-// JudgeValues is Judge without the rules that go by the column's name alone.
-func (t Table) JudgeValues(c Column) Verdict {
+// ClassifyValues is Classify without the rules that go by the column's name alone.
+func (t Table) ClassifyValues(c Column) Verdict {
 	c.Values = trimmed(c.Values)
 	return byValues(c, t.interpret(c.Name, c.Type.Kind))
 }

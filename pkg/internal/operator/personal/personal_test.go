@@ -20,7 +20,7 @@ func verdictOf(spec string, values ...string) Verdict {
 		name, kind, _ := strings.Cut(column, ":")
 		columns = append(columns, schema.Column{Name: name, Type: schema.Type{Kind: kinds[kind]}})
 	}
-	return NewTable(table, columns).Judge(Column{Column: columns[0], Values: values})
+	return NewTable(table, columns).Classify(Column{Column: columns[0], Values: values})
 }
 
 func TestNames(t *testing.T) {
@@ -100,7 +100,7 @@ func TestValues(t *testing.T) {
 func TestDescriptionCountsAsAName(t *testing.T) {
 	for comment, want := range map[string]Rule{"Customer's phone": PII, "Set by the customer": Readable, "Shelf": Readable} {
 		column := Column{Column: schema.Column{Name: "f17", Type: schema.Type{Kind: schema.Text}}, Comment: comment}
-		if got := (Table{}).Judge(column); got.Rule != want {
+		if got := (Table{}).Classify(column); got.Rule != want {
 			t.Errorf("%s: got %+v", comment, got)
 		}
 	}

@@ -17,7 +17,7 @@ func byValues(c Column, name nameMeaning) Verdict {
 	}
 	var verdict Verdict
 	for _, d := range detectors {
-		if d.resemblesCode && (name.namesCode || c.Vouched) || d.resemblesThing && c.Vouched {
+		if d.resemblesCode && (name.namesCode || c.DeclaredNotPersonal) || d.resemblesThing && c.DeclaredNotPersonal {
 			continue
 		}
 		var found [whole + 1]int

@@ -160,12 +160,13 @@ func classify(names personal.Table, c *config.Column, sampled sample.Column) per
 	protection := policy.DefaultProtection(c)
 	isRedacted := protection.Mask == policy.Redacted
 	column := personal.Column{
-		Column: schema.Column{Name: c.Name, Type: schema.Type{Kind: sampled.Kind}}, Values: sampled.Values, Vouched: protection.Stated,
+		Column: schema.Column{Name: c.Name, Type: schema.Type{Kind: sampled.Kind}}, Values: sampled.Values,
+		DeclaredNotPersonal: protection.Stated,
 	}
-	verdict := names.Judge(column)
+	verdict := names.Classify(column)
 	isEmpty := !slices.ContainsFunc(sampled.Values, func(value string) bool { return value != "" })
 	if verdict.Precaution || !protection.IsRaw() || isEmpty {
-		verdict = names.JudgeValues(column)
+		verdict = names.ClassifyValues(column)
 	}
 	if isRedacted && verdict.Rule == personal.FreeText {
 		return personal.Verdict{}

@@ -12,12 +12,12 @@ import (
 func (t *tracer) expression(ns nodes, s *scope) *Column {
 	if ns.find("and", "or") >= 0 {
 		for _, part := range ns.split("and", "or") {
-			t.Compute(t.expression(part, s))
+			t.NoteComputed(t.expression(part, s))
 		}
 		return nil
 	}
 	if ns.at(0).is("not") {
-		t.Compute(t.expression(ns.skip("not"), s))
+		t.NoteComputed(t.expression(ns.skip("not"), s))
 		return nil
 	}
 	if tested := ns.trim("null", "not", "is", "isnull", "notnull"); len(tested) < len(ns) {
@@ -66,9 +66,9 @@ func isPseudonymLiteral(ns nodes) bool {
 // noteEquality notes a = b. Between columns with the same mask that is a join. Otherwise it
 // compares a mask with a real value.
 func (t *tracer) noteEquality(a, b *Column) {
-	note := t.Compute
+	note := t.NoteComputed
 	if a != nil && b != nil && a.Mask == b.Mask {
-		note = t.Match
+		note = t.NoteMatched
 	}
 	note(a)
 	note(b)
@@ -86,7 +86,7 @@ func (t *tracer) operands(ns nodes, s *scope) *Column {
 		}
 		// A type may be named as a column is, as in x::text and date '2025-01-01'.
 		if !before.is("::", "as") && rest.at(0).kind != sqltext.Literal {
-			t.Compute(origin)
+			t.NoteComputed(origin)
 		}
 	}
 	return nil
@@ -97,9 +97,9 @@ func (t *tracer) operand(ns nodes, s *scope) (origin *Column, rest nodes) {
 	path, rest := ns.path()
 	switch first := ns[0]; {
 	case path != nil && rest.at(0).isParens():
-		// DuckDB lets the first argument stand before the call, as in name.lower().
+		// Some engines let the first argument stand before the call, as in name.lower().
 		if len(path) > 1 {
-			t.Compute(t.resolve(s, path[:len(path)-1]))
+			t.NoteComputed(t.resolve(s, path[:len(path)-1]))
 		}
 		return t.call(path[len(path)-1], rest[0].inner, s), t.modifiers(rest[1:], s)
 	case path != nil:
@@ -120,7 +120,7 @@ func (t *tracer) operand(ns nodes, s *scope) (origin *Column, rest nodes) {
 func (t *tracer) modifiers(ns nodes, s *scope) (rest nodes) {
 	for ; ns.at(0).is("filter", "over") && len(ns) > 1; ns = ns[2:] {
 		for _, origin := range t.arguments(ns[1].inner.skip("where"), s) {
-			t.Compute(origin)
+			t.NoteComputed(origin)
 		}
 	}
 	return ns
@@ -142,7 +142,7 @@ func (t *tracer) arguments(ns nodes, s *scope) (origins []*Column) {
 		origin := t.expression(argument, s)
 		origins = append(origins, origin)
 		if ns[0].is("distinct") {
-			t.Match(origin)
+			t.NoteMatched(origin)
 		}
 	}
 	return origins
@@ -166,14 +166,14 @@ func (t *tracer) call(function string, inner nodes, s *scope) (result *Column) {
 		switch {
 		case function == "count" || function == "exists" || function == "grouping":
 		case function == "approx_count_distinct":
-			t.Match(origin)
+			t.NoteMatched(origin)
 		case slices.Contains(returnsAnyArgument, function), i == 0 && slices.Contains(returnsFirstArgument, function), isBranch:
 			result = strongerMask(result, origin)
 		case function == "min" || function == "max":
 			result = origin
-			t.Compute(origin)
+			t.NoteComputed(origin)
 		default:
-			t.Compute(origin)
+			t.NoteComputed(origin)
 		}
 	}
 	return result
@@ -184,7 +184,7 @@ func (t *tracer) caseExpression(ns nodes, s *scope) (result *Column) {
 	ns, otherwise, _ := ns.cut("else")
 	for _, branch := range ns.split("when") {
 		test, then, _ := branch.cut("then")
-		t.Compute(t.expression(test, s))
+		t.NoteComputed(t.expression(test, s))
 		result = strongerMask(result, t.expression(then, s))
 	}
 	return strongerMask(result, t.expression(otherwise, s))

@@ -14,7 +14,7 @@ func (t *tracer) from(ns nodes, s *scope) {
 			s.joinedByName = true
 			t.joinByName(t.allOutputs(s.relations[:known]), t.allOutputs(s.relations[known:]), using.at(0).inner)
 		}
-		t.Compute(t.expression(on, s))
+		t.NoteComputed(t.expression(on, s))
 		natural = part.find("natural") >= 0
 	}
 }
@@ -49,12 +49,12 @@ func (t *tracer) fromItem(ns nodes, s *scope) {
 		s.relations = s.relations[:known]
 	case len(path) != 1 || rest.at(0).isParens() || rest.at(0).is(":"):
 		// A table function, or the array in a column.
-		t.Compute(t.expression(ns, s))
+		t.NoteComputed(t.expression(ns, s))
 		t.untraceable = t.untraceable || rest.at(0).is(":")
 		return
 	default:
 		outputs, found := t.table(path[0], s)
-		t.untraceable = t.untraceable || !found // SQLite lets a CTE read a later one
+		t.untraceable = t.untraceable || !found // some engines let a CTE read a later one
 		r = relation{path[0], outputs}
 	}
 	t.untraceable = t.untraceable || rest.find("pivot", "unpivot", "match_recognize", "join") >= 0

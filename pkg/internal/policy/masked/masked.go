@@ -57,15 +57,15 @@ type Uses struct {
 	computed, matched []Column
 }
 
-// Compute notes that a column is compared, sorted or computed with. It may be nil.
-func (u *Uses) Compute(c *Column) {
+// NoteComputed notes that a column is compared, sorted or computed with. It may be nil.
+func (u *Uses) NoteComputed(c *Column) {
 	if c != nil && c.Mask != None && !slices.Contains(u.computed, *c) {
 		u.computed = append(u.computed, *c)
 	}
 }
 
-// Match notes that a column is grouped, joined or counted by. It may be nil.
-func (u *Uses) Match(c *Column) {
+// NoteMatched notes that a column is grouped, joined or counted by. It may be nil.
+func (u *Uses) NoteMatched(c *Column) {
 	if c != nil && !c.keepsEquality() && !slices.Contains(u.matched, *c) {
 		u.matched = append(u.matched, *c)
 	}

@@ -43,7 +43,7 @@ func (t *tracer) assumeComputed(tree nodes) {
 	tree.names(func(name string) { names[name] = true })
 	for _, name := range slices.Sorted(maps.Keys(names)) {
 		for _, o := range t.dataset(name) {
-			t.Compute(o.origin)
+			t.NoteComputed(o.origin)
 		}
 	}
 }
@@ -150,7 +150,7 @@ func (t *tracer) term(ns nodes, outer *scope) ([]output, *scope) {
 		t.from(ns[1:], s)
 		return t.allOutputs(s.relations), s
 	case first.is("values"):
-		t.Compute(t.expression(ns[1:], s))
+		t.NoteComputed(t.expression(ns[1:], s))
 		return nil, s
 	case !first.is("select", "from"):
 		t.untraceable = true
@@ -160,13 +160,13 @@ func (t *tracer) term(ns nodes, outer *scope) ([]output, *scope) {
 	t.from(clauses["from"], s)
 	t.selectList(clauses["select"], s)
 	for _, clause := range []string{"where", "having", "qualify", "window"} {
-		t.Compute(t.expression(clauses[clause], s))
+		t.NoteComputed(t.expression(clauses[clause], s))
 	}
 	t.groupKeys(clauses["group"].skip("by", "distinct"), s)
 	return s.selected, s
 }
 
-// startsLimit reports whether LIMIT, OFFSET or FETCH starts at i. In SQLite the last two can also name a column.
+// startsLimit reports whether LIMIT, OFFSET or FETCH starts at i. The last two may also name a column.
 func (ns nodes) startsLimit(i int) bool {
 	n, next := ns.at(i), ns.at(i+1)
 	return n.is("limit") || n.is("offset") && (next.kind == sqltext.Literal || next.isParens()) || n.is("fetch") && next.is("first", "next")

@@ -7,7 +7,7 @@ import (
 	"warehouse-mcp/pkg/internal/sql/sqltext"
 )
 
-// selectList sets s.selected. No list, as DuckDB allows, is a star.
+// selectList sets s.selected. No list, as in FROM t alone, is a star.
 func (t *tracer) selectList(ns nodes, s *scope) {
 	distinct := ns.at(0).is("distinct")
 	var distinctOn nodes
@@ -29,7 +29,7 @@ func (t *tracer) selectList(ns nodes, s *scope) {
 	t.groupKeys(distinctOn, s)
 	for _, o := range s.selected {
 		if distinct {
-			t.Match(o.origin)
+			t.NoteMatched(o.origin)
 		}
 	}
 }
@@ -89,7 +89,7 @@ func (t *tracer) groupKeys(ns nodes, s *scope) {
 		if sets := key.skip("rollup", "cube", "grouping", "sets"); len(sets) == 1 && sets[0].isParens() && !sets[0].inner.isQuery() {
 			t.groupKeys(sets[0].inner, s)
 		} else {
-			t.keyOrPosition(key, s, t.Match)
+			t.keyOrPosition(key, s, t.NoteMatched)
 		}
 	}
 }
@@ -109,9 +109,9 @@ func (t *tracer) sortKeys(ns nodes, s *scope) {
 		key, _, _ = key.cut("nulls")
 		key = key.trim("asc", "desc")
 		if origin, found := t.lookUp(s.selected, key.at(0).text); found && len(key) == 1 && key[0].isName() {
-			t.Compute(origin)
+			t.NoteComputed(origin)
 		} else {
-			t.keyOrPosition(key, s, t.Compute)
+			t.keyOrPosition(key, s, t.NoteComputed)
 		}
 	}
 }

@@ -56,7 +56,7 @@ func readTree(syntax sqltext.Syntax, sql string) nodes {
 	return open[0].inner
 }
 
-// unquoted reads a quoted name, or a string that stands for one, as SQLite and DuckDB allow.
+// unquoted reads a quoted name, or a string that stands for one, as in AS 'total'.
 func (n node) unquoted() node {
 	quote := n.text[len(n.text)-1:]
 	name := strings.ReplaceAll(strings.TrimSuffix(n.text[1:], quote), quote+quote, quote)

@@ -113,7 +113,7 @@ func (w printer) comparison(p predicate) string {
 	typing := dialect.TypingOf(w.dialect)
 	left, values := typing.ComparedColumn(subject, t), make([]string, len(p.values))
 	for i, v := range p.values {
-		values[i] = typing.ComparedValue(w.value(v), subject, t)
+		values[i] = typing.ComparedValue(w.value(v), &v, subject, t)
 	}
 	if typeTest := typing.TypeTest(subject, t); typeTest != "" && dependsOnType(p.op, t) {
 		left = typeTest + " AND " + left

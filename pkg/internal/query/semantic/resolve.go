@@ -127,7 +127,7 @@ func (r *resolver) resolveDimensions(request Request) error {
 			return err
 		}
 		r.dimensions = append(r.dimensions, dimension)
-		r.masks.Match(dimension.origin)
+		r.masks.NoteMatched(dimension.origin)
 	}
 	return nil
 }
@@ -199,7 +199,7 @@ func (r *resolver) resolveOrder(request Request) error {
 	}
 	firstDimension := r.groupCount() - len(r.dimensions)
 	if at := r.sortBy.position - firstDimension; at >= 0 && at < len(r.dimensions) {
-		r.masks.Compute(r.dimensions[at].origin)
+		r.masks.NoteComputed(r.dimensions[at].origin)
 	}
 	return nil
 }

@@ -154,7 +154,7 @@ func (r *resolver) checkMask(asked Filter, op operator, origin *masked.Column) e
 			`compare it with a pseudonym from an earlier result, or use "is null"`, asked.Column)
 	}
 	if hasRealValue || op.comparesOrder() {
-		r.masks.Compute(origin)
+		r.masks.NoteComputed(origin)
 	}
 	return nil
 }

@@ -78,8 +78,8 @@ func (r *resolver) follow(previous *hop, reference config.Reference) *hop {
 	for _, name := range slices.Sorted(maps.Keys(reference.Columns)) {
 		pair := keyPair{from: r.columnAt(previous, name), to: r.columnAt(h, reference.Columns[name])}
 		h.key = append(h.key, pair)
-		r.masks.Match(pair.from.origin)
-		r.masks.Match(pair.to.origin)
+		r.masks.NoteMatched(pair.from.origin)
+		r.masks.NoteMatched(pair.to.origin)
 	}
 	r.hops = append(r.hops, h)
 	return h

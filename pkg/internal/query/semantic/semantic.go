@@ -10,7 +10,7 @@
 // What depends on the kind of a metric is in metric.go, so a new kind starts there.
 //
 // A Plan also gives two side queries, whose results become notices that the
-// numbers may be wrong: see unreadable.go and repeats.go.
+// numbers may be wrong: see unreadable.go and duplicate_keys.go.
 //
 // All this SQL names datasets, not tables. The caller runs it like any other
 // query, and that is what applies the role's policy.

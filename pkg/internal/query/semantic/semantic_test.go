@@ -118,9 +118,9 @@ func outcome(t *testing.T, model semantic.Model, request semantic.Request) (line
 	}
 	add("notice", plan.Masks.Notice())
 	add("sql", plan.SQL(model.Dialect.Literal, nil, plan.Limit))
-	unreadable, repeats := plan.UnreadableSQL(model.Dialect.Literal), plan.RepeatsSQL()
+	unreadable, repeats := plan.UnreadableSQL(model.Dialect.Literal), plan.DuplicateKeysSQL()
 	addSideQuery("unreadable", unreadable, strings.Count(unreadable, "count(CASE"), plan.UnreadableNotices)
-	addSideQuery("repeats", repeats, strings.Count(repeats, "AS tallies"), plan.RepeatNotices)
+	addSideQuery("repeats", repeats, strings.Count(repeats, "AS tallies"), plan.DuplicateKeyNotices)
 	return lines
 }
 
@@ -180,7 +180,9 @@ func TestSideQueriesThatCountNothingGiveNoNotice(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for name, notices := range map[string]func([]byte) ([]string, error){"unreadable": plan.UnreadableNotices, "repeats": plan.RepeatNotices} {
+	for name, notices := range map[string]func([]byte) ([]string, error){
+		"unreadable": plan.UnreadableNotices, "duplicate keys": plan.DuplicateKeyNotices,
+	} {
 		if got, err := notices([]byte("[[0]]")); got != nil || err != nil {
 			t.Errorf("%s: got %q, %v", name, got, err)
 		}

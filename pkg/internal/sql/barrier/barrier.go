@@ -54,35 +54,35 @@ import (
 type Dataset struct {
 	// Columns holds the visible columns, by dialect.Parser.ColumnKey.
 	Columns map[string]Column
-	// Stored is set when the source is a plain table, and not a view or a query whose own expressions may fail.
-	Stored bool
-	// JoinsToFilter is set when the row filter has a subquery, such as wiki IN (SELECT wiki FROM grants).
+	// IsPlainTable is set when the source is a plain table, and not a view or a query whose own expressions may fail.
+	IsPlainTable bool
+	// FilterHasSubquery is set when the row filter has a subquery, such as wiki IN (SELECT wiki FROM grants).
 	// The planner may then apply it as a join, after other work, and not while it scans the table.
-	JoinsToFilter bool
-	// Computes is set when a visible column is computed, and so may fail.
-	Computes bool
-	// Windows is set when a column's value may depend on other rows, as rank() OVER (…) does.
-	Windows bool
-	// Input describes the dataset for an engine that has no barrier.
-	Input dialect.Input
+	FilterHasSubquery bool
+	// HasComputedColumn is set when a visible column is computed, and so may fail.
+	HasComputedColumn bool
+	// HasWindowColumn is set when a column's value may depend on other rows, as rank() OVER (…) does.
+	HasWindowColumn bool
+	// HazardInput describes the dataset for an engine that has no barrier.
+	HazardInput dialect.HazardInput
 }
 
 // Column is a visible column.
 type Column struct {
 	schema.Column
-	// Raw is the SQL of the stored column. It is empty if callers see anything else, such as a pseudonym.
-	Raw string
+	// StoredSQL is the SQL of the stored column. It is empty if callers see anything else, such as a pseudonym.
+	StoredSQL string
 	// Computed is set when the value comes from an expression, which may fail.
 	Computed bool
 }
 
 // Decision is for one reference to a dataset. The zero value keeps the barrier, which is always safe.
 type Decision struct {
-	// Omit leaves the barrier out.
-	Omit bool
-	// Tests holds the predicates to copy inside the barrier, as SQL over stored columns.
+	// OmitBarrier leaves the barrier out.
+	OmitBarrier bool
+	// Predicates holds the predicates to copy inside the barrier, as SQL over stored columns.
 	// They cannot fail, and drop only rows that the query itself would drop.
-	Tests []string
+	Predicates []string
 }
 
 // Plan decides for the references of a statement that passed the guard, by their spans.

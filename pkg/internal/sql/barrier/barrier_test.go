@@ -18,7 +18,7 @@ import (
 // datasetsOf gives the datasets that testdata/cases.txt describes.
 func datasetsOf(integer, text, date, wide string) map[string]*barrier.Dataset {
 	plain := func(name string, kind schema.Kind, typeName string) barrier.Column {
-		return barrier.Column{Column: schema.Column{Name: name, Type: schema.Type{Kind: kind, Name: typeName}}, Raw: name}
+		return barrier.Column{Column: schema.Column{Name: name, Type: schema.Type{Kind: kind, Name: typeName}}, StoredSQL: name}
 	}
 	columns := map[string]barrier.Column{
 		"id": plain("id", schema.Integer, integer), "n": plain("n", schema.Integer, integer), "title": plain("title", schema.Text, text),
@@ -30,13 +30,13 @@ func datasetsOf(integer, text, date, wide string) map[string]*barrier.Dataset {
 	german.Collation = "de"
 	columns["german"] = german
 	for name, column := range viewed {
-		column.Raw = ""
+		column.StoredSQL = ""
 		viewed[name] = column
 	}
 	return map[string]*barrier.Dataset{
-		"t":      {Columns: columns, Stored: true, Computes: true},
-		"joined": {Columns: columns, Stored: true, Computes: true, JoinsToFilter: true},
-		"ranked": {Columns: columns, Stored: true, Computes: true, Windows: true},
+		"t":      {Columns: columns, IsPlainTable: true, HasComputedColumn: true},
+		"joined": {Columns: columns, IsPlainTable: true, HasComputedColumn: true, FilterHasSubquery: true},
+		"ranked": {Columns: columns, IsPlainTable: true, HasComputedColumn: true, HasWindowColumn: true},
 		"viewed": {Columns: viewed},
 	}
 }
@@ -53,10 +53,10 @@ func decide(t *testing.T, d dialect.Dialect, datasets map[string]*barrier.Datase
 	for _, table := range slices.SortedFunc(slices.Values(statement.Facts().Tables), byPosition) {
 		switch decision := decisions[table.Span]; {
 		case table.CTE:
-		case decision.Omit:
+		case decision.OmitBarrier:
 			outcomes = append(outcomes, "omitted")
 		default:
-			outcomes = append(outcomes, strings.Join(append([]string{"barrier"}, decision.Tests...), " + "))
+			outcomes = append(outcomes, strings.Join(append([]string{"barrier"}, decision.Predicates...), " + "))
 		}
 	}
 	return strings.Join(outcomes, "; ")

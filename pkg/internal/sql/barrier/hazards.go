@@ -15,7 +15,7 @@ func Hazards(d dialect.Dialect, statement dialect.Statement, datasets func(name 
 	if finder == nil {
 		return nil
 	}
-	return finder.Hazards(statement, func(name string) dialect.Input { return datasets(name).Input })
+	return finder.Hazards(statement, func(name string) dialect.HazardInput { return datasets(name).HazardInput })
 }
 
 // Refusal tells the caller the safe form of each hazard. The gateway does not substitute

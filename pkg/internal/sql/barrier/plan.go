@@ -45,7 +45,7 @@ func (p *planner) visit(s *dialect.Select, outer *level, known guarantees) {
 	predicatesCannotFail := known.noOuterPredicates && proof.predicatesCannotFail(l)
 	if predicatesCannotFail && (known.outputsCannotFail || !proof.hasFilterWithSubquery()) {
 		for _, reference := range proof.covered {
-			p.decisions[reference.span] = Decision{Omit: true}
+			p.decisions[reference.span] = Decision{OmitBarrier: true}
 		}
 	}
 
@@ -135,7 +135,7 @@ func (l *level) outputCannotFail(e dialect.Expr) bool {
 }
 
 func (l *level) hasNoComputedColumn() bool {
-	return all(l.references, func(r reference) bool { return !r.Computes })
+	return all(l.references, func(r reference) bool { return !r.HasComputedColumn })
 }
 
 func all[T any](items []T, holds func(T) bool) bool {

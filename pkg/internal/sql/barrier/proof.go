@@ -21,7 +21,7 @@ type proof struct {
 // predicatesCannotFail checks all that the planner may evaluate together with a level's row filters:
 // WHERE, ON, USING and HAVING, over datasets that are plain tables.
 func (p *proof) predicatesCannotFail(l *level) bool {
-	onlyPlainTables := !l.hasOtherSources && all(l.references, func(r reference) bool { return r.Stored })
+	onlyPlainTables := !l.hasOtherSources && all(l.references, func(r reference) bool { return r.IsPlainTable })
 	if p.steps > maxSteps || l.Incomplete || !onlyPlainTables {
 		return false
 	}
@@ -37,7 +37,7 @@ func (p *proof) predicatesCannotFail(l *level) bool {
 }
 
 func (p *proof) hasFilterWithSubquery() bool {
-	return slices.ContainsFunc(p.covered, func(r reference) bool { return r.JoinsToFilter })
+	return slices.ContainsFunc(p.covered, func(r reference) bool { return r.FilterHasSubquery })
 }
 
 // runsAfterGrouping recognises a HAVING predicate that cannot be pushed down, because it compares an aggregate:
@@ -116,7 +116,7 @@ func (p *proof) storedColumn(l *level, e dialect.Expr) (value, bool) {
 		if !p.optimizer.ComparesSafely(m.Type) {
 			next.kind = schema.Other
 		}
-		if m.Raw == "" || i > 0 && next != v {
+		if m.StoredSQL == "" || i > 0 && next != v {
 			return value{}, false
 		}
 		v = next

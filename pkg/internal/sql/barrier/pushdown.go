@@ -22,13 +22,13 @@ func (p *planner) pushDownPredicates(l *level) {
 		}
 		matches, _ := l.lookUp(predicate.Args[at])
 		// Dropping rows inside the view would change what its window functions give.
-		if len(matches) != 1 || matches[0].reference.Windows {
+		if len(matches) != 1 || matches[0].reference.HasWindowColumn {
 			continue
 		}
 		span := matches[0].reference.span
 		decision, proof := p.decisions[span], proof{planner: p}
-		if !decision.Omit && proof.predicateCannotFail(l, predicate) {
-			decision.Tests = append(decision.Tests, predicateSQL(predicate, at, matches[0].Raw))
+		if !decision.OmitBarrier && proof.predicateCannotFail(l, predicate) {
+			decision.Predicates = append(decision.Predicates, predicateSQL(predicate, at, matches[0].StoredSQL))
 			p.decisions[span] = decision
 		}
 	}

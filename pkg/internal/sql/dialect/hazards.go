@@ -7,7 +7,7 @@ import "warehouse-mcp/pkg/internal/sql/schema"
 type HazardFinder interface {
 	// Hazards lists the expressions of a statement that can fail and may meet a
 	// hidden row. The statement has passed the guard.
-	Hazards(statement Statement, datasets func(name string) Input) []Hazard
+	Hazards(statement Statement, datasets func(name string) HazardInput) []Hazard
 	// Derive describes the result of an operator's query, such as a view's.
 	// tables gives nil for a table of which nothing is known; its columns are taken for stored ones.
 	Derive(sql string, tables func(path []string) *schema.Table) Derived
@@ -27,8 +27,8 @@ const (
 	HidesNothing
 )
 
-// Input is a dataset as a statement reads it.
-type Input struct {
+// HazardInput is a dataset as a statement reads it.
+type HazardInput struct {
 	Columns []schema.Column
 	Hiding  Hiding
 }

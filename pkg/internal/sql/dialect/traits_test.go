@@ -35,7 +35,7 @@ func TestTypingIsStaticUnlessTheDialectHasItsOwn(t *testing.T) {
 	integer := schema.Type{Kind: schema.Integer, Name: "INTEGER"}
 	static := dialect.TypingOf(postgresdialect.Dialect{})
 	metric, read := static.Metric("sum(n)", []schema.Column{{Name: "n", Type: integer}})
-	if static.Untyped(integer) || static.ComparedColumn("n", integer) != "n" || static.ComparedValue("1", "n", integer) != "1" ||
+	if static.Untyped(integer) || static.ComparedColumn("n", integer) != "n" || static.ComparedValue("1", nil, "n", integer) != "1" ||
 		static.TypeTest("n", integer) != "" || static.Unreadable("n", integer) != "" || metric != "sum(n)" || read != nil {
 		t.Error("static typing changes a value")
 	}

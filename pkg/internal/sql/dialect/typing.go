@@ -14,9 +14,9 @@ type Typing interface {
 	// TypeTest is set where ComparedColumn leaves a column bare, to keep its
 	// index. The comparison counts only in rows for which this test is true.
 	TypeTest(column string, t schema.Type) string
-	// ComparedValue writes a literal or placeholder to compare with that. The
-	// dialect's placeholders hold no comma.
-	ComparedValue(value, column string, t schema.Type) string
+	// ComparedValue writes a literal or placeholder to compare with that.
+	// known is what it stands for, or nil if that differs from key to key.
+	ComparedValue(value string, known *schema.Value, column string, t schema.Type) string
 	// Unreadable is true where a column is not NULL but cannot be read as t. It
 	// is empty if every value can be.
 	Unreadable(column string, t schema.Type) string
@@ -47,7 +47,9 @@ func (StaticTyping) ComparedColumn(column string, _ schema.Type) string { return
 func (StaticTyping) TypeTest(string, schema.Type) string { return "" }
 
 // ComparedValue implements Typing.
-func (StaticTyping) ComparedValue(value, _ string, _ schema.Type) string { return value }
+func (StaticTyping) ComparedValue(value string, _ *schema.Value, _ string, _ schema.Type) string {
+	return value
+}
 
 // Unreadable implements Typing.
 func (StaticTyping) Unreadable(string, schema.Type) string { return "" }

@@ -31,7 +31,7 @@ const (
 type proof struct {
 	sql    string
 	tables map[int]dialect.TableRef // by the start of their spans
-	input  func(path []string) dialect.Input
+	input  func(path []string) dialect.HazardInput
 	// inputs holds the tables that were read, by their dotted names.
 	inputs map[string]relation
 
@@ -69,7 +69,7 @@ type hazard struct {
 	afterGrouping bool
 }
 
-func newProof(s *statement, input func(path []string) dialect.Input) *proof {
+func newProof(s *statement, input func(path []string) dialect.HazardInput) *proof {
 	p := &proof{sql: s.sql, tables: map[int]dialect.TableRef{}, input: input, inputs: map[string]relation{}}
 	for _, table := range s.facts.Tables {
 		p.tables[table.Span.Start] = table
@@ -78,9 +78,9 @@ func newProof(s *statement, input func(path []string) dialect.Input) *proof {
 }
 
 // Hazards implements dialect.HazardFinder.
-func (Dialect) Hazards(parsed dialect.Statement, datasets func(name string) dialect.Input) []dialect.Hazard {
+func (Dialect) Hazards(parsed dialect.Statement, datasets func(name string) dialect.HazardInput) []dialect.Hazard {
 	s := parsed.(*statement)
-	p := newProof(s, func(path []string) dialect.Input { return datasets(path[0]) })
+	p := newProof(s, func(path []string) dialect.HazardInput { return datasets(path[0]) })
 	p.query(s.query, &environment{})
 	p.checkPredicates()
 	if p.exhausted() {
@@ -106,15 +106,15 @@ func (Dialect) Derive(sql string, tables func(path []string) *schema.Table) dial
 		return dialect.Derived{}
 	}
 	sources := schema.Derivation{KeepsAllRows: true, SingleScan: true}
-	p := newProof(s, func(path []string) dialect.Input {
+	p := newProof(s, func(path []string) dialect.HazardInput {
 		table := tables(path)
 		if table == nil {
 			sources = schema.Derivation{}
-			return dialect.Input{}
+			return dialect.HazardInput{}
 		}
 		sources.KeepsAllRows = sources.KeepsAllRows && (table.Stored || table.KeepsAllRows)
 		sources.SingleScan = sources.SingleScan && (table.Stored || table.SingleScan)
-		return dialect.Input{Columns: table.Columns, Hiding: dialect.HidesNothing}
+		return dialect.HazardInput{Columns: table.Columns, Hiding: dialect.HidesNothing}
 	})
 	result := p.query(s.query, &environment{})
 	if p.exhausted() {

@@ -12,8 +12,8 @@ import (
 )
 
 // proofInputs gives three datasets with the same columns.
-func proofInputs(name string) dialect.Input {
-	input := dialect.Input{Hiding: map[string]dialect.Hiding{
+func proofInputs(name string) dialect.HazardInput {
+	input := dialect.HazardInput{Hiding: map[string]dialect.Hiding{
 		"t": dialect.HidesInScan, "chained": dialect.HidesAfterJoin, "open": dialect.HidesNothing}[name]}
 	for _, column := range [][2]string{
 		{"id", "INT64"}, {"n", "INT64"}, {"price", "NUMERIC"}, {"f", "FLOAT64"}, {"s", "STRING"}, {"ci", "STRING"}, {"raw", "BYTES"},

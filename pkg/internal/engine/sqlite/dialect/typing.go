@@ -63,11 +63,12 @@ func (d Dialect) Unreadable(column string, t schema.Type) string {
 
 // ComparedValue implements dialect.Typing. Text never equals a number, so beside
 // an untyped column a value becomes a number in the rows that hold one.
-func (d Dialect) ComparedValue(value, column string, t schema.Type) string {
+func (d Dialect) ComparedValue(value string, known *schema.Value, column string, t schema.Type) string {
+	mayBeNumber := known == nil || strings.ContainsAny(known.Text, "0123456789")
 	switch {
 	case isTemporal(t.Kind):
 		return "julianday(" + value + ")"
-	case t.Kind == schema.Text && d.Untyped(t) && strings.ContainsAny(value, "0123456789"): // as every placeholder does
+	case t.Kind == schema.Text && d.Untyped(t) && mayBeNumber:
 		return "CASE WHEN typeof(" + column + ") IN ('integer', 'real') AND " + isNumericText(value) +
 			" THEN " + sqltext.Cast(value, "NUMERIC") + " ELSE " + value + " END"
 	}

@@ -47,9 +47,9 @@ func (p *Plan) unprovenKeys() (keys []joinKey) {
 	return keys
 }
 
-// RepeatsSQL writes a query that counts the repeated values of each key which
+// DuplicateKeysSQL writes a query that counts the repeated values of each key which
 // the plan joins on. It is empty if the engine's constraints rule them out.
-func (p *Plan) RepeatsSQL() string {
+func (p *Plan) DuplicateKeysSQL() string {
 	const countRepeats = "(SELECT count(*) FROM (SELECT count(*) AS n FROM %s WHERE %s IS NOT NULL GROUP BY %s) AS tallies WHERE n > 1) AS k%d"
 	quote := p.dialect.Quote
 	var counts []string
@@ -67,8 +67,8 @@ func (p *Plan) RepeatsSQL() string {
 	return clause("SELECT ", counts, ", ")
 }
 
-// RepeatNotices turns the rows of RepeatsSQL's result into notices.
-func (p *Plan) RepeatNotices(rows []byte) (notices []string, err error) {
+// DuplicateKeyNotices turns the rows of DuplicateKeysSQL's result into notices.
+func (p *Plan) DuplicateKeyNotices(rows []byte) (notices []string, err error) {
 	keys := p.unprovenKeys()
 	counts, err := decodeCounts(rows, len(keys))
 	for i, count := range counts {
