@@ -52,17 +52,6 @@ const (
 	ToolsetTables    Toolset = "tables"
 )
 
-// Kind names a warehouse engine.
-type Kind string
-
-// The engines.
-const (
-	Postgres Kind = "postgres"
-	DuckDB   Kind = "duckdb"
-	SQLite   Kind = "sqlite"
-	BigQuery Kind = "bigquery"
-)
-
 // Connection says how to reach one warehouse.
 type Connection struct {
 	At             Position

@@ -13,6 +13,17 @@ const (
 	maxBytes         = 1<<53 - 1
 )
 
+// Kind names a warehouse engine.
+type Kind string
+
+// The engines.
+const (
+	Postgres Kind = "postgres"
+	DuckDB   Kind = "duckdb"
+	SQLite   Kind = "sqlite"
+	BigQuery Kind = "bigquery"
+)
+
 // connectionKind is what a configuration knows of one engine.
 type connectionKind struct {
 	// shape lists the connection's keys. Each has one meaning for every kind that takes it.

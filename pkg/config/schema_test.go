@@ -27,8 +27,8 @@ func shapes() map[string]yamldoc.Shape {
 		"": configShape, "dataset": datasetShape, "column": columnShape, "metric": metricShape, "reference": referenceShape,
 		"role": roleShape, "key": keyShape, "limits": limitsShape, "server": serverShape, "oidc": oidcShape, "oidc_role": oidcRoleShape,
 	}
-	for kind, shape := range connectionShapes {
-		all[string(kind)] = shape
+	for kind, row := range connectionKinds {
+		all[string(kind)] = row.shape
 	}
 	return all
 }

@@ -38,7 +38,7 @@ func (l *loader) limits(n *yamldoc.Node, base Limits) Limits {
 		MaxConcurrent:     count("max_concurrent", 100_000, base.MaxConcurrent),
 		BytesPerDay:       int64(count("bytes_per_day", maxBytes, int(base.BytesPerDay))),
 	}
-	if slices.ContainsFunc(l.config.Connections, func(c Connection) bool { return c.Kind == BigQuery }) {
+	if slices.ContainsFunc(l.config.Connections, func(c Connection) bool { return c.MaximumBytesBilled > 0 }) {
 		l.checkBilledBytes(f["bytes_per_day"], "bytes_per_day", limits.BytesPerDay)
 	}
 	return limits

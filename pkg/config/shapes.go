@@ -12,16 +12,6 @@ var (
 			"keys", "keys_file", "limits", "allowed_functions", "audit_log", "server", "oidc",
 		},
 	}
-	connectionShapes = map[Kind]yamldoc.Shape{
-		Postgres: {What: "a postgres connection", Required: []string{"kind", "dsn_env"}, Optional: []string{"max_connections"}},
-		DuckDB:   {What: "a duckdb connection", Required: []string{"kind", "path"}, Optional: []string{"max_connections", "memory_limit_mb"}},
-		SQLite:   {What: "a sqlite connection", Required: []string{"kind", "path"}, Optional: []string{"max_connections"}},
-		BigQuery: {
-			What:     "a bigquery connection",
-			Required: []string{"kind", "project"},
-			Optional: []string{"location", "dataset", "maximum_bytes_billed", "endpoint", "max_connections"},
-		},
-	}
 	datasetShape = yamldoc.Shape{
 		What:     "a dataset",
 		Required: []string{"name", "columns"},

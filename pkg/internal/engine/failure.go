@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"cmp"
+	"errors"
 	"strings"
 
 	"warehouse-mcp/pkg/internal/fault"
@@ -54,6 +56,14 @@ func TablesChanged() *Failure {
 // Cancelled is the failure of a query whose context ended.
 func Cancelled() *Failure {
 	return &Failure{Code: fault.Timeout, Summary: "the query was cancelled"}
+}
+
+// OperatorText gives an error in the engine's own words, if it has any. They are not for callers.
+func OperatorText(err error) string {
+	if failure, ok := errors.AsType[*Failure](err); ok {
+		return cmp.Or(failure.Engine, failure.Summary)
+	}
+	return err.Error()
 }
 
 // ClipMessage shortens an engine's message, which may quote a huge value.

@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -179,6 +178,6 @@ func refusalOf(err error) string {
 	if !ok || failure.Code == fault.Unavailable || failure.Code == fault.Timeout || failure.Code == fault.Busy {
 		return ""
 	}
-	reason, _, _ := strings.Cut(cmp.Or(failure.Engine, failure.Summary), "\n")
+	reason, _, _ := strings.Cut(engine.OperatorText(failure), "\n")
 	return reason
 }

@@ -118,13 +118,13 @@ func (s *Service) startBind(w *boundWarehouse, outdated *policy.Catalog) *bindAt
 
 // logBind tells the operator of a change of tables, and of each failure once.
 func (s *Service) logBind(w *boundWarehouse, tablesChanged bool, previous *bindAttempt, err error) {
-	repeated := err != nil && previous != nil && previous.err != nil && OperatorText(err) == OperatorText(previous.err)
+	repeated := err != nil && previous != nil && previous.err != nil && engine.OperatorText(err) == engine.OperatorText(previous.err)
 	switch log := s.options.Log.With("connection", w.name); {
 	case repeated || s.lifetime.Err() != nil:
 	case err != nil && tablesChanged:
-		log.Error("a table has changed, and its datasets cannot be used", "error", OperatorText(err))
+		log.Error("a table has changed, and its datasets cannot be used", "error", engine.OperatorText(err))
 	case err != nil:
-		log.Error("a connection cannot be used", "error", OperatorText(err))
+		log.Error("a connection cannot be used", "error", engine.OperatorText(err))
 	case tablesChanged:
 		log.Info("a table has changed, and the configuration still fits it")
 	}

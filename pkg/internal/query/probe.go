@@ -1,9 +1,7 @@
 package query
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"time"
 
 	"warehouse-mcp/pkg/internal/engine"
@@ -43,12 +41,4 @@ func ping(ctx context.Context, backend engine.Backend, timeout time.Duration) er
 		return engine.Unavailable("no answer within " + timeout.String())
 	}
 	return err
-}
-
-// OperatorText gives an error in the engine's own words, which are not for callers.
-func OperatorText(err error) string {
-	if failure, ok := errors.AsType[*engine.Failure](err); ok {
-		return cmp.Or(failure.Engine, failure.Summary)
-	}
-	return err.Error()
 }

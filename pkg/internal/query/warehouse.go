@@ -82,7 +82,7 @@ func (s *Service) Connect(ctx context.Context) (down map[string]string, err erro
 		if found, ok := errors.AsType[config.Problems](attempt.err); ok {
 			problems = append(problems, found...)
 		} else if attempt.err != nil {
-			down[name] = OperatorText(attempt.err)
+			down[name] = engine.OperatorText(attempt.err)
 		}
 	}
 	if len(problems) > 0 {

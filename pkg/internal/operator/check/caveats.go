@@ -9,7 +9,6 @@ import (
 
 	"warehouse-mcp/pkg/internal/engine"
 	"warehouse-mcp/pkg/internal/policy"
-	"warehouse-mcp/pkg/internal/query"
 	"warehouse-mcp/pkg/internal/sql/schema"
 )
 
@@ -33,7 +32,7 @@ func (c *Check) caveats(ctx context.Context, b engine.Backend, catalog *policy.C
 	paths := slices.Collect(maps.Values(tables))
 	found, err := b.Caveats(ctx, paths)
 	if err != nil {
-		return []string{"cannot tell whether row security applies: " + query.OperatorText(err)}
+		return []string{"cannot tell whether row security applies: " + engine.OperatorText(err)}
 	}
 	var warnings []string
 	for i, caveats := range found {

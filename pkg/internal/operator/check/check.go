@@ -64,7 +64,7 @@ func (c *Check) AskWarehouses(ctx context.Context, getenv func(string) string) e
 
 func (c *Check) ask(ctx context.Context, connection config.Connection, getenv func(string) string) finding {
 	failed := func(state string, err error) finding {
-		message := fmt.Sprintf("connection %s %s: %s", connection.Name, state, query.OperatorText(err))
+		message := fmt.Sprintf("connection %s %s: %s", connection.Name, state, engine.OperatorText(err))
 		return finding{state: state, problems: config.Problems{{At: connection.At, Message: message}}}
 	}
 	backend, err := all.Open(ctx, connection, getenv)
@@ -94,7 +94,7 @@ func (c *Check) alreadyReported(problem config.Problem) bool {
 func excessPrivileges(ctx context.Context, b engine.Backend) []string {
 	sentences, err := b.ExcessPrivileges(ctx)
 	if err != nil {
-		return []string{"cannot tell what the login may do: " + query.OperatorText(err)}
+		return []string{"cannot tell what the login may do: " + engine.OperatorText(err)}
 	}
 	return sentences
 }

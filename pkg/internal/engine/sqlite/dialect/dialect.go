@@ -22,6 +22,3 @@ func (Dialect) Syntax() sqltext.Syntax {
 
 // ColumnKey implements dialect.Parser. The engine ignores the case of ASCII letters in a name, quoted or not.
 func (Dialect) ColumnKey(name string) string { return sqltext.Fold(name) }
-
-// Fold is sqltext.Fold.
-func Fold(name string) string { return sqltext.Fold(name) }

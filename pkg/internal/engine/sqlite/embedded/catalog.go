@@ -12,6 +12,7 @@ import (
 
 	sqlitedialect "warehouse-mcp/pkg/internal/engine/sqlite/dialect"
 	"warehouse-mcp/pkg/internal/sql/schema"
+	"warehouse-mcp/pkg/internal/sql/sqltext"
 )
 
 const mainSchema = "main"
@@ -57,10 +58,10 @@ func (e *Engine) relation(name string) (*relation, error) {
 		}
 		e.entries = map[string]entry{}
 		for _, row := range rows {
-			e.entries[sqlitedialect.Fold(row[0])] = entry{name: row[0], kind: row[1], definition: row[2]}
+			e.entries[sqltext.Fold(row[0])] = entry{name: row[0], kind: row[1], definition: row[2]}
 		}
 	}
-	found, ok := e.entries[sqlitedialect.Fold(name)]
+	found, ok := e.entries[sqltext.Fold(name)]
 	if !ok {
 		return nil, nil
 	}
@@ -81,8 +82,8 @@ func (e *Engine) relationsBehind(query *ast.SelectStmt) (found []*relation, err 
 	seen := map[string]bool{}
 	var visit func(ast.Node) bool
 	visit = func(node ast.Node) bool {
-		if table, ok := node.(*ast.QualifiedName); ok && err == nil && !seen[sqlitedialect.Fold(table.Name.Name)] {
-			seen[sqlitedialect.Fold(table.Name.Name)] = true
+		if table, ok := node.(*ast.QualifiedName); ok && err == nil && !seen[sqltext.Fold(table.Name.Name)] {
+			seen[sqltext.Fold(table.Name.Name)] = true
 			var r *relation
 			r, err = e.relation(table.Name.Name)
 			if r != nil {
@@ -100,7 +101,7 @@ func (e *Engine) relationsBehind(query *ast.SelectStmt) (found []*relation, err 
 func (e *Engine) Tables(_ context.Context, names [][]string) (map[int]schema.Table, error) {
 	tables := map[int]schema.Table{}
 	for i, name := range names {
-		if len(name) == 2 && sqlitedialect.Fold(name[0]) == mainSchema {
+		if len(name) == 2 && sqltext.Fold(name[0]) == mainSchema {
 			name = name[1:]
 		}
 		if len(name) != 1 {
@@ -213,7 +214,7 @@ func (e *Engine) foreignKeys(table string, columns []schema.Column) (keys []sche
 // pick finds columns by name. It returns nil if one is missing.
 func pick(columns []schema.Column, names []string) (picked []*schema.Column) {
 	for _, name := range names {
-		at := slices.IndexFunc(columns, func(c schema.Column) bool { return sqlitedialect.Fold(c.Name) == sqlitedialect.Fold(name) })
+		at := slices.IndexFunc(columns, func(c schema.Column) bool { return sqltext.Fold(c.Name) == sqltext.Fold(name) })
 		if at < 0 {
 			return nil
 		}

@@ -6,6 +6,7 @@ import (
 
 	sqlitedialect "warehouse-mcp/pkg/internal/engine/sqlite/dialect"
 	"warehouse-mcp/pkg/internal/sql/schema"
+	"warehouse-mcp/pkg/internal/sql/sqltext"
 )
 
 // addCollations finds how the text columns of a query compare. The catalog does
@@ -18,7 +19,7 @@ func (e *Engine) addCollations(sql string, columns []schema.Column) error {
 		}
 		e.hasCollations = new(len(rows) > 0)
 	}
-	if !*e.hasCollations && !strings.Contains(sqlitedialect.Fold(sql), "collate") {
+	if !*e.hasCollations && !strings.Contains(sqltext.Fold(sql), "collate") {
 		return nil
 	}
 	for i, column := range columns {

@@ -9,6 +9,7 @@ import (
 
 	sqlitedialect "warehouse-mcp/pkg/internal/engine/sqlite/dialect"
 	"warehouse-mcp/pkg/internal/sql/schema"
+	"warehouse-mcp/pkg/internal/sql/sqltext"
 )
 
 // Describe gives the columns of an operator's query. It refuses two things that
@@ -105,6 +106,6 @@ func visitAll(exprs []ast.Expr, visit func(ast.Node) bool) {
 }
 
 func isTruth(name *ast.Ident) bool {
-	word := sqlitedialect.Fold(name.Raw)
+	word := sqltext.Fold(name.Raw)
 	return word == "true" || word == "false"
 }

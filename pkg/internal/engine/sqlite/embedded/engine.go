@@ -7,9 +7,9 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/mattn/go-sqlite3"
+	"warehouse-mcp/pkg/internal/sql/sqltext"
 
-	sqlitedialect "warehouse-mcp/pkg/internal/engine/sqlite/dialect"
+	"github.com/mattn/go-sqlite3"
 )
 
 const (
@@ -63,7 +63,7 @@ func (e *Engine) lockDown() error {
 	}
 	e.schemaVersion = e.readSchemaVersion()
 	e.conn.RegisterAuthorizer(func(action int, first, second, _ string) int {
-		if e.inspecting || permits(action, sqlitedialect.Fold(first), sqlitedialect.Fold(second)) {
+		if e.inspecting || permits(action, sqltext.Fold(first), sqltext.Fold(second)) {
 			return sqlite3.SQLITE_OK
 		}
 		return sqlite3.SQLITE_DENY

@@ -7,6 +7,7 @@ import (
 	"github.com/sqlc-dev/meyer/ast"
 
 	sqlitedialect "warehouse-mcp/pkg/internal/engine/sqlite/dialect"
+	"warehouse-mcp/pkg/internal/sql/sqltext"
 )
 
 // inference finds the types of expressions, which the engine does not report.
@@ -48,7 +49,7 @@ func (e *Engine) infer(query *ast.SelectStmt, names, types []string) error {
 }
 
 func (in inference) add(name, typeName string) {
-	name = sqlitedialect.Fold(name)
+	name = sqltext.Fold(name)
 	in.stored[name] = commonType(in.stored[name], typeName)
 }
 
@@ -57,7 +58,7 @@ func (in inference) addAliases(query *ast.SelectStmt) {
 		switch n := node.(type) {
 		case *ast.ResultColumn:
 			if n.Alias != nil {
-				name := sqlitedialect.Fold(n.Alias.Name)
+				name := sqltext.Fold(n.Alias.Name)
 				in.aliased[name] = append(in.aliased[name], n.Expr)
 			}
 		case *ast.CTE:
@@ -88,7 +89,7 @@ func (in inference) ofColumn(query *ast.SelectStmt, position int, name string) (
 }
 
 func (in inference) ofName(name string) string {
-	name = sqlitedialect.Fold(name)
+	name = sqltext.Fold(name)
 	switch {
 	case in.visiting[name]:
 		return in.stored[name]
@@ -144,7 +145,7 @@ func (in inference) of(expr ast.Expr) string {
 	case *ast.SubqueryExpr:
 		return in.ofColumn(n.Select, 0, "")
 	case *ast.FuncCall:
-		switch sqlitedialect.Fold(n.Name.Name) {
+		switch sqltext.Fold(n.Name.Name) {
 		case "coalesce", "ifnull", "max", "min":
 			return in.ofAll(n.Args...)
 		case "nullif", "first_value", "last_value", "nth_value":
@@ -176,7 +177,7 @@ var producers = map[string]string{
 
 func resultType(name string) string {
 	for typeName, names := range producers {
-		if slices.Contains(strings.Fields(names), sqlitedialect.Fold(name)) {
+		if slices.Contains(strings.Fields(names), sqltext.Fold(name)) {
 			return typeName
 		}
 	}

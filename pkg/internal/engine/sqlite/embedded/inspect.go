@@ -8,8 +8,8 @@ import (
 	"github.com/sqlc-dev/meyer/ast"
 	"github.com/sqlc-dev/meyer/parser"
 
-	sqlitedialect "warehouse-mcp/pkg/internal/engine/sqlite/dialect"
 	"warehouse-mcp/pkg/internal/sql/schema"
+	"warehouse-mcp/pkg/internal/sql/sqltext"
 )
 
 // Survey lists the tables and views that can be served. It leaves out those in
@@ -55,10 +55,10 @@ func (e *Engine) foreignTables() (foreign []foreignTable, err error) {
 	}
 	rows, err := e.inspect(`SELECT name, sql FROM main.sqlite_schema WHERE type = 'table' AND NOT rootpage`)
 	for _, row := range rows {
-		table := foreignTable{name: sqlitedialect.Fold(row[0])}
+		table := foreignTable{name: sqltext.Fold(row[0])}
 		statement, _ := parser.ParseStatement(row[1])
 		if create, ok := statement.(*ast.CreateVirtualTableStmt); ok {
-			table.module = sqlitedialect.Fold(create.Module.Name)
+			table.module = sqltext.Fold(create.Module.Name)
 		}
 		if !slices.Contains(slices.Concat(modules...), table.module) {
 			foreign = append(foreign, table)
@@ -70,6 +70,6 @@ func (e *Engine) foreignTables() (foreign []foreignTable, err error) {
 // keepsDataIn goes by the name: a shadow table has its owner's, then an
 // underscore and a word of the module's choice. Only FTS5's words are known.
 func (t foreignTable) keepsDataIn(name string) bool {
-	word, ok := strings.CutPrefix(sqlitedialect.Fold(name), t.name+"_")
+	word, ok := strings.CutPrefix(sqltext.Fold(name), t.name+"_")
 	return ok && (t.module != "fts5" || slices.Contains([]string{"config", "content", "data", "docsize", "idx"}, word))
 }
