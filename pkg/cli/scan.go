@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -17,6 +16,7 @@ import (
 	"warehouse-mcp/pkg/gateway"
 	"warehouse-mcp/pkg/internal/operator/render"
 	"warehouse-mcp/pkg/internal/operator/scan"
+	"warehouse-mcp/pkg/internal/query"
 	"warehouse-mcp/pkg/internal/suggest"
 )
 
@@ -83,12 +83,8 @@ func (f *scanFlags) run(cmd *cobra.Command) (err error) {
 	}
 	defer func() { err = errors.Join(err, g.Close()) }()
 	update, erase := showProgress("Samples taken")
-	report, err := plan.Run(cmd.Context(), func(ctx context.Context, role, connection, sql string) (json.RawMessage, error) {
-		table, err := g.Query(ctx, gateway.Identity{Role: role}, sql, connection)
-		if err != nil {
-			return nil, err
-		}
-		return table.JSON()
+	report, err := plan.Run(cmd.Context(), func(ctx context.Context, role, connection, sql string) (*query.Table, error) {
+		return g.Query(ctx, gateway.Identity{Role: role}, sql, connection)
 	}, update)
 	erase()
 	if err != nil {

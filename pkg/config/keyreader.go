@@ -13,7 +13,7 @@ type KeyReader struct {
 	path   string
 	getenv func(string) string
 	// latest was read for served.
-	latest *Listing
+	latest *KeyListing
 	served *Config
 }
 
@@ -21,8 +21,8 @@ type KeyReader struct {
 func (w *Watcher) KeyReader() *KeyReader { return &KeyReader{path: w.path, getenv: w.getenv} }
 
 // Read returns nil if the files are those that served was loaded from. It
-// returns the same Listing for as long as they do not change.
-func (r *KeyReader) Read(served *Config) *Listing {
+// returns the same KeyListing for as long as they do not change.
+func (r *KeyReader) Read(served *Config) *KeyListing {
 	if r.served == served && maps.Equal(r.latest.read, r.latest.read.reread()) {
 		return r.latest
 	}
@@ -34,7 +34,7 @@ func (r *KeyReader) Read(served *Config) *Listing {
 	if len(unchanged.Mistakes) == 0 && hex.EncodeToString(unchanged.digest.Sum(nil)) == served.SHA256 {
 		return nil
 	}
-	r.latest, r.served = &Listing{entries: map[Credential][]*Key{}, roles: map[string]bool{}, mentioned: map[string]bool{}}, served
+	r.latest, r.served = &KeyListing{entries: map[Credential][]*Key{}, roles: map[string]bool{}, mentioned: map[string]bool{}}, served
 	lister{r.newLoader(), r.latest}.list(r.path, served)
 	return r.latest
 }

@@ -8,10 +8,10 @@ import (
 	"warehouse-mcp/pkg/internal/yamldoc"
 )
 
-// lister makes a Listing. Its mistakes are only counted; Load reports them.
+// lister makes a KeyListing. Its mistakes are only counted; Load reports them.
 type lister struct {
 	*loader
-	listing *Listing
+	listing *KeyListing
 }
 
 var (

@@ -40,7 +40,7 @@ func (w Withdrawal) Merge(other Withdrawal) Withdrawal {
 
 func expiresFirst(a, b time.Time) bool { return !a.IsZero() && (b.IsZero() || a.Before(b)) }
 
-// Finding is what a Listing says of a credential that it does not confirm.
+// Finding is what a KeyListing says of a credential that it does not confirm.
 type Finding struct {
 	// Withdrawal is zero if the credential's entry cannot be read.
 	Withdrawal
@@ -48,9 +48,9 @@ type Finding struct {
 	Unfinished bool
 }
 
-// Listing is what a configuration's files say of its keys, whatever else is
+// KeyListing is what a configuration's files say of its keys, whatever else is
 // wrong with them. It can only take away from a configuration that is served.
-type Listing struct {
+type KeyListing struct {
 	read snapshot
 	// entries has each key under its name alone, and under each digest alone.
 	entries map[Credential][]*Key
@@ -63,7 +63,7 @@ type Listing struct {
 }
 
 // Compare returns the credentials of served that the files do not confirm.
-func (l *Listing) Compare(served *Config) map[Credential]Finding {
+func (l *KeyListing) Compare(served *Config) map[Credential]Finding {
 	findings := map[Credential]Finding{}
 	for i := range served.Keys {
 		key := &served.Keys[i]
@@ -76,7 +76,7 @@ func (l *Listing) Compare(served *Config) map[Credential]Finding {
 	return findings
 }
 
-func (l *Listing) compare(served *Config, key *Key, credential Credential) (w Withdrawal, known bool) {
+func (l *KeyListing) compare(served *Config, key *Key, credential Credential) (w Withdrawal, known bool) {
 	identifiers, read := key.SHA256, l.inlineRead
 	if credential.Digest != "" {
 		identifiers = []string{credential.Digest}
@@ -103,7 +103,7 @@ func (l *Listing) compare(served *Config, key *Key, credential Credential) (w Wi
 }
 
 // entriesOf follows a digest to a renamed key, but not to a second key that copied it.
-func (l *Listing) entriesOf(credential Credential) []*Key {
+func (l *KeyListing) entriesOf(credential Credential) []*Key {
 	if credential.Digest == "" {
 		return l.entries[credential]
 	}
@@ -116,7 +116,7 @@ func (l *Listing) entriesOf(credential Credential) []*Key {
 
 // changesRole ignores a role that exists nowhere, which is a typo,
 // and a new one that takes the old one's place, which is that role renamed.
-func (l *Listing) changesRole(served *Config, before, after string) bool {
+func (l *KeyListing) changesRole(served *Config, before, after string) bool {
 	return after != before && (served.Role(after) != nil || l.roles[after] && l.roles[before])
 }
 

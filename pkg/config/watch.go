@@ -18,8 +18,8 @@ const (
 	maxKeysFileDelay = settleTime
 )
 
-// RestTime says how long a file must keep a change for that to count.
-func RestTime(unfinished bool) time.Duration {
+// SettleTime says how long a file must keep a change for that to count.
+func SettleTime(unfinished bool) time.Duration {
 	if unfinished {
 		return unfinishedSettleTime
 	}
@@ -153,7 +153,7 @@ func (w *Watcher) hasSettledChange(now snapshot) bool {
 	}
 	for path, file := range w.files {
 		churning := w.isKeysFile(path) && time.Since(w.changedSince) >= maxKeysFileDelay && !file.growing && !file.state.unfinished
-		if !churning && time.Since(file.since) < RestTime(file.state.unfinished && file.state != w.loaded[path]) {
+		if !churning && time.Since(file.since) < SettleTime(file.state.unfinished && file.state != w.loaded[path]) {
 			return false
 		}
 	}

@@ -22,7 +22,7 @@ type Revoker struct {
 	ring   *Keyring
 
 	// listing holds the keys in the files now, and findings how they differ from those in served.
-	listing  *config.Listing
+	listing  *config.KeyListing
 	findings map[config.Credential]config.Finding
 	// pending holds findings that a half-written file may have caused. Each has its
 	// own timer, so that a file which keeps changing delays none of them.
@@ -56,7 +56,7 @@ func (r *Revoker) check(refused bool) []string {
 	before, due := r.ring.withdrawals(), withdrawals{}
 	var names []string
 	for credential, p := range r.pending {
-		isDue := refused && !p.Unfinished || time.Since(p.since) >= config.RestTime(p.Unfinished)+grace
+		isDue := refused && !p.Unfinished || time.Since(p.since) >= config.SettleTime(p.Unfinished)+grace
 		if merged := before[credential].Merge(p.Withdrawal); isDue && merged != before[credential] {
 			due[credential] = merged
 			names = append(names, credential.Name)

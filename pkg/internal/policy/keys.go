@@ -89,8 +89,8 @@ func (p *Policy) keyProblems(catalog *Catalog) (problems config.Problems) {
 		for _, use := range usesByRole[key.Role] {
 			for _, text := range key.Attributes[use.name].Values {
 				if _, err := schema.Parse(text, use.t); err != nil {
-					const misfit = "key %s: attribute %s does not fit the column that role %s compares it with: %v"
-					problems = append(problems, problem(key.At, misfit, key.Name, use.name, key.Role, err)...)
+					const mismatch = "key %s: attribute %s does not fit the column that role %s compares it with: %v"
+					problems = append(problems, problem(key.At, mismatch, key.Name, use.name, key.Role, err)...)
 				}
 			}
 		}

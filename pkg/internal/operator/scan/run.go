@@ -8,16 +8,18 @@ import (
 
 	"warehouse-mcp/pkg/config"
 	"warehouse-mcp/pkg/internal/engine/all"
+	"warehouse-mcp/pkg/internal/engine/result"
 	"warehouse-mcp/pkg/internal/fault"
 	"warehouse-mcp/pkg/internal/operator/personal"
 	"warehouse-mcp/pkg/internal/operator/sample"
 	"warehouse-mcp/pkg/internal/policy"
+	"warehouse-mcp/pkg/internal/query"
 	"warehouse-mcp/pkg/internal/redact"
 	"warehouse-mcp/pkg/internal/sql/schema"
 )
 
-// Query runs SQL as one of the plan's roles, and returns the tool's result.
-type Query func(ctx context.Context, role, connection, sql string) (json.RawMessage, error)
+// Query runs SQL as one of the plan's roles.
+type Query func(ctx context.Context, role, connection, sql string) (*query.Table, error)
 
 // Report is the outcome of a scan.
 type Report struct {
@@ -41,12 +43,12 @@ type Gap struct{ Name, Why string }
 type run struct {
 	*Plan
 	Report
-	query Query
+	runSQL Query
 }
 
 // Run takes the samples, one at a time so as to spare the warehouse.
-func (p *Plan) Run(ctx context.Context, query Query, progress func(done, all int)) (*Report, error) {
-	r := &run{Plan: p, Report: Report{Gaps: p.gaps}, query: query}
+func (p *Plan) Run(ctx context.Context, runSQL Query, progress func(done, all int)) (*Report, error) {
+	r := &run{Plan: p, Report: Report{Gaps: p.gaps}, runSQL: runSQL}
 	scanned := map[string]bool{}
 	for i, pass := range p.passes {
 		progress(i, len(p.passes))
@@ -64,47 +66,45 @@ func (p *Plan) Run(ctx context.Context, query Query, progress func(done, all int
 	return &r.Report, nil
 }
 
-type table struct {
-	Rows           json.RawMessage
-	RowCount       int `json:"row_count"`
-	Truncated      bool
-	BytesProcessed int64 `json:"bytes_processed"`
-}
-
-func (r *run) ask(ctx context.Context, p pass, sql string) (t table, err error) {
-	reply, err := r.query(ctx, p.role, p.dataset.Connection, sql)
-	if err == nil {
-		err = json.Unmarshal(reply, &t)
+func (r *run) ask(ctx context.Context, p pass, sql string) (*result.Table, error) {
+	reply, err := r.runSQL(ctx, p.role, p.dataset.Connection, sql)
+	if err != nil {
+		return nil, err
 	}
-	r.BytesProcessed += t.BytesProcessed
-	return t, err
+	if reply.Result.BytesProcessed != nil {
+		r.BytesProcessed += *reply.Result.BytesProcessed
+	}
+	return reply.Result, nil
 }
 
 // sample reads rows from all over a dataset, or else its first ones.
-func (r *run) sample(ctx context.Context, p pass, source sample.Source) (table, error) {
+func (r *run) sample(ctx context.Context, p pass, source sample.Source) (*result.Table, error) {
 	t, err := r.spread(ctx, p, source)
 	skew := ""
 	if err != nil && fault.From(err).Code == fault.Timeout {
 		skew = "reading all of it takes longer than timeout_s"
 		t, err = r.ask(ctx, p, source.First(r.rows))
 	}
-	if t.Truncated {
+	if err != nil {
+		return nil, err
+	}
+	if t.Truncated() {
 		skew = "its rows are too large for a sample of this size; lower --rows"
 	}
-	if err == nil && skew != "" {
+	if skew != "" {
 		r.Skewed = append(r.Skewed, Gap{p.dataset.Name, skew})
 	}
-	return t, err
+	return t, nil
 }
 
-func (r *run) spread(ctx context.Context, p pass, source sample.Source) (table, error) {
+func (r *run) spread(ctx context.Context, p pass, source sample.Source) (*result.Table, error) {
 	count, err := r.ask(ctx, p, source.Count())
 	if err != nil {
-		return table{}, err
+		return nil, err
 	}
 	var total [1][1]int64
 	if err := json.Unmarshal(count.Rows, &total); err != nil {
-		return table{}, fmt.Errorf("cannot count the rows: %w", err)
+		return nil, fmt.Errorf("cannot count the rows: %w", err)
 	}
 	if total[0][0] <= int64(r.rows) {
 		return r.ask(ctx, p, source.First(r.rows))
