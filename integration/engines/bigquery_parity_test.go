@@ -1,11 +1,13 @@
 package engines
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -14,14 +16,18 @@ import (
 	"warehouse-mcp/pkg/demo"
 )
 
-// partOfDemo is a script of each table's first rows, since the stand-in joins
+// partOfDemo is a script of a few rows of each table, since the stand-in joins
 // by comparing every pair. They are just enough for each query to find some.
 func partOfDemo() string {
-	rows := map[string]int{"edits": 560, "edits_per_minute": 100, "editor_sessions": 50}
+	pick := map[string]func(demo.Table) [][]string{
+		"edits":            someEdits,
+		"edits_per_minute": func(table demo.Table) [][]string { return table.Rows[:100] },
+		"editor_sessions":  func(table demo.Table) [][]string { return table.Rows[:50] },
+	}
 	var statements []string
 	for _, table := range demo.Tables("wikipedia") {
 		var tuples []string
-		for _, row := range table.Rows[:rows[table.Name]] {
+		for _, row := range pick[table.Name](table) {
 			values := make([]string, len(row))
 			for i, text := range row {
 				values[i] = "'" + strings.ReplaceAll(text, "'", "''") + "'"
@@ -40,6 +46,26 @@ func partOfDemo() string {
 		statements = append(statements, table.CreateStatement(), "INSERT INTO "+table.Name+" VALUES "+strings.Join(tuples, ", "))
 	}
 	return strings.Join(statements, ";\n")
+}
+
+// someEdits gives the first edits, and the later ones that the queries for a busy editor and for a large edit need.
+func someEdits(table demo.Table) [][]string {
+	const first, searched = 110, 560
+	column := func(name string) int {
+		return slices.IndexFunc(table.Columns, func(c demo.Column) bool { return c.Name == name })
+	}
+	editor, delta := column("editor"), column("length_delta")
+	edits := map[string]int{}
+	for _, row := range table.Rows[:searched] {
+		edits[row[editor]]++
+	}
+	rows := slices.Clone(table.Rows[:first])
+	for _, row := range table.Rows[first:searched] {
+		if edits[row[editor]] > 30 || harness.Must(strconv.Atoi(cmp.Or(row[delta], "0"))) > 5500 {
+			rows = append(rows, row)
+		}
+	}
+	return rows
 }
 
 // wantAgreement asks BigQuery and each other engine the same, and returns how
