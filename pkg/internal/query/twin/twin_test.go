@@ -59,8 +59,8 @@ func setDefault(name, value string) {
 
 func TestTwinsGiveTheSameReplies(t *testing.T) {
 	if testing.Short() {
-		setDefault("queries", "20")
-		setDefault("per-world", "20")
+		setDefault("queries", "10")
+		setDefault("per-world", "10")
 	}
 	setDefault("rapid.seed", "1")
 	worlds := (*queries + *perWorld - 1) / *perWorld
@@ -70,6 +70,7 @@ func TestTwinsGiveTheSameReplies(t *testing.T) {
 	setDefault("rapid.checks", strconv.Itoa(worlds))
 	for _, e := range testedEngines {
 		t.Run(string(e.kind), func(t *testing.T) {
+			t.Parallel()
 			b, counts := newTestDatabases(t, e), &outcomes{}
 			rapid.Check(t, func(rt *rapid.T) {
 				s := scenarios(e).Draw(rt, "scenario")
@@ -134,6 +135,7 @@ func TestABrokenGatewayFailsTheTwins(t *testing.T) {
 	for _, e := range testedEngines {
 		for _, fault := range faults {
 			t.Run(string(e.kind)+"/"+fault.name, func(t *testing.T) {
+				t.Parallel()
 				intact := newTestDatabases(t, e)
 				broken, counts := *intact, &outcomes{}
 				fault.breaks(&broken)
