@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"warehouse-mcp/pkg/internal/policy/masked"
+	"warehouse-mcp/pkg/internal/policy/masknotice"
 	"warehouse-mcp/pkg/internal/sql/schema"
 	"warehouse-mcp/pkg/internal/sql/sqltext"
 )
@@ -62,22 +62,22 @@ func (b *binding) pseudonym(raw field) output {
 	d, text := b.dialect, b.dialect.AsText(raw.sql, raw.Type)
 	return output{
 		sql: func(params *Parameters) string { return d.Pseudonym(text, params.pseudonymKey()) },
-		t:   b.textType, mask: masked.Pseudonyms, zoned: raw.Type.Zoned, collated: isCollated(raw.Column),
+		t:   b.textType, mask: masknotice.Pseudonyms, zoned: raw.Type.Zoned, collated: isCollated(raw.Column),
 	}
 }
 
 func (b *binding) redacted(raw field) output {
-	return output{sql: fixed(b.dialect.KeepCollation(raw.redacted, raw.sql, raw.Type)), t: b.textLike(raw), mask: masked.Redacted}
+	return output{sql: fixed(b.dialect.KeepCollation(raw.redacted, raw.sql, raw.Type)), t: b.textLike(raw), mask: masknotice.Redacted}
 }
 
 // pseudonymInSomeRows writes CASE WHEN NOT (condition) THEN value ELSE pseudonym END.
 // The NOT makes a condition that is NULL give the pseudonym.
 func (b *binding) pseudonymInSomeRows(otherwise Mask, raw field, condition *predicate) output {
 	d, textType, pseudonym := b.dialect, b.textType, b.pseudonym(raw).sql
-	o := output{t: b.textLike(raw), mask: masked.SomePseudonyms, zoned: condition.zoned || raw.Type.Zoned}
+	o := output{t: b.textLike(raw), mask: masknotice.SomePseudonyms, zoned: condition.zoned || raw.Type.Zoned}
 	readable := d.AsText(raw.sql, raw.Type)
 	if otherwise == Redacted {
-		readable, o.mask = raw.redacted, masked.Redacted
+		readable, o.mask = raw.redacted, masknotice.Redacted
 	}
 	o.sql = func(params *Parameters) string {
 		choice := "CASE WHEN NOT (" + condition.sql(params) + ") THEN " + readable + " ELSE " + pseudonym(params) + " END"
@@ -103,17 +103,17 @@ func isCollated(c schema.Column) bool {
 func (v *View) HasMasks() bool { return slices.ContainsFunc(v.outputs, output.isMasked) }
 
 // Masks tells what the role sees of each column, in the order of Schema.
-func (v *View) Masks() []masked.Column {
-	columns := make([]masked.Column, len(v.outputs))
+func (v *View) Masks() []masknotice.Column {
+	columns := make([]masknotice.Column, len(v.outputs))
 	for i, o := range v.outputs {
-		columns[i] = masked.Column{Dataset: v.Name, Name: o.name, Mask: o.mask, Collated: o.collated}
+		columns[i] = masknotice.Column{Dataset: v.Name, Name: o.name, Mask: o.mask, Collated: o.collated}
 	}
 	return columns
 }
 
 // MaskUses starts the record of what one call does with the masked columns of views.
-func MaskUses(syntax sqltext.Syntax, views map[string]*View) *masked.Uses {
-	return &masked.Uses{Syntax: syntax, Datasets: func(name string) []masked.Column {
+func MaskUses(syntax sqltext.Syntax, views map[string]*View) *masknotice.Uses {
+	return &masknotice.Uses{Syntax: syntax, Datasets: func(name string) []masknotice.Column {
 		if view := views[name]; view != nil {
 			return view.Masks()
 		}

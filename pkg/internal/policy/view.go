@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"warehouse-mcp/pkg/config"
-	"warehouse-mcp/pkg/internal/policy/masked"
+	"warehouse-mcp/pkg/internal/policy/masknotice"
 	"warehouse-mcp/pkg/internal/sql/barrier"
 	"warehouse-mcp/pkg/internal/sql/dialect"
 	"warehouse-mcp/pkg/internal/sql/schema"
@@ -44,10 +44,10 @@ type output struct {
 	name, alias string
 	sql         sqlWriter
 	t           schema.Type
-	mask        masked.Mask
+	mask        masknotice.Mask
 	// computed is set when even the raw value is an expression, and not just a column.
 	computed bool
-	// collated is described at masked.Column.
+	// collated is described at masknotice.Column.
 	collated bool
 	// zoned is set for a mask whose values depend on the session's time zone.
 	zoned bool
@@ -55,7 +55,7 @@ type output struct {
 	hidesLength bool
 }
 
-func (o output) isMasked() bool { return o.mask != masked.None }
+func (o output) isMasked() bool { return o.mask != masknotice.None }
 
 // CTE writes the view for one reference to its dataset, and declares its parameters in params.
 func (v *View) CTE(params *Parameters, decision barrier.Decision) dialect.View {

@@ -5,7 +5,7 @@ import (
 
 	"warehouse-mcp/pkg/config"
 	"warehouse-mcp/pkg/internal/policy"
-	"warehouse-mcp/pkg/internal/policy/masked"
+	"warehouse-mcp/pkg/internal/policy/masknotice"
 	"warehouse-mcp/pkg/internal/sql/dialect"
 	"warehouse-mcp/pkg/internal/sql/schema"
 )
@@ -29,14 +29,14 @@ type metric struct {
 	// valueType is the type of its values as the role sees them.
 	valueType schema.Type
 	// origin is the masked column whose values it returns, as max(email) does. It is nil for most metrics.
-	origin *masked.Column
+	origin *masknotice.Column
 }
 
 // resolveMetric also records what the metric does with masked columns.
 func (r *resolver) resolveMetric(declared *config.Metric) *metric {
 	m := &metric{name: declared.Name, aggregate: policy.Enclose(declared.SQL.Text), valueType: r.model.MetricType(r.base.Name, declared.Name)}
 	m.origin = r.masks.Trace("SELECT " + m.aggregate + " FROM " + r.model.Dialect.Quote(r.base.Name))
-	if m.origin != nil && m.origin.Mask == masked.Pseudonyms {
+	if m.origin != nil && m.origin.Mask == masknotice.Pseudonyms {
 		m.valueType = schema.Type{Kind: schema.Text} // the catalog has the type of the raw values
 	}
 	return m

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"warehouse-mcp/pkg/internal/policy"
-	"warehouse-mcp/pkg/internal/policy/masked"
+	"warehouse-mcp/pkg/internal/policy/masknotice"
 	"warehouse-mcp/pkg/internal/sql/dialect"
 	"warehouse-mcp/pkg/internal/sql/schema"
 )
@@ -19,7 +19,7 @@ type Plan struct {
 	// InUTC is set when the session must be in UTC, since its time zone would move the periods.
 	InUTC bool
 	// Masks holds what the request does with masked columns.
-	Masks *masked.Uses
+	Masks *masknotice.Uses
 
 	dialect     dialect.Dialect
 	aggregation aggregation

@@ -7,7 +7,7 @@ import (
 
 	"warehouse-mcp/pkg/internal/fault"
 	"warehouse-mcp/pkg/internal/policy"
-	"warehouse-mcp/pkg/internal/policy/masked"
+	"warehouse-mcp/pkg/internal/policy/masknotice"
 	"warehouse-mcp/pkg/internal/sql/dialect"
 	"warehouse-mcp/pkg/internal/suggest"
 )
@@ -36,7 +36,7 @@ type resolved struct {
 	resultNames []string
 	sortBy      sortKey
 	limit       int
-	masks       *masked.Uses
+	masks       *masknotice.Uses
 }
 
 // sortKey is a column of the result, counted from 0, and a direction.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"warehouse-mcp/pkg/internal/policy/masked"
+	"warehouse-mcp/pkg/internal/policy/masknotice"
 	"warehouse-mcp/pkg/internal/sql/schema"
 )
 
@@ -84,7 +84,7 @@ func (r *resolver) resolveFilters(request Request) error {
 // resolveFilter prefers a column to a metric of the same name.
 func (r *resolver) resolveFilter(asked Filter) (f filter, err error) {
 	var valueType schema.Type
-	var origin *masked.Column
+	var origin *masknotice.Column
 	if declared := findMetric(r.base, asked.Column); declared != nil && r.base.Column(asked.Column) == nil {
 		f.metric = r.resolveMetric(declared)
 		valueType, origin = f.metric.valueType, f.metric.origin
@@ -144,12 +144,12 @@ func operatorChoices() string {
 
 // checkMask refuses to compare pseudonyms with a real value, which could only
 // give a wrong answer. It records any other comparison that a mask may change.
-func (r *resolver) checkMask(asked Filter, op operator, origin *masked.Column) error {
+func (r *resolver) checkMask(asked Filter, op operator, origin *masknotice.Column) error {
 	if origin == nil || op.testsNull() {
 		return nil
 	}
-	hasRealValue := slices.ContainsFunc(asked.Values, func(text string) bool { return !masked.IsPseudonym(text) })
-	if origin.Mask == masked.Pseudonyms && hasRealValue {
+	hasRealValue := slices.ContainsFunc(asked.Values, func(text string) bool { return !masknotice.IsPseudonym(text) })
+	if origin.Mask == masknotice.Pseudonyms && hasRealValue {
 		return invalid(`filter on %s: this role sees pseudonyms in it, which tell nothing of the real values; `+
 			`compare it with a pseudonym from an earlier result, or use "is null"`, asked.Column)
 	}

@@ -8,7 +8,7 @@ import (
 
 	"warehouse-mcp/pkg/config"
 	"warehouse-mcp/pkg/internal/policy"
-	"warehouse-mcp/pkg/internal/policy/masked"
+	"warehouse-mcp/pkg/internal/policy/masknotice"
 	"warehouse-mcp/pkg/internal/sql/schema"
 	"warehouse-mcp/pkg/internal/suggest"
 )
@@ -25,7 +25,7 @@ type column struct {
 	name      string
 	valueType schema.Type
 	// origin tells how the role sees it.
-	origin *masked.Column
+	origin *masknotice.Column
 }
 
 // hop is a reference that a path follows. Paths that start alike share their hops.

@@ -1,4 +1,4 @@
-// Package masked owns the notice that tells a caller that their query used a masked
+// Package masknotice owns the notice that tells a caller that their query used a masked
 // column as if it held the real values. On pseudonyms, for example,
 //
 //	SELECT max(salary) FROM staff           -- gives a wrong answer, and a notice
@@ -9,7 +9,7 @@
 // It reads only the caller's text and the role's columns, so a notice depends on
 // nothing hidden. It follows names through aliases, CTEs and subqueries by the
 // clauses that all dialects share. Where it loses track, it gives the notice.
-package masked
+package masknotice
 
 import (
 	"fmt"

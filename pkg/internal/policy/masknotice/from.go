@@ -1,4 +1,4 @@
-package masked
+package masknotice
 
 var joinWords = []string{"inner", "left", "right", "full", "outer", "cross", "natural", "asof", "semi", "anti", "positional"}
 

@@ -1,4 +1,4 @@
-package masked
+package masknotice
 
 import "slices"
 
