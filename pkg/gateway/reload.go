@@ -91,7 +91,8 @@ func (g *Gateway) reload(ctx context.Context, cfg *config.Config, signalled bool
 	return nil
 }
 
-// validate checks snap against the warehouses: only the datasets that have changed, unless recheckAll is set.
+// validate checks snap against the warehouses. Unless recheckAll is set, it skips one whose
+// connection is unchanged, provided that no dataset, role or allowed function has changed.
 func (g *Gateway) validate(ctx context.Context, snap, previous *snapshot, recheckAll bool) error {
 	if recheckAll {
 		if err := g.connect(ctx, snap); err != nil {

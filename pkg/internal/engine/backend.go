@@ -1,5 +1,5 @@
 // Package engine owns the contract of a warehouse connection, and what all engines share: the descriptor, the error
-// matcher and the check for changed tables. Each engine is a folder below this one, with the same file names:
+// matcher and the check for changed tables. Each engine is a folder below this one, with these files where it needs them:
 //
 //	descriptor.go   its entry in the list of engines, which is package all
 //	backend.go      its Backend: opening, the pool, closing

@@ -34,7 +34,7 @@ type binding struct {
 
 	// relations holds the connection's datasets, by name.
 	relations map[string]*relation
-	// tables goes by quoted path, as the configuration names it.
+	// tables is keyed by quoted path, as the configuration names it.
 	tables map[string]*schema.Table
 	// textType is the engine's plain text type, which masked values have.
 	textType schema.Type
@@ -42,7 +42,7 @@ type binding struct {
 
 // boundDataset is what binding makes of one dataset. With any problem, the rest is dropped.
 type boundDataset struct {
-	// views goes by role.
+	// views is keyed by role.
 	views       map[string]*View
 	metricTypes map[string]schema.Type
 	problems    config.Problems
@@ -103,7 +103,8 @@ func (b *binding) buildViews(r *relation) boundDataset {
 			continue
 		}
 		view, problems := b.newView(r, access)
-		if bound.problems = append(bound.problems, problems...); view != nil {
+		bound.problems = append(bound.problems, problems...)
+		if view != nil {
 			bound.views[role] = view
 		}
 	}

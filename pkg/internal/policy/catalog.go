@@ -11,11 +11,11 @@ import (
 // Catalog is the outcome of binding one connection. Each dataset has either a
 // whole view for each of its roles, or the problems that say why it has none.
 type Catalog struct {
-	// views goes by role, then dataset.
+	// views is keyed by role, then dataset.
 	views map[string]map[string]*View
-	// metricTypes goes by dataset, then metric.
+	// metricTypes is keyed by dataset, then metric.
 	metricTypes map[string]map[string]schema.Type
-	// problems goes by dataset.
+	// problems is keyed by dataset.
 	problems map[string]config.Problems
 	// keyProblems are those of attributes that do not fit the columns they are compared with.
 	keyProblems config.Problems

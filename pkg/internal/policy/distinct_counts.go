@@ -13,24 +13,24 @@ import (
 
 var distinctCount = regexp.MustCompile(`(?i)^\s*count\s*\(\s*distinct\s+(\w+|"[^"]+")\s*\)\s*$`)
 
-// Counting is a view for metric queries alone. Distinct values have distinct
+// DistinctCountView is a view for metric queries alone. Distinct values have distinct
 // pseudonyms, so it also holds the raw values that a metric only counts, which
 // spares a hash of every row. No caller's SQL may ever read it.
-type Counting struct {
+type DistinctCountView struct {
 	*View
 	// Metrics holds, by name, the SQL to use in place of a metric's own.
 	Metrics map[string]string
 }
 
-// counting returns nil if v has no metric that gains by it.
-func (b *binding) counting(v *View, r *relation) *Counting {
+// distinctCountView returns nil if v has no metric that gains by it.
+func (b *binding) distinctCountView(v *View, r *relation) *DistinctCountView {
 	bytewise := b.dialect.Traits().Bytewise
 	// A metric that reads whole rows would reach the raw values too.
 	readsWholeRows := func(m config.Metric) bool { return r.metrics[m.Name].facts.AllColumns }
 	if bytewise == nil || slices.ContainsFunc(v.Metrics, readsWholeRows) {
 		return nil
 	}
-	var c *Counting
+	var c *DistinctCountView
 	for _, metric := range v.Metrics {
 		raw, counted := b.countedColumn(v, r, metric)
 		if !counted {
@@ -38,7 +38,7 @@ func (b *binding) counting(v *View, r *relation) *Counting {
 		}
 		if c == nil {
 			wider := *v
-			c = &Counting{View: &wider, Metrics: map[string]string{}}
+			c = &DistinctCountView{View: &wider, Metrics: map[string]string{}}
 		}
 		name := dialect.ReservedPrefix + "_counted_" + strconv.Itoa(len(c.Metrics))
 		stored, compared := raw.sql, name

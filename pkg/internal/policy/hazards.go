@@ -59,7 +59,7 @@ func (b *binding) exposeToHazardFinder(v *View, r *relation) {
 		}
 		input.Columns = append(input.Columns, column)
 		lengthVaries := slices.Contains([]schema.Kind{schema.Text, schema.Bytes, schema.Other}, raw.Type.Kind)
-		v.outputs[i].hidesLength = lengthVaries && v.outputs[i].isMasked()
+		v.outputs[i].hidesLength = lengthVaries && v.outputs[i].masked
 	}
 	v.outputs = v.NullInHiddenRows(func(name string) bool {
 		return r.canFail[r.fields[name].sql] || r.mentionsFailing(v.Protection(name).PseudonymWhen.Text)

@@ -42,13 +42,13 @@ func (p *Policy) traceInputs(d *dataset) {
 }
 
 // checkComputedColumns tells the operator of each computed column that a role
-// without clearance would lose, because it is silent on a protected input.
+// without clearance would lose, because it reads a protected column and does not state pii.
 func (d *dataset) checkComputedColumns() (problems config.Problems) {
 	for i := range d.Columns {
 		column := &d.Columns[i]
 		if in := d.uncoveredInput(&config.Role{}, column); in != nil && !column.ConditionsOnly {
-			const silent = "dataset %s: column %s is computed from the raw values of %s, which is protected; state pii: true or pii: false"
-			problems = append(problems, problem(column.At, silent, d.Name, column.Name, in.Name)...)
+			const unstated = "dataset %s: column %s is computed from the raw values of %s, which is protected; state pii: true or pii: false"
+			problems = append(problems, problem(column.At, unstated, d.Name, column.Name, in.Name)...)
 		}
 	}
 	return problems

@@ -1,19 +1,21 @@
 package policy
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
+	"warehouse-mcp/pkg/config"
 	"warehouse-mcp/pkg/internal/policy/masknotice"
 	"warehouse-mcp/pkg/internal/sql/schema"
 	"warehouse-mcp/pkg/internal/sql/sqltext"
 )
 
-// maskRule is all that depends on the kind of a mask.
+// maskRule is how one Mask is applied.
 type maskRule struct {
-	// apply writes a column under the mask.
-	apply func(b *binding, raw field) output
+	// apply writes a column under the mask. p holds the mask's settings, if it has any.
+	apply func(b *binding, p Protection, raw field) output
+	// distortion picks the notice for a query that computes with the mask's values.
+	distortion masknotice.Distortion
 	// needsText refuses the mask on a column of another type.
 	needsText bool
 	// label is how check names the mask after a column, if at all.
@@ -23,8 +25,8 @@ type maskRule struct {
 // maskRules has a row for each mask that shows anything. Without one, a column is hidden.
 var maskRules = map[Mask]maskRule{
 	Clear:     {apply: (*binding).clear},
-	Pseudonym: {apply: (*binding).pseudonym},
-	Redacted:  {apply: (*binding).redacted, needsText: true, label: "free text"},
+	Pseudonym: {apply: (*binding).pseudonym, distortion: masknotice.Pseudonyms},
+	Redacted:  {apply: (*binding).redacted, distortion: masknotice.Redacted, needsText: true, label: "free text"},
 }
 
 func (m Mask) isShown() bool {
@@ -40,51 +42,61 @@ func (p Protection) Label() string {
 	return maskRules[p.Mask].label
 }
 
-// checkType says why a column of type t cannot have the protection.
-func (p Protection) checkType(column string, t schema.Type) error {
+// checkType reports a column whose type cannot have the protection.
+func (p Protection) checkType(dataset string, column *config.Column, t schema.Type) config.Problems {
 	if (maskRules[p.Mask].needsText || p.IsConditional()) && t.Kind != schema.Text {
-		return fmt.Errorf("pii_when and free_text need a text column, and %s is %s", column, t.Name)
+		return problem(column.At, "dataset %s: pii_when and free_text need a text column, and %s is %s", dataset, column.Name, t.Name)
 	}
 	return nil
 }
 
 // protect writes a column under p. pseudonymWhen is p's condition, if it has one.
 func (b *binding) protect(p Protection, raw field, pseudonymWhen *predicate) output {
+	rule := maskRules[p.Mask]
+	o := rule.apply(b, p, raw)
+	o.distortion = rule.distortion
 	if p.IsConditional() {
-		return b.pseudonymInSomeRows(p.Mask, raw, pseudonymWhen)
+		o = b.pseudonymInSomeRows(o, raw, pseudonymWhen)
 	}
-	return maskRules[p.Mask].apply(b, raw)
+	// This keeps callers' predicates off the stored column, so it is not left to a rule.
+	o.masked = !p.IsRaw()
+	return o
 }
 
-func (*binding) clear(raw field) output { return output{sql: fixed(raw.sql), t: raw.Type} }
+func (*binding) clear(_ Protection, raw field) output {
+	return output{sql: fixed(raw.sql), t: raw.Type}
+}
 
-func (b *binding) pseudonym(raw field) output {
+func (b *binding) pseudonym(_ Protection, raw field) output {
 	d, text := b.dialect, b.dialect.AsText(raw.sql, raw.Type)
 	return output{
 		sql: func(params *Parameters) string { return d.Pseudonym(text, params.pseudonymKey()) },
-		t:   b.textType, mask: masknotice.Pseudonyms, zoned: raw.Type.Zoned, collated: isCollated(raw.Column),
+		t:   b.textType, zoned: raw.Type.Zoned, collated: isCollated(raw.Column),
 	}
 }
 
-func (b *binding) redacted(raw field) output {
-	return output{sql: fixed(b.dialect.KeepCollation(raw.redacted, raw.sql, raw.Type)), t: b.textLike(raw), mask: masknotice.Redacted}
+func (b *binding) redacted(_ Protection, raw field) output {
+	return output{sql: fixed(b.dialect.KeepCollation(raw.redacted, raw.sql, raw.Type)), asText: fixed(raw.redacted), t: b.textLike(raw)}
 }
 
-// pseudonymInSomeRows writes CASE WHEN NOT (condition) THEN value ELSE pseudonym END.
+// pseudonymInSomeRows writes CASE WHEN NOT (condition) THEN otherwise ELSE pseudonym END.
 // The NOT makes a condition that is NULL give the pseudonym.
-func (b *binding) pseudonymInSomeRows(otherwise Mask, raw field, condition *predicate) output {
-	d, textType, pseudonym := b.dialect, b.textType, b.pseudonym(raw).sql
-	o := output{t: b.textLike(raw), mask: masknotice.SomePseudonyms, zoned: condition.zoned || raw.Type.Zoned}
-	readable := d.AsText(raw.sql, raw.Type)
-	if otherwise == Redacted {
-		readable, o.mask = raw.redacted, masknotice.Redacted
+func (b *binding) pseudonymInSomeRows(otherwise output, raw field, condition *predicate) output {
+	d, textType, pseudonym := b.dialect, b.textType, b.pseudonym(Protection{}, raw).sql
+	otherText := otherwise.asText
+	if otherText == nil {
+		otherText = func(params *Parameters) string { return d.AsText(otherwise.sql(params), otherwise.t) }
 	}
-	o.sql = func(params *Parameters) string {
-		choice := "CASE WHEN NOT (" + condition.sql(params) + ") THEN " + readable + " ELSE " + pseudonym(params) + " END"
-		// Where types are dynamic, only the cast makes a CASE compare as a text column does.
-		return d.KeepCollation(d.AsText(choice, textType), raw.sql, raw.Type)
+	return output{
+		sql: func(params *Parameters) string {
+			choice := "CASE WHEN NOT (" + condition.sql(params) + ") THEN " + otherText(params) + " ELSE " + pseudonym(params) + " END"
+			// Where types are dynamic, only the cast makes a CASE compare as a text column does.
+			return d.KeepCollation(d.AsText(choice, textType), raw.sql, raw.Type)
+		},
+		t:          b.textLike(raw),
+		distortion: max(otherwise.distortion, masknotice.SomePseudonyms),
+		zoned:      condition.zoned || otherwise.zoned || raw.Type.Zoned,
 	}
-	return o
 }
 
 // textLike is the engine's text type, with the collation of raw.
@@ -100,13 +112,15 @@ func isCollated(c schema.Column) bool {
 }
 
 // HasMasks reports whether the role sees any of the view's columns masked.
-func (v *View) HasMasks() bool { return slices.ContainsFunc(v.outputs, output.isMasked) }
+func (v *View) HasMasks() bool {
+	return slices.ContainsFunc(v.outputs, func(o output) bool { return o.masked })
+}
 
 // Masks tells what the role sees of each column, in the order of Schema.
 func (v *View) Masks() []masknotice.Column {
 	columns := make([]masknotice.Column, len(v.outputs))
 	for i, o := range v.outputs {
-		columns[i] = masknotice.Column{Dataset: v.Name, Name: o.name, Mask: o.mask, Collated: o.collated}
+		columns[i] = masknotice.Column{Dataset: v.Name, Name: o.name, Distortion: o.distortion, Collated: o.collated}
 	}
 	return columns
 }

@@ -75,13 +75,16 @@ func (p Protection) joinsWith(other Protection) bool {
 	return p.IsRaw() && other.IsRaw() || p.Mask == Pseudonym && other.Mask == Pseudonym
 }
 
-// covers reports whether a computed column under p may read a column under input.
-// It reads the raw value, so lower(email) would otherwise undo the mask on email.
-func (p Protection) covers(input Protection) bool {
+// covers reports whether a computed column under p may read a column that the role has
+// under input. It reads the raw value, so lower(email) would otherwise undo the mask on email.
+func (p Protection) covers(input, inputDefault Protection) bool {
 	switch {
-	case input.Mask == Hidden:
+	case input.IsRaw():
+		return true
+	case input != inputDefault:
+		// The role's own rule hides or masks it. What the column states was written for the default.
 		return false
-	case input.IsRaw() || p.Stated || p.IsConditional():
+	case p.Stated || p.IsConditional():
 		return true
 	}
 	return input.Mask == Redacted && !input.IsConditional() && p.Mask == Redacted
@@ -95,7 +98,7 @@ func (d *dataset) uncoveredInput(role *config.Role, column *config.Column) *conf
 	}
 	own := RoleProtection(role, d.Name, column)
 	for _, in := range computed.inputs {
-		if !own.covers(RoleProtection(role, in.dataset, in.column)) {
+		if !own.covers(RoleProtection(role, in.dataset, in.column), DefaultProtection(in.column)) {
 			return in.column
 		}
 	}

@@ -1,9 +1,11 @@
 package policy
 
 import (
+	"strings"
 	"testing"
 
 	"warehouse-mcp/pkg/config"
+	postgresdialect "warehouse-mcp/pkg/internal/engine/postgres/dialect"
 )
 
 func TestEachRoleHasOneProtectionForEachColumn(t *testing.T) {
@@ -85,5 +87,22 @@ func TestAReferenceNeedsBothSidesRawOrBothPseudonyms(t *testing.T) {
 				t.Errorf("%s joins with %s: %v", left, right, !want)
 			}
 		}
+	}
+}
+
+func TestWhatAComputedColumnStatesDoesNotCoverARolesOwnMask(t *testing.T) {
+	stated, pseudonym, redacted := Protection{Mask: Clear, Stated: true}, Protection{Mask: Pseudonym}, Protection{Mask: Redacted}
+	if !stated.covers(pseudonym, pseudonym) || stated.covers(redacted, pseudonym) || stated.covers(pseudonym, Protection{Mask: Clear}) {
+		t.Error("pii: false must cover an input's default protection, and no other")
+	}
+}
+
+func TestAMaskHoldsInTheRowsThatGetNoPseudonym(t *testing.T) {
+	b := &binding{dialect: postgresdialect.Dialect{}, textType: plainText}
+	stars := output{sql: fixed("'***'"), t: plainText}
+	o := b.pseudonymInSomeRows(stars, field{sql: "phone"}, &predicate{write: fixed("minor")})
+	_, branches, _ := strings.Cut(o.sql(NewParameters(b.dialect, nil, 0)), " THEN ")
+	if otherwise, _, _ := strings.Cut(branches, " ELSE "); !strings.Contains(otherwise, "***") || strings.Contains(otherwise, "phone") {
+		t.Errorf("the other rows get %s", otherwise)
 	}
 }

@@ -30,7 +30,7 @@ type relation struct {
 	fields map[string]field
 	// keys lists the sets of declared columns that the engine keeps unique.
 	keys [][]string
-	// derivation and canFail, which goes by a field's sql, are for an engine with no barrier.
+	// derivation and canFail, which is keyed by a field's sql, are for an engine with no barrier.
 	derivation schema.Derivation
 	canFail    map[string]bool
 }
@@ -79,9 +79,7 @@ func (b *binding) resolve(ctx context.Context, r *relation) error {
 				r.reject(declared.At, "dataset %s, column %s: %v", r.Name, declared.Name, err)
 			}
 		}
-		if err := protection.checkType(declared.Name, f.Type); err != nil {
-			r.reject(declared.At, "dataset %s: %v", r.Name, err)
-		}
+		r.problems = append(r.problems, protection.checkType(r.Name, &declared, f.Type)...)
 		r.fields[declared.Name] = f
 	}
 	r.keys = r.uniqueKeys()

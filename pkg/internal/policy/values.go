@@ -6,7 +6,6 @@ import (
 	"encoding/hex"
 	"strings"
 
-	"warehouse-mcp/pkg/config"
 	"warehouse-mcp/pkg/internal/auth"
 	"warehouse-mcp/pkg/internal/fault"
 	"warehouse-mcp/pkg/internal/sql/schema"
@@ -69,31 +68,4 @@ func (p *Policy) pseudonymScope(caller *auth.Caller) (string, error) {
 		return role.Name + "/" + caller.Name, nil
 	}
 	return role.Name, nil
-}
-
-// CheckKeys tries the keys' attributes on a catalog that was bound for the same
-// datasets and roles. It needs no warehouse. Its error is a config.Problems.
-func (p *Policy) CheckKeys(catalog *Catalog) error { return asError(p.keyProblems(catalog)) }
-
-func (p *Policy) keyProblems(catalog *Catalog) (problems config.Problems) {
-	usesByRole := map[string]map[attributeKey]attributeUse{}
-	for role, views := range catalog.views {
-		usesByRole[role] = map[attributeKey]attributeUse{}
-		for _, view := range views {
-			for _, use := range view.attributes {
-				usesByRole[role][attributeKey{name: use.name, kind: use.t.Kind}] = use
-			}
-		}
-	}
-	for _, key := range p.config.Keys {
-		for _, use := range usesByRole[key.Role] {
-			for _, text := range key.Attributes[use.name].Values {
-				if _, err := schema.Parse(text, use.t); err != nil {
-					const mismatch = "key %s: attribute %s does not fit the column that role %s compares it with: %v"
-					problems = append(problems, problem(key.At, mismatch, key.Name, use.name, key.Role, err)...)
-				}
-			}
-		}
-	}
-	return problems
 }

@@ -79,7 +79,7 @@ func (b *binding) rawViews() map[string]*View {
 		views[name] = &View{from: r.from}
 		for _, column := range r.Columns {
 			if raw, found := r.fields[column.Name]; found && !column.ConditionsOnly {
-				b.addOutput(views[name], column.Name, raw, b.clear(raw))
+				b.addOutput(views[name], column.Name, raw, b.clear(Protection{}, raw))
 			}
 		}
 	}

@@ -24,8 +24,8 @@ type View struct {
 	Tables []*schema.Table
 	// Exposure tells package barrier what callers' expressions can reach.
 	Exposure barrier.Dataset
-	// Counting is nil unless a metric counts a pseudonymised column.
-	Counting *Counting
+	// DistinctCounts is nil unless a metric counts a pseudonymised column.
+	DistinctCounts *DistinctCountView
 
 	outputs []output
 	from    string
@@ -44,7 +44,11 @@ type output struct {
 	name, alias string
 	sql         sqlWriter
 	t           schema.Type
-	mask        masknotice.Mask
+	// asText is optional. It is a shorter way than Templates.AsText to write sql as plain text.
+	asText sqlWriter
+	// masked is set unless callers see the raw value in every row.
+	masked     bool
+	distortion masknotice.Distortion
 	// computed is set when even the raw value is an expression, and not just a column.
 	computed bool
 	// collated is described at masknotice.Column.
@@ -54,8 +58,6 @@ type output struct {
 	// hidesLength is set for a mask over values whose lengths a count of bytes would tell.
 	hidesLength bool
 }
-
-func (o output) isMasked() bool { return o.mask != masknotice.None }
 
 // CTE writes the view for one reference to its dataset, and declares its parameters in params.
 func (v *View) CTE(params *Parameters, decision barrier.Decision) dialect.View {
@@ -67,7 +69,7 @@ func (v *View) CTE(params *Parameters, decision barrier.Decision) dialect.View {
 			sql.WriteString(", ")
 		}
 		sql.WriteString(o.sql(params) + " AS " + o.alias)
-		if o.isMasked() || o.computed {
+		if o.masked || o.computed {
 			cte.Computed = append(cte.Computed, o.name)
 		}
 	}

@@ -33,7 +33,13 @@ func (b *binding) newView(r *relation, access *Access) (*View, config.Problems) 
 			problems = append(problems, problem(r.At, "dataset %s: %s cannot keep queries from hidden rows", r.Name, b.dialect.Name())...)
 		}
 	}
-	if problems = append(problems, r.problems...); len(problems) > 0 {
+	for _, column := range grant.Columns {
+		if raw, found := r.fields[column.Name]; found {
+			problems = append(problems, grant.Protection(column.Name).checkType(r.Name, column, raw.Type)...)
+		}
+	}
+	problems = append(problems, r.problems...)
+	if len(problems) > 0 {
 		return nil, problems
 	}
 	for _, column := range grant.Columns {
@@ -41,10 +47,10 @@ func (b *binding) newView(r *relation, access *Access) (*View, config.Problems) 
 		o := b.protect(grant.Protection(column.Name), raw, pseudonymWhen[column.Name])
 		o.computed = column.SQL.Text != "" && !justAName.MatchString(column.SQL.Text)
 		b.addOutput(v, column.Name, raw, o)
-		b.exposeToBarrier(v, column, raw, o.isMasked())
+		b.exposeToBarrier(v, column, raw, o.masked)
 	}
 	b.exposeToHazardFinder(v, r)
-	v.Counting = b.counting(v, r)
+	v.DistinctCounts = b.distinctCountView(v, r)
 	return v, nil
 }
 
@@ -54,7 +60,8 @@ func (b *binding) compileConditions(v *View, r *relation, role *config.Role) (ma
 	var problems config.Problems
 	compile := func(source config.Source, grants grantsAccess) *predicate {
 		p, mistakes := b.compile(r, role, source, grants)
-		if problems = append(problems, mistakes...); p != nil {
+		problems = append(problems, mistakes...)
+		if p != nil {
 			v.attributes = append(v.attributes, p.attributes...)
 			v.Tables = append(v.Tables, p.tables...)
 			v.conditions = append(v.conditions, source.At)

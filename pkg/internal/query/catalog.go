@@ -13,8 +13,8 @@ import (
 	"warehouse-mcp/pkg/internal/policy"
 )
 
-// rebindPause keeps callers from hammering a warehouse that is down.
-const rebindPause = time.Second
+// probePause keeps callers from hammering a warehouse that is down.
+const probePause = time.Second
 
 // errCatalogReplaced makes a call start again, on the views of tables that have changed.
 var errCatalogReplaced = errors.New("the datasets were bound again")
@@ -30,19 +30,19 @@ type boundWarehouse struct {
 	inherited bool
 
 	mu          sync.Mutex
-	lastAttempt *bindAttempt
+	lastAttempt *probeAttempt
 }
 
-// bindAttempt is one try at binding, which all waiting calls share.
-type bindAttempt struct {
+// probeAttempt is one run of Probe, which all waiting calls share.
+type probeAttempt struct {
 	done  chan struct{}
 	err   error
 	ended time.Time
 }
 
 // holdsOffAnother reports whether the attempt is under way, or has only just failed.
-func (a *bindAttempt) holdsOffAnother() bool {
-	return a.ended.IsZero() || a.err != nil && time.Since(a.ended) < rebindPause
+func (a *probeAttempt) holdsOffAnother() bool {
+	return a.ended.IsZero() || a.err != nil && time.Since(a.ended) < probePause
 }
 
 // catalogOf returns a warehouse's catalog, and binds it first if it must.
@@ -51,7 +51,7 @@ func (s *Service) catalogOf(ctx context.Context, w *boundWarehouse) (*policy.Cat
 		return catalog, nil
 	}
 	select {
-	case <-s.startBind(w, nil).done:
+	case <-s.startProbe(w, nil).done:
 	case <-ctx.Done():
 	}
 	if catalog := w.catalog.Load(); catalog != nil {
@@ -60,13 +60,13 @@ func (s *Service) catalogOf(ctx context.Context, w *boundWarehouse) (*policy.Cat
 	return nil, fault.New(fault.Unavailable, "%s", engine.Unavailable("").Summary)
 }
 
-// rebind replaces a catalog one of whose tables has changed, and then gives
+// refreshCatalog replaces a catalog one of whose tables has changed, and then gives
 // errCatalogReplaced. If it cannot, the old catalog goes on serving the other tables.
-func (c *toolCall) rebind(ctx context.Context, views *roleViews) error {
+func (c *toolCall) refreshCatalog(ctx context.Context, views *roleViews) error {
 	if ctx.Err() != nil {
 		return c.timeout(ctx)
 	}
-	attempt := c.service.startBind(views.warehouse, views.catalog)
+	attempt := c.service.startProbe(views.warehouse, views.catalog)
 	select {
 	case <-attempt.done:
 	case <-ctx.Done():
@@ -82,12 +82,12 @@ func (c *toolCall) rebind(ctx context.Context, views *roleViews) error {
 		"a table has changed and no longer fits the gateway's configuration; its operator can find the cause in the log")
 }
 
-// startBind returns an attempt to replace the outdated catalog, which is nil at
+// startProbe returns an attempt to replace the outdated catalog, which is nil at
 // first. The attempt runs apart from any call, so that a short timeout cannot starve it.
-func (s *Service) startBind(w *boundWarehouse, outdated *policy.Catalog) *bindAttempt {
+func (s *Service) startProbe(w *boundWarehouse, outdated *policy.Catalog) *probeAttempt {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	attempt := &bindAttempt{done: make(chan struct{})}
+	attempt := &probeAttempt{done: make(chan struct{})}
 	if w.catalog.Load() != outdated {
 		close(attempt.done) // another call has replaced it
 		return attempt
@@ -107,7 +107,7 @@ func (s *Service) startBind(w *boundWarehouse, outdated *policy.Catalog) *bindAt
 		}
 		// Connect reports the first attempt, unless the warehouse was inherited.
 		if previous != nil || w.inherited {
-			s.logBind(w, outdated != nil, previous, err)
+			s.logProbe(w, outdated != nil, previous, err)
 		}
 		w.mu.Lock()
 		defer w.mu.Unlock()
@@ -116,8 +116,8 @@ func (s *Service) startBind(w *boundWarehouse, outdated *policy.Catalog) *bindAt
 	return attempt
 }
 
-// logBind tells the operator of a change of tables, and of each failure once.
-func (s *Service) logBind(w *boundWarehouse, tablesChanged bool, previous *bindAttempt, err error) {
+// logProbe tells the operator of a change of tables, and of each failure once.
+func (s *Service) logProbe(w *boundWarehouse, tablesChanged bool, previous *probeAttempt, err error) {
 	repeated := err != nil && previous != nil && previous.err != nil && engine.OperatorText(err) == engine.OperatorText(previous.err)
 	switch log := s.options.Log.With("connection", w.name); {
 	case repeated || s.lifetime.Err() != nil:

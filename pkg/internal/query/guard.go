@@ -75,5 +75,5 @@ func (v *roleViews) checkCallerSQL(facts *dialect.Facts) error {
 				grant.Name, grant.Connection, connection)
 		}
 	}
-	return v.guard.Admit(facts, v.access.On(connection))
+	return v.guard.CheckForCaller(facts, v.access.On(connection))
 }

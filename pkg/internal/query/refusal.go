@@ -22,7 +22,7 @@ func (c *toolCall) refusal(ctx context.Context, views *roleViews, checked *check
 	case !ok:
 		return err
 	case failure.TablesChanged:
-		return c.rebind(ctx, views)
+		return c.refreshCatalog(ctx, views)
 	case failure.Code == fault.Timeout:
 		return c.timeout(ctx)
 	case failure.Code == fault.Unavailable:

@@ -20,14 +20,14 @@ type rewriteOptions struct {
 	arguments   int
 	listLengths policy.ListLengths
 	// These are described at statement.
-	counting               *policy.Counting
+	distinctCounts         *policy.DistinctCountView
 	inUTC, keepAllBarriers bool
 }
 
 func (c *toolCall) rewriteOptions(stmt *statement) rewriteOptions {
 	return rewriteOptions{
 		maxRows: stmt.caps.MaxRows, arguments: len(stmt.arguments), listLengths: policy.ListLengthsOf(c.caller),
-		counting: stmt.counting, inUTC: stmt.inUTC, keepAllBarriers: stmt.keepAllBarriers,
+		distinctCounts: stmt.distinctCounts, inUTC: stmt.inUTC, keepAllBarriers: stmt.keepAllBarriers,
 	}
 }
 
@@ -46,7 +46,7 @@ type compiledSQL struct {
 
 // rewrite puts the role's view in place of each dataset that the text names.
 func (v *roleViews) rewrite(checked *checkedSQL, options rewriteOptions) (*compiledSQL, error) {
-	d, views := v.warehouse.Dialect, v.narrowedFor(checked, options.counting)
+	d, views := v.warehouse.Dialect, v.narrowedFor(checked, options.distinctCounts)
 	compiled := &compiledSQL{parameters: policy.NewParameters(d, options.listLengths, options.arguments), inUTC: options.inUTC}
 	for _, name := range checked.datasets {
 		view := views[name]
@@ -84,7 +84,7 @@ func (c *compiledSQL) needsBarriersAfter(err error) bool {
 }
 
 // narrowedFor gives the view of each dataset that the text reads, with only the columns that it may read.
-func (v *roleViews) narrowedFor(checked *checkedSQL, counting *policy.Counting) map[string]*policy.View {
+func (v *roleViews) narrowedFor(checked *checkedSQL, distinctCounts *policy.DistinctCountView) map[string]*policy.View {
 	facts, text := checked.parsed.Facts(), strings.ToLower(checked.text)
 	// The text finds a name in any syntax, and the facts find it in any spelling.
 	mayRead := func(column string) bool {
@@ -93,8 +93,8 @@ func (v *roleViews) narrowedFor(checked *checkedSQL, counting *policy.Counting) 
 	views := make(map[string]*policy.View, len(checked.datasets))
 	for _, name := range checked.datasets {
 		view := v.byDataset[name]
-		if counting != nil && counting.Name == name {
-			view = counting.View
+		if distinctCounts != nil && distinctCounts.Name == name {
+			view = distinctCounts.View
 		}
 		if !facts.AllColumns {
 			view = view.Narrowed(mayRead)

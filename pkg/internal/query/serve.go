@@ -45,7 +45,7 @@ func serve[R any](ctx context.Context, s *Service, call Call, answer tool[R]) (r
 		} else if err != nil {
 			return nil, c.refusal(ctx, stmt.views, checked, err)
 		}
-		// 6. Redact: what would tell of hidden data is taken out.
+		// 6. Redact: the rows were redacted as they were encoded. Here, so is the count of bytes.
 		return redact(table, compiled), nil
 	}
 	answered, err := runTool(ctx, c, answer, execute)

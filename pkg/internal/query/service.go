@@ -39,7 +39,7 @@ type Options struct {
 type Service struct {
 	options Options
 	policy  *policy.Policy
-	// warehouses goes by connection.
+	// warehouses is keyed by connection.
 	warehouses map[string]*boundWarehouse
 	// lifetime ends with Close.
 	lifetime context.Context

@@ -22,8 +22,8 @@ type statement struct {
 	arguments []schema.Value
 	// inUTC is set when the SQL itself needs that zone.
 	inUTC bool
-	// counting stands in for its dataset's view, in a metric query.
-	counting *policy.Counting
+	// distinctCounts stands in for its dataset's view, in a metric query.
+	distinctCounts *policy.DistinctCountView
 	// keepAllBarriers forbids both leaving a barrier out and pushing predicates inside one.
 	keepAllBarriers bool
 

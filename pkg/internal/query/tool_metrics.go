@@ -56,11 +56,11 @@ func (c *toolCall) runPlan(ctx context.Context, execute executor, views *roleVie
 		return nil, err
 	}
 	stmt := c.newStatement(views, utf8.RuneCount(reserved))
-	stmt.caps.MaxRows, stmt.inUTC, stmt.counting = rows, plan.InUTC, views.byDataset[dataset].Counting
+	stmt.caps.MaxRows, stmt.inUTC, stmt.distinctCounts = rows, plan.InUTC, views.byDataset[dataset].DistinctCounts
 	stmt.addNotices(append(notices, plan.Masks.Notice())...)
 	var fasterCounts map[string]string
-	if stmt.counting != nil {
-		fasterCounts = stmt.counting.Metrics
+	if stmt.distinctCounts != nil {
+		fasterCounts = stmt.distinctCounts.Metrics
 	}
 	table, err := execute(ctx, stmt.withGatewaySQL(plan.SQL(stmt.argument, fasterCounts, rows+1)))
 	if err != nil {

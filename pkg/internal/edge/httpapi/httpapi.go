@@ -117,5 +117,5 @@ func refuse(w http.ResponseWriter, status int, message string) {
 func writeJSON(w http.ResponseWriter, status int, body any) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(body) // fails allowOnly when the client has gone
+	_ = json.NewEncoder(w).Encode(body) // fails only when the client has gone
 }

@@ -21,9 +21,9 @@ type response struct {
 // answer replies to a message from either transport. Every tool runs from here, and by the time that
 // answer returns a call has its one audit line, whatever became of it.
 //
-// askLibrary passes the message to mcp-go. That answers the other methods, and judges a call that
+// askMCPGo passes the message to mcp-go. That answers the other methods, and judges a call that
 // parseToolCall could not read or whose tool the caller lacks, but never runs a tool.
-func (s *Server) answer(ctx context.Context, call query.Call, m *message, askLibrary func(context.Context) response) (r response) {
+func (s *Server) answer(ctx context.Context, call query.Call, m *message, askMCPGo func(context.Context) response) (r response) {
 	audited := false
 	defer func() {
 		if value := recover(); value != nil {
@@ -37,7 +37,7 @@ func (s *Server) answer(ctx context.Context, call query.Call, m *message, askLib
 		r = response{http.StatusBadRequest, errorReply(m.ID, *m.problem)}
 	case accepted == nil || !s.serves(call.Caller, accepted.name):
 		request := &libraryRequest{caller: call.Caller}
-		r = askLibrary(context.WithValue(ctx, libraryRequestKey{}, request))
+		r = askMCPGo(context.WithValue(ctx, libraryRequestKey{}, request))
 		accepted = request.accepted
 	}
 	if accepted == nil {

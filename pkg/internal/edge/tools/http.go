@@ -49,14 +49,14 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", jsonType)
 	call := query.Call{Caller: from.Caller, RequestID: from.ID, ClientIP: from.ClientIP}
 	reply := s.answer(r.Context(), call, m, func(ctx context.Context) response {
-		return s.askLibraryOverHTTP(r.WithContext(ctx), w.Header(), m)
+		return s.askMCPGoOverHTTP(r.WithContext(ctx), w.Header(), m)
 	})
 	w.Header().Set("Content-Length", strconv.Itoa(len(reply.body)))
 	w.WriteHeader(reply.status)
 	_, _ = w.Write(reply.body) // fails only when the client has gone
 }
 
-func (s *Server) askLibraryOverHTTP(r *http.Request, replyHeader http.Header, m *message) response {
+func (s *Server) askMCPGoOverHTTP(r *http.Request, replyHeader http.Header, m *message) response {
 	// Even a stateless server tracks requests by this header, so one caller
 	// could occupy the ids of another.
 	r.Header.Del(server.HeaderKeySessionID)

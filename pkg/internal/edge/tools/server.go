@@ -74,7 +74,7 @@ func (s *Server) Call(ctx context.Context, call query.Call, name string, rawArgu
 		return nil, s.service.Refuse(call, err)
 	}
 	args := decodeArguments(rawArguments, t.parameters)
-	run := t.bind(args)
+	run := t.readArguments(args)
 	if args.err != nil {
 		return nil, s.service.Refuse(call, args.err)
 	}

@@ -15,8 +15,8 @@ type tool struct {
 	parameters               []parameter
 	// runsSQL keeps the tool from roles with run_sql: false.
 	runsSQL bool
-	// bind reads the arguments. Its result is used only if they were all valid.
-	bind func(args *arguments) invocation
+	// readArguments returns what to run, which is used only if the arguments were all valid.
+	readArguments func(args *arguments) invocation
 }
 
 // invocation is a tool with its arguments bound. It calls one method of the Service, which audits the call.

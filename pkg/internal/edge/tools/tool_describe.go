@@ -13,8 +13,8 @@ func describeDataset() tool {
 		description: "Show a dataset's columns with their types and meanings, its metrics, its references to other datasets " +
 			"and three sample rows. It marks pseudonymized columns, and row_policy says whether you see only some of the rows. " +
 			"Call it before you query a dataset, rather than guessing names.",
-		parameters: []parameter{required("dataset", text("A name from warehouse_list_datasets."))},
-		bind:       bindDescribe("dataset"),
+		parameters:    []parameter{required("dataset", text("A name from warehouse_list_datasets."))},
+		readArguments: readDescribeArguments("dataset"),
 	}
 }
 
@@ -24,12 +24,12 @@ func describeTable() tool {
 		title: "Describe a table",
 		description: "Show a table's columns with their types and meanings, its references to other tables, its SQL dialect " +
 			"and three sample rows. It marks pseudonymized columns. Call it before you query a table, rather than guessing names.",
-		parameters: []parameter{required("table", text("A name from list_tables."))},
-		bind:       bindDescribe("table"),
+		parameters:    []parameter{required("table", text("A name from list_tables."))},
+		readArguments: readDescribeArguments("table"),
 	}
 }
 
-func bindDescribe(parameter string) func(*arguments) invocation {
+func readDescribeArguments(parameter string) func(*arguments) invocation {
 	return func(args *arguments) invocation {
 		name := args.text(parameter)
 		return func(ctx context.Context, service Service, call query.Call) (query.Reply, error) {

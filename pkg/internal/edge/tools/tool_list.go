@@ -13,7 +13,7 @@ func listDatasets() tool {
 		description: "List the datasets that you can query, each with its description, grain (what one row is), " +
 			"time column, connection, SQL dialect and metrics. Call this first. If the result has next_cursor, there are more.",
 		parameters: listParameters(),
-		bind: func(args *arguments) invocation {
+		readArguments: func(args *arguments) invocation {
 			search, cursor := args.text("search"), args.text("cursor")
 			return func(ctx context.Context, service Service, call query.Call) (query.Reply, error) {
 				return service.ListDatasets(ctx, call, search, cursor)
@@ -29,7 +29,7 @@ func listTables() tool {
 		description: "List the tables that you can query, each with the number of rows that you can see. " +
 			"Call this first. If the result has next_cursor, there are more.",
 		parameters: listParameters(),
-		bind: func(args *arguments) invocation {
+		readArguments: func(args *arguments) invocation {
 			search, cursor := args.text("search"), args.text("cursor")
 			return func(ctx context.Context, service Service, call query.Call) (query.Reply, error) {
 				return service.ListTables(ctx, call, search, cursor)

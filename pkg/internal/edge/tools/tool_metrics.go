@@ -30,7 +30,7 @@ func queryMetrics() tool {
 			optional("descending", schema{Type: "boolean", Description: "The direction of order_by. Default true."}),
 			optional("limit", schema{Type: "integer", Description: "The most rows to return. Default 100."}),
 		},
-		bind: bindMetrics,
+		readArguments: readMetricsArguments,
 	}
 }
 
@@ -46,7 +46,7 @@ func filterParameters() []parameter {
 	}
 }
 
-func bindMetrics(args *arguments) invocation {
+func readMetricsArguments(args *arguments) invocation {
 	request := semantic.Request{
 		Dataset:    args.text("dataset"),
 		Metrics:    args.texts("metrics"),

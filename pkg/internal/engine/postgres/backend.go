@@ -21,6 +21,7 @@ import (
 )
 
 const (
+	// defaultMaxConnections is for Options that give none. A configuration always does.
 	defaultMaxConnections = 16
 	// maxMessageBytes bounds one row, which the driver reads into memory whole.
 	// Every connection may hold one at once, and an error is copied three times.

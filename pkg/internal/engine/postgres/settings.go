@@ -13,7 +13,7 @@ import (
 
 // settings fix how the server reads SQL and writes values. search_path stays
 // the login's own: without it an extension's operators are not found, and
-// citext would compare by case. So does TimeZone, which its views were written for.
+// citext would compare by case. TimeZone stays too, since the database's views assume it.
 var settings = []string{
 	"client_encoding = 'UTF8'",
 	"standard_conforming_strings = on",

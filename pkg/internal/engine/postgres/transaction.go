@@ -22,7 +22,7 @@ type exchange struct {
 	check   tableCheck
 	send    func(*pgconn.Pipeline)
 	receive func(*pgconn.Pipeline) error
-	// callerKey is set for SQL that a caller wrote. receive may then still be running after transact has failed, so
+	// callerKey is set by Run, and by nothing else. receive may then still be running after transact has failed, so
 	// do not read what it writes in that case.
 	callerKey *string
 }

@@ -52,7 +52,7 @@ func (t *tracer) equality(left, right nodes, s *scope) {
 	}
 	subject := t.operands(left, s)
 	for _, candidate := range right.split(",") {
-		if subject == nil || subject.Mask == Redacted || !isPseudonymLiteral(candidate) {
+		if subject == nil || !subject.hasPseudonyms() || !isPseudonymLiteral(candidate) {
 			t.noteEquality(subject, t.operands(candidate, s))
 		}
 	}
@@ -67,7 +67,7 @@ func isPseudonymLiteral(ns nodes) bool {
 // compares a mask with a real value.
 func (t *tracer) noteEquality(a, b *Column) {
 	note := t.NoteComputed
-	if a != nil && b != nil && a.Mask == b.Mask {
+	if a != nil && b != nil && a.Distortion == b.Distortion {
 		note = t.NoteMatched
 	}
 	note(a)

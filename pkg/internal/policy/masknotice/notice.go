@@ -20,12 +20,12 @@ import (
 	"warehouse-mcp/pkg/internal/sql/sqltext"
 )
 
-// Mask is what a role sees in place of a column's values.
-type Mask uint8
+// Distortion is how a policy.Mask changes what a query computes. Several masks may share one.
+type Distortion uint8
 
-// The masks, in order of how much they distort equality. Code relies on this order.
+// In order of how much they distort equality. Code relies on this order.
 const (
-	None Mask = iota
+	None Distortion = iota
 	Pseudonyms
 	// SomePseudonyms replaces the values only in the rows that meet a condition.
 	SomePseudonyms
@@ -35,13 +35,19 @@ const (
 // Column is a column of a role's dataset.
 type Column struct {
 	Dataset, Name string
-	Mask          Mask
+	Distortion    Distortion
 	// Collated is set where different spellings may be equal, as 'Ann' and 'ANN'. Their pseudonyms are not.
 	Collated bool
 }
 
 // keepsEquality reports whether two masked values are equal just when the real ones are.
-func (c *Column) keepsEquality() bool { return c.Mask == None || c.Mask == Pseudonyms && !c.Collated }
+func (c *Column) keepsEquality() bool {
+	return c.Distortion == None || c.Distortion == Pseudonyms && !c.Collated
+}
+
+func (c *Column) hasPseudonyms() bool {
+	return c.Distortion == Pseudonyms || c.Distortion == SomePseudonyms
+}
 
 var pseudonym = regexp.MustCompile(`^pii_[0-9a-f]{16}$`)
 
@@ -59,7 +65,7 @@ type Uses struct {
 
 // NoteComputed notes that a column is compared, sorted or computed with. It may be nil.
 func (u *Uses) NoteComputed(c *Column) {
-	if c != nil && c.Mask != None && !slices.Contains(u.computed, *c) {
+	if c != nil && c.Distortion != None && !slices.Contains(u.computed, *c) {
 		u.computed = append(u.computed, *c)
 	}
 }
@@ -77,7 +83,7 @@ func (u *Uses) Notice() string {
 	if len(u.computed) > 0 {
 		sentences = append(sentences, "The query compared, sorted or computed with masked values, not the real ones: "+describe(u.computed)+".")
 	}
-	if slices.ContainsFunc(u.computed, func(c Column) bool { return c.Mask != Redacted }) {
+	if slices.ContainsFunc(u.computed, func(c Column) bool { return c.hasPseudonyms() }) {
 		sentences = append(sentences, "A pseudonym can be counted, grouped and joined, but tells nothing of a value's size, order or text.")
 	}
 	matched := slices.DeleteFunc(slices.Clone(u.matched), func(c Column) bool { return slices.Contains(u.computed, c) })
@@ -91,12 +97,14 @@ func (u *Uses) Notice() string {
 // maxNamed keeps a notice short.
 const maxNamed = 5
 
-var maskWords = map[Mask]string{Pseudonyms: "pseudonyms in", SomePseudonyms: "pseudonyms in some rows of", Redacted: "redacted text in"}
+var distortionWords = map[Distortion]string{
+	Pseudonyms: "pseudonyms in", SomePseudonyms: "pseudonyms in some rows of", Redacted: "redacted text in",
+}
 
 func describe(columns []Column) string {
 	var phrases []string
 	for _, c := range columns[:min(len(columns), maxNamed)] {
-		phrases = append(phrases, maskWords[c.Mask]+" "+c.Dataset+"."+c.Name)
+		phrases = append(phrases, distortionWords[c.Distortion]+" "+c.Dataset+"."+c.Name)
 	}
 	if more := len(columns) - maxNamed; more > 0 {
 		phrases = append(phrases, fmt.Sprintf("and %d more", more))

@@ -8,12 +8,14 @@ import (
 )
 
 var datasets = map[string][]Column{
-	"staff": {{Name: "id"}, {Dataset: "staff", Name: "name", Mask: Pseudonyms}, {Dataset: "staff", Name: "salary", Mask: Pseudonyms},
+	"staff": {{Name: "id"}, {Dataset: "staff", Name: "name", Distortion: Pseudonyms},
+		{Dataset: "staff", Name: "salary", Distortion: Pseudonyms},
 		{Name: "team"}},
-	"posts": {{Name: "id"}, {Dataset: "posts", Name: "author", Mask: Pseudonyms}, {Dataset: "posts", Name: "text", Mask: Redacted},
-		{Dataset: "posts", Name: "editor", Mask: SomePseudonyms}},
+	"posts": {{Name: "id"}, {Dataset: "posts", Name: "author", Distortion: Pseudonyms},
+		{Dataset: "posts", Name: "text", Distortion: Redacted},
+		{Dataset: "posts", Name: "editor", Distortion: SomePseudonyms}},
 	"teams":  {{Name: "id"}, {Name: "name"}},
-	"logins": {{Dataset: "logins", Name: "E-mail", Mask: Pseudonyms, Collated: true}},
+	"logins": {{Dataset: "logins", Name: "E-mail", Distortion: Pseudonyms, Collated: true}},
 }
 
 func trace(sql string) *Uses {

@@ -52,7 +52,7 @@ func (t *tracer) dataset(name string) (outputs []output) {
 	columns := t.Datasets(name)
 	for i, column := range columns {
 		outputs = append(outputs, output{name: strings.ToLower(column.Name)})
-		if column.Mask != None {
+		if column.Distortion != None {
 			outputs[i].origin = &columns[i]
 		}
 	}

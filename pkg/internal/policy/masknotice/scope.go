@@ -28,7 +28,7 @@ type scope struct {
 
 // strongerMask picks the origin to report for a value that may come from either, as in coalesce(a, b).
 func strongerMask(a, b *Column) *Column {
-	if a == nil || b != nil && b.Mask > a.Mask {
+	if a == nil || b != nil && b.Distortion > a.Distortion {
 		return b
 	}
 	return a

@@ -10,10 +10,10 @@ import (
 	"warehouse-mcp/pkg/internal/sql/schema"
 )
 
-// This file holds all that depends on the kind of a metric. There is one kind:
+// This file holds all of this package that depends on the kind of a metric. There is one kind:
 // an SQL aggregate over the rows of the request's dataset, such as sum(amount).
 //
-// A new kind is declared in config.Metric, and then gets
+// A new kind is read by package config and checked by package policy. Here it gets
 //   - its operands and its refusals in resolveMetric, and
 //   - its place in the query in planMetric. One that is computed from other
 //     metrics belongs in the Plan, above its aggregation. One that reads other rows,
@@ -36,7 +36,7 @@ type metric struct {
 func (r *resolver) resolveMetric(declared *config.Metric) *metric {
 	m := &metric{name: declared.Name, aggregate: policy.Enclose(declared.SQL.Text), valueType: r.model.MetricType(r.base.Name, declared.Name)}
 	m.origin = r.masks.Trace("SELECT " + m.aggregate + " FROM " + r.model.Dialect.Quote(r.base.Name))
-	if m.origin != nil && m.origin.Mask == masknotice.Pseudonyms {
+	if m.origin != nil && m.origin.Distortion == masknotice.Pseudonyms {
 		m.valueType = schema.Type{Kind: schema.Text} // the catalog has the type of the raw values
 	}
 	return m

@@ -12,11 +12,11 @@ import (
 )
 
 // SQL writes the query over the datasets. value writes each value: as a
-// placeholder to run the query, or as a literal to show it. instead holds, by
+// placeholder to run the query, or as a literal to show it. metricOverrides holds, by
 // name, SQL that replaces that of the result's metrics.
-func (p *Plan) SQL(value func(schema.Value) string, instead map[string]string, limit int) string {
+func (p *Plan) SQL(value func(schema.Value) string, metricOverrides map[string]string, limit int) string {
 	w := printer{p.dialect, value}
-	sql := w.aggregation(&p.aggregation, instead)
+	sql := w.aggregation(&p.aggregation, metricOverrides)
 	if len(p.having) > 0 {
 		// Not HAVING, where engines disagree on whether a name is an alias or a column.
 		sql = "SELECT " + w.resultAliases(&p.aggregation) + " FROM (" + sql + ") AS metric_rows" + where(p.having, w.predicate)
@@ -30,7 +30,7 @@ type printer struct {
 	value   func(schema.Value) string
 }
 
-func (w printer) aggregation(a *aggregation, instead map[string]string) string {
+func (w printer) aggregation(a *aggregation, metricOverrides map[string]string) string {
 	var outputs, positions []string
 	for i, g := range a.groups {
 		sql := w.operand(g.operand)
@@ -43,7 +43,7 @@ func (w printer) aggregation(a *aggregation, instead map[string]string) string {
 	for _, m := range a.measures {
 		sql := m.sql
 		if m.inResult {
-			sql = cmp.Or(instead[m.metric], sql)
+			sql = cmp.Or(metricOverrides[m.metric], sql)
 		}
 		outputs = append(outputs, sql+" AS "+w.dialect.Quote(m.alias))
 	}

@@ -149,7 +149,7 @@ func (r *resolver) checkMask(asked Filter, op operator, origin *masknotice.Colum
 		return nil
 	}
 	hasRealValue := slices.ContainsFunc(asked.Values, func(text string) bool { return !masknotice.IsPseudonym(text) })
-	if origin.Mask == masknotice.Pseudonyms && hasRealValue {
+	if origin.Distortion == masknotice.Pseudonyms && hasRealValue {
 		return invalid(`filter on %s: this role sees pseudonyms in it, which tell nothing of the real values; `+
 			`compare it with a pseudonym from an earlier result, or use "is null"`, asked.Column)
 	}

@@ -18,14 +18,14 @@
 //
 // Each SELECT of a query is a level. A level's datasets lose their barriers when all of these hold:
 //
-//  1. No predicate from outside can be pushed into the level (noOuterPredicates, in plan.go). That is true of the
+//  1. Its FROM items are all datasets over plain tables: no view, CTE or subquery (predicatesCannotFail, in proof.go).
+//  2. None of its predicates can fail (the same function). They only compare stored, unmasked columns with each other
+//     or with literals of their type. Any subquery among them must meet 1 and 2 too, and then loses its barriers as well.
+//     A comparison of an aggregate in the outermost HAVING may be anything, since it runs after the filter.
+//  3. No predicate from outside can be pushed into the level (noOuterPredicates, in plan.go). That is true of the
 //     outermost query, of a scalar subquery, and of the only FROM item of such a level that has no predicates itself.
 //     An engine that turns subqueries into joins is held to more: the level around a scalar subquery must meet
 //     1 to 3 too, and no subquery or unknown expression may stand among a level's outputs or in its HAVING.
-//  2. Its FROM items are all datasets over plain tables: no view, CTE or subquery (predicatesCannotFail, in proof.go).
-//  3. None of its predicates can fail (the same function). They only compare stored, unmasked columns with each other
-//     or with literals of their type. Any subquery among them must meet 2 and 3 too, and then loses its barriers as well.
-//     A comparison of an aggregate in the outermost HAVING may be anything, since it runs after the filter.
 //  4. If a row filter has a subquery, no output of the level, or of one that selects from it, can fail either
 //     (outputsCannotFail, in plan.go). Such a filter becomes a join, and the planner may compute outputs before a join.
 //

@@ -167,7 +167,7 @@ func (s *suite) bounds() {
 	} {
 		s.check("bounds/"+name, pattern, func(t *testing.T, pattern string) {
 			for _, core := range []string{"1", "FROM FROM"} {
-				_, err := Admit(s.Dialect, "SELECT "+nest(pattern, core, 50))
+				_, err := CheckForCaller(s.Dialect, "SELECT "+nest(pattern, core, 50))
 				if err == nil && core != "1" || err != nil && fault.From(err).Code == fault.Internal {
 					t.Errorf("around %s: got %v", core, err)
 				}

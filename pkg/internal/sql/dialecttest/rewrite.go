@@ -30,21 +30,21 @@ const viewStart = "SELECT id AS id, wiki AS wiki FROM "
 // View is the SQL of a dataset's view.
 func View(dataset string) string { return viewStart + "raw." + dataset }
 
-// Admit takes sql through the guard, for a caller who has the datasets edits and wikis.
-func Admit(d dialect.Dialect, sql string) (dialect.Statement, error) {
+// CheckForCaller takes sql through the guard, for a caller who has the datasets edits and wikis.
+func CheckForCaller(d dialect.Dialect, sql string) (dialect.Statement, error) {
 	g := guard.Guard{Dialect: d}
 	statement, err := g.Parse(sql, datasets)
 	if err != nil {
 		return nil, err
 	}
-	return statement, g.Admit(statement.Facts(), visible)
+	return statement, g.CheckForCaller(statement.Facts(), visible)
 }
 
-// Rewrite is Admit and the rewriter. It fails the test if a refusal is not fit
+// Rewrite is CheckForCaller and the rewriter. It fails the test if a refusal is not fit
 // for a caller, or if the result, parsed again, is more than the guard allowed.
 func Rewrite(tb testing.TB, d dialect.Dialect, sql string) (dialect.Assembled, error) {
 	tb.Helper()
-	statement, err := Admit(d, sql)
+	statement, err := CheckForCaller(d, sql)
 	if err != nil {
 		if fault.From(err).Code == fault.Internal {
 			tb.Errorf("%s: %q gives %#v, which is no refusal", d.Name(), sql, err)

@@ -38,9 +38,9 @@ func (g Guard) Parse(sql string, datasets dialect.Datasets) (dialect.Statement, 
 	return g.Dialect.Parse(sql, datasets)
 }
 
-// Admit is Check for a caller who has the visible datasets. An unknown dataset
+// CheckForCaller is Check for a caller who has the visible datasets. An unknown dataset
 // is reported ahead of a function, since its columns may look like calls.
-func (g Guard) Admit(facts *dialect.Facts, visible []string) error {
+func (g Guard) CheckForCaller(facts *dialect.Facts, visible []string) error {
 	if CheckShape(facts) == nil && len(facts.Unsupported) == 0 {
 		if _, err := Datasets(facts, visible); err != nil {
 			return err

@@ -28,7 +28,7 @@ func columns(dataset string) []schema.Column {
 func verdict(sql string) string {
 	statement, err := testGuard.Parse(sql, columns)
 	if err == nil {
-		err = testGuard.Admit(statement.Facts(), visible)
+		err = testGuard.CheckForCaller(statement.Facts(), visible)
 	}
 	return message(err)
 }
@@ -125,18 +125,18 @@ func TestTheOrderOfRefusals(t *testing.T) {
 		{`the operator "c"`, func() { facts.Operators = nil }},
 		{`the type "d"`, func() { facts.Types = nil }},
 	} {
-		if got := message(testGuard.Admit(&facts, visible)); !strings.Contains(got, step.want) {
+		if got := message(testGuard.CheckForCaller(&facts, visible)); !strings.Contains(got, step.want) {
 			t.Fatalf("got %q, want %q", got, step.want)
 		}
 		step.remove()
 	}
-	if err := testGuard.Admit(&facts, visible); err != nil {
+	if err := testGuard.CheckForCaller(&facts, visible); err != nil {
 		t.Errorf("with no fault left: %v", err)
 	}
 }
 
 func TestEmptyFactsAreRefused(t *testing.T) {
-	if testGuard.Admit(&dialect.Facts{}, visible) == nil {
+	if testGuard.CheckForCaller(&dialect.Facts{}, visible) == nil {
 		t.Error("facts that hold no statement pass")
 	}
 }
@@ -164,7 +164,7 @@ func TestARefusalCutsALongName(t *testing.T) {
 		"CTE":      {Statements: 1, CTEs: []string{"_gw" + long}},
 		"function": {Statements: 1, Functions: []string{long}},
 	} {
-		if got := message(testGuard.Admit(&facts, visible)); got == "" || len(got) > 250 {
+		if got := message(testGuard.CheckForCaller(&facts, visible)); got == "" || len(got) > 250 {
 			t.Errorf("%s: got %q", name, got)
 		}
 	}

@@ -114,7 +114,7 @@ func admit(text string) (dialect.Statement, error) {
 	if err != nil {
 		return nil, err
 	}
-	return parsed, testGuard.Admit(parsed.Facts(), []string{"edits"})
+	return parsed, testGuard.CheckForCaller(parsed.Facts(), []string{"edits"})
 }
 
 func assemble(text string) (string, error) {

@@ -27,7 +27,7 @@ func resolvesNoTrap(query string) bool {
 	facts.Unsupported = slices.DeleteFunc(facts.Unsupported, func(u dialect.Unsupported) bool {
 		return strings.HasPrefix(u.What, "(row).name")
 	})
-	return testGuard.Admit(facts, []string{"edits"}) == nil
+	return testGuard.CheckForCaller(facts, []string{"edits"}) == nil
 }
 
 func TestAChosenFieldNameIsNeverTrusted(t *testing.T) {

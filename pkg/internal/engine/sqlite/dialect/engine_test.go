@@ -83,7 +83,7 @@ func filtered(barrier string) func(string) dialect.View {
 
 func rewritten(t *testing.T, query string, view func(string) dialect.View) string {
 	t.Helper()
-	statement, err := dialecttest.Admit(Dialect{}, query)
+	statement, err := dialecttest.CheckForCaller(Dialect{}, query)
 	if err != nil {
 		t.Fatalf("%s: %v", query, err)
 	}
