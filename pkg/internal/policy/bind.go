@@ -40,12 +40,14 @@ type binding struct {
 	textType schema.Type
 }
 
-// boundDataset is what binding makes of one dataset. With any problem, the rest is dropped.
+// boundDataset is what binding makes of one dataset. With any problem, its views are dropped.
 type boundDataset struct {
 	// views is keyed by role.
 	views       map[string]*View
 	metricTypes map[string]schema.Type
 	problems    config.Problems
+	// attributes is keyed by role. It is kept even so, to check the keys against.
+	attributes map[string][]attributeUse
 }
 
 // Bind checks the datasets of a connection against its engine. A dataset's
@@ -78,6 +80,7 @@ func (b *binding) bindDatasets(ctx context.Context) (*Catalog, error) {
 		views:       map[string]map[string]*View{},
 		metricTypes: map[string]map[string]schema.Type{},
 		problems:    map[string]config.Problems{},
+		attributes:  map[string]map[attributeKey]attributeUse{},
 	}
 	rawViews := b.rawViews()
 	var mu sync.Mutex
@@ -97,12 +100,19 @@ func (b *binding) bindDatasets(ctx context.Context) (*Catalog, error) {
 }
 
 func (b *binding) buildViews(r *relation) boundDataset {
-	bound := boundDataset{views: map[string]*View{}, metricTypes: map[string]schema.Type{}, problems: slices.Clone(r.problems)}
+	bound := boundDataset{
+		views: map[string]*View{}, metricTypes: map[string]schema.Type{},
+		problems: slices.Clone(r.problems), attributes: map[string][]attributeUse{},
+	}
 	for role, access := range b.policy.access {
 		if access.Dataset(r.Name) == nil {
 			continue
 		}
-		view, problems := b.newView(r, access)
+		when := b.compileConditions(r, access)
+		for _, p := range when.compiled {
+			bound.attributes[role] = append(bound.attributes[role], p.attributes...)
+		}
+		view, problems := b.newView(r, access, when)
 		bound.problems = append(bound.problems, problems...)
 		if view != nil {
 			bound.views[role] = view

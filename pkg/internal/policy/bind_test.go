@@ -86,3 +86,13 @@ keys: [{name: k, role: r, sha256: `+strings.Repeat("ab", 32)+`, attributes: {cus
 		}
 	}
 }
+
+func TestAKeysMistakeIsReportedBesideItsDatasets(t *testing.T) {
+	_, catalog := bind(t, newWarehouse(t), `
+datasets: [{name: orders, table: orders, columns: [id, gone]}]
+roles: [{name: r, datasets: "*", row_filters: {orders: "customer_id = :customer"}}]
+keys: [{name: k, role: r, sha256: `+strings.Repeat("ab", 32)+`, attributes: {customer: seven}}]`)
+	if got := fmt.Sprint(catalog.Err()); !strings.Contains(got, `no column "gone"`) || !strings.Contains(got, "attribute customer") {
+		t.Errorf("got %s", got)
+	}
+}

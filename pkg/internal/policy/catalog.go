@@ -17,6 +17,8 @@ type Catalog struct {
 	metricTypes map[string]map[string]schema.Type
 	// problems is keyed by dataset.
 	problems map[string]config.Problems
+	// attributes holds, by role, each type that its conditions compare an attribute as.
+	attributes map[string]map[attributeKey]attributeUse
 	// keyProblems are those of attributes that do not fit the columns they are compared with.
 	keyProblems config.Problems
 }
@@ -35,6 +37,14 @@ func (c *Catalog) Err() error {
 }
 
 func (c *Catalog) add(name string, bound boundDataset) {
+	for role, uses := range bound.attributes {
+		if c.attributes[role] == nil {
+			c.attributes[role] = map[attributeKey]attributeUse{}
+		}
+		for _, use := range uses {
+			c.attributes[role][attributeKey{name: use.name, kind: use.t.Kind}] = use
+		}
+	}
 	if len(bound.problems) > 0 {
 		c.problems[name] = bound.problems
 		return

@@ -10,17 +10,8 @@ import (
 func (p *Policy) CheckKeys(catalog *Catalog) error { return asError(p.keyProblems(catalog)) }
 
 func (p *Policy) keyProblems(catalog *Catalog) (problems config.Problems) {
-	usesByRole := map[string]map[attributeKey]attributeUse{}
-	for role, views := range catalog.views {
-		usesByRole[role] = map[attributeKey]attributeUse{}
-		for _, view := range views {
-			for _, use := range view.attributes {
-				usesByRole[role][attributeKey{name: use.name, kind: use.t.Kind}] = use
-			}
-		}
-	}
 	for _, key := range p.config.Keys {
-		for _, use := range usesByRole[key.Role] {
+		for _, use := range catalog.attributes[key.Role] {
 			for _, text := range key.Attributes[use.name].Values {
 				if _, err := schema.Parse(text, use.t); err != nil {
 					const mismatch = "key %s: attribute %s does not fit the column that role %s compares it with: %v"

@@ -20,6 +20,7 @@ const (
 
 // predicate is a condition, typed against a relation.
 type predicate struct {
+	at         config.Position
 	write      sqlWriter
 	grants     grantsAccess
 	attributes []attributeUse
@@ -57,10 +58,11 @@ type compiler struct {
 
 // compile types a condition on r for a role.
 func (b *binding) compile(r *relation, role *config.Role, source config.Source, grants grantsAccess) (*predicate, config.Problems) {
-	p := &predicate{grants: grants}
+	p := &predicate{at: source.At, grants: grants}
 	c := compiler{binding: b, predicate: p, role: role, relation: r, typing: dialect.TypingOf(b.dialect), negated: grants == whereFalse}
 	var problems config.Problems
-	if p.write, problems = c.source(source); len(problems) > 0 {
+	p.write, problems = c.source(source)
+	if len(problems) > 0 {
 		return nil, problems
 	}
 	return p, nil

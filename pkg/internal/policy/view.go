@@ -33,9 +33,7 @@ type View struct {
 	// barrier is empty where no row is hidden.
 	barrier    string
 	uniqueKeys [][]string
-	// attributes are those that the view's conditions compare.
-	attributes []attributeUse
-	// conditions holds the places of those conditions in the configuration.
+	// conditions holds the places of the view's conditions in the configuration.
 	conditions []config.Position
 }
 

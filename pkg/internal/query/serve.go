@@ -21,32 +21,34 @@ func serve[R any](ctx context.Context, s *Service, call Call, answer tool[R]) (r
 	if err != nil {
 		return reply, c.audit(err)
 	}
-	var execute executor
-	execute = func(ctx context.Context, stmt *statement) (*result.Table, error) {
+	execute := func(ctx context.Context, stmt *statement) (*result.Table, error) {
 		// 2. Guard: one SELECT, over the role's datasets, within the allow-lists.
 		checked, err := c.guard(ctx, stmt)
 		if err != nil {
 			return nil, err
 		}
-		// 3. Rewrite: each dataset becomes the role's view, with its row filter and masks.
-		compiled, err := stmt.views.rewrite(checked, c.rewriteOptions(stmt))
-		if err != nil {
-			return nil, err
+		for {
+			// 3. Rewrite: each dataset becomes the role's view, with its row filter and masks.
+			compiled, err := stmt.views.rewrite(checked, c.rewriteOptions(stmt))
+			if err != nil {
+				return nil, err
+			}
+			// 4. Bind: the key's values and limits join the SQL, which holds none of them.
+			query, err := c.bind(stmt, compiled)
+			if err != nil {
+				return nil, err
+			}
+			// 5. Run: on the key's share of the connection pool.
+			table, err := c.run(ctx, stmt.views.warehouse, query)
+			if compiled.needsBarriersAfter(err) {
+				stmt.keepAllBarriers = true
+				continue
+			} else if err != nil {
+				return nil, c.refusal(ctx, stmt.views, checked, err)
+			}
+			// 6. Redact: the rows were redacted as they were encoded. Here, so is the count of bytes.
+			return redact(table, compiled), nil
 		}
-		// 4. Bind: the key's values and limits join the SQL, which holds none of them.
-		query, err := c.bind(stmt, compiled)
-		if err != nil {
-			return nil, err
-		}
-		// 5. Run: on the key's share of the connection pool.
-		table, err := c.run(ctx, stmt.views.warehouse, query)
-		if compiled.needsBarriersAfter(err) {
-			return execute(ctx, stmt.withAllBarriers())
-		} else if err != nil {
-			return nil, c.refusal(ctx, stmt.views, checked, err)
-		}
-		// 6. Redact: the rows were redacted as they were encoded. Here, so is the count of bytes.
-		return redact(table, compiled), nil
 	}
 	answered, err := runTool(ctx, c, answer, execute)
 	leave()

@@ -48,11 +48,6 @@ func (s *statement) withGatewaySQL(sql string) *statement {
 	return s
 }
 
-func (s *statement) withAllBarriers() *statement {
-	s.keepAllBarriers = true
-	return s
-}
-
 // argument returns the placeholder for a value of the request, such as a filter's.
 func (s *statement) argument(value schema.Value) string {
 	s.arguments = append(s.arguments, value)
