@@ -109,7 +109,8 @@ func (s *server) insertJob(r *http.Request) (any, error) {
 			return nil, fmt.Errorf("the label %q: %q has invalid characters", key, value)
 		}
 	}
-	if j.Reference.Location = cmp.Or(j.Reference.Location, location); j.Reference.Location != location {
+	j.Reference.Location = cmp.Or(j.Reference.Location, location)
+	if j.Reference.Location != location {
 		return nil, notFound("Dataset in location", j.Reference.Location)
 	}
 	if j.Configuration.DryRun {
@@ -157,7 +158,8 @@ func (s *server) start(j *job, run func(context.Context, *job) error) (any, erro
 	go func() {
 		defer close(j.done)
 		defer stop()
-		if j.err = run(ctx, j); ctx.Err() != nil {
+		j.err = run(ctx, j)
+		if ctx.Err() != nil {
 			j.err = &apiError{499, "stopped", "Job execution was cancelled"}
 		}
 	}()

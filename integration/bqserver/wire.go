@@ -96,7 +96,8 @@ func readRows(rows *sql.Rows, fields []field) (all []object, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if all = append(all, row); len(all) > maxRows {
+		all = append(all, row)
+		if len(all) > maxRows {
 			return nil, errors.New("the result has too many rows for the stand-in")
 		}
 	}

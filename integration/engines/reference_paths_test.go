@@ -260,7 +260,8 @@ func TestLargeCatalogsStayWithinTheCap(t *testing.T) {
 				for _, entry := range append(page.Datasets, page.Tables...) {
 					listed = append(listed, entry.Name)
 				}
-				if cursor = page.NextCursor; cursor == "" {
+				cursor = page.NextCursor
+				if cursor == "" {
 					break
 				}
 			}

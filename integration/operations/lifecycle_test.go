@@ -84,10 +84,10 @@ func TestDisconnectingEndsOnlyTheCallersQuery(t *testing.T) {
 func TestOneKeyNeverHoldsEveryConnection(t *testing.T) {
 	t.Parallel()
 	s := serveLockedSales(t)
-	greedy := s.Connect(t, "two")
+	heavy := s.Connect(t, "two")
 	var replies []<-chan string
 	for range 6 {
-		replies = append(replies, countSales(t.Context(), greedy))
+		replies = append(replies, countSales(t.Context(), heavy))
 	}
 	s.awaitWaiting(t, 3)
 	s.Connect(t, "one").WantRows(t, "SELECT 1", "[[1]]")

@@ -19,7 +19,7 @@ import (
 
 var soakTime = flag.Duration("soak", 4*time.Second, "how long TestSoak keeps up its load")
 
-// soak is one gateway with a connection on each route.
+// soak is one gateway with a connection to each engine.
 type soak struct {
 	*harness.Gateway
 	databases         []harness.Database
@@ -82,7 +82,7 @@ func (s *soak) timeOutAndDisconnect(t *testing.T, name string) {
 	time.Sleep(time.Duration(s.sent.Add(1)%50) * time.Millisecond)
 }
 
-// run keeps up the load. Each part goes over every route at least once.
+// run keeps up the load. Each part goes over every engine at least once.
 func (s *soak) run(t *testing.T, duration time.Duration) {
 	end := time.Now().Add(duration)
 	var load sync.WaitGroup
@@ -130,7 +130,7 @@ func (s *soak) settle(t *testing.T) footprint {
 	s.reload(t)
 	harness.CloseIdleConnections()
 	var last footprint
-	harness.Eventually(t, "one connection on each route, and no change", func() bool {
+	harness.Eventually(t, "one connection to each engine, and no change", func() bool {
 		time.Sleep(200 * time.Millisecond)
 		before := last
 		last = s.footprint(t)

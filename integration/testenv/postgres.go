@@ -49,7 +49,8 @@ func (s *SharedPostgres) Get(tb testing.TB) *PostgresServer {
 	tb.Helper()
 	SkipIfShort(tb, "PostgreSQL")
 	s.once.Do(func() {
-		if s.server.bin = postgresFolder(); s.server.bin != "" {
+		s.server.bin = postgresFolder()
+		if s.server.bin != "" {
 			s.err = s.server.create()
 		}
 	})

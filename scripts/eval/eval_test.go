@@ -11,6 +11,9 @@ import (
 
 func evaluate(t *testing.T, key string, scripts [][]turn, flags ...string) (string, error) {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("skipped under -short: loading the demo takes seconds")
+	}
 	var out strings.Builder
 	flags = append(flags, "-base-url", standIn(t, scripts), "-model", "scripted")
 	err := run(t.Context(), flags, func(string) string { return key }, &out)

@@ -223,7 +223,8 @@ func (w *queryWriter) source(s scope, bare bool) (sql string, columns []column) 
 		sql = pick(w.generator, datasetNames...)
 	}
 	if columns == nil {
-		if columns = s.ctes[sql]; columns == nil {
+		columns = s.ctes[sql]
+		if columns == nil {
 			columns = datasetColumns
 		}
 		sql = pick(w.generator, sql, sql, strings.ToUpper(sql), `"`+sql+`"`, "/* c */ "+sql)

@@ -190,11 +190,15 @@ func (d generator) twin(datasets []*dataset, indexed string, cleared bool) strin
 		for id := 1; id <= maxID; id++ {
 			r := d.row(id)
 			if at := slices.IndexFunc(s.visible, func(r row) bool { return r.id == id }); at >= 0 {
-				if r = d.withSecrets(s.visible[at]); cleared {
+				r = d.withSecrets(s.visible[at])
+				if cleared {
 					r.email = s.visible[at].email
 				}
-			} else if r.n, r.code = pick(d, 0, 0, r.n), "PLANTED"; s.shows(r) || d.upTo(3) >= hiddenInThree {
-				continue
+			} else {
+				r.n, r.code = pick(d, 0, 0, r.n), "PLANTED"
+				if s.shows(r) || d.upTo(3) >= hiddenInThree {
+					continue
+				}
 			}
 			rows = append(rows, r.values(s.types, quote(r.secret), quote(r.extra)))
 		}
