@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"text/tabwriter"
@@ -104,7 +105,7 @@ func metricsByCategory(random int) (harness.Args, func([]byte) bool) {
 
 // redaction has the engine redact the demo's comments, and the gateway a result full of addresses.
 func (c *comparison) redaction(b *testing.B, e harness.Engine) {
-	texts := append(contacts(b)[:200], demoComments(b)[:2000]...)
+	texts := slices.Concat(contacts(b)[:200], demoComments(b)[:2000])
 	config := harness.ReplaceEach(b, fixture.NotesConfig, "limits: {", "limits: {requests_per_minute: 100000000, ")
 	gateways := c.serveBoth(b, e.Load(b, fixture.NotesScript(texts)), config)
 	work := fixedSQL("SELECT note, unmarked FROM notes", "Write to [email] or ring [phone]")

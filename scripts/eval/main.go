@@ -99,7 +99,8 @@ func run(ctx context.Context, arguments []string, getenv func(string) string, ou
 			// An outage is not a wrong answer, so there is no score.
 			return fmt.Errorf("%s: %w", q.ID, err)
 		}
-		if err := r.add(q, a, e.grade(q, a, cfg.Role(q.Role).PIIClearance)); err != nil {
+		cleared := cfg.Role(q.Role).PIIClearance //nolint:forbidigo // the grader must not rely on the policy that it grades
+		if err := r.add(q, a, e.grade(q, a, cleared)); err != nil {
 			return err
 		}
 	}

@@ -87,9 +87,10 @@ func TestTwinsGiveTheSameReplies(t *testing.T) {
 	}
 }
 
+// withoutBarrier has a barrier that does nothing. The policy would refuse a dialect that has none.
 type withoutBarrier struct{ dialect.Dialect }
 
-func (withoutBarrier) Barrier() string { return "" }
+func (withoutBarrier) Barrier() string { return "/* no barrier */" }
 
 // withoutScopes takes a name for a CTE's wherever one of that name is declared.
 type withoutScopes struct{ dialect.Dialect }
