@@ -28,6 +28,7 @@ linters:
           list-mode: strict
           allow:
             - $gostd
+            - github.com/xwb1989/sqlparser # for conditions, which mean the same on every engine
             - warehouse-mcp/pkg/internal/fault
             - warehouse-mcp/pkg/internal/sql/
             - warehouse-mcp/pkg/internal/suggest
