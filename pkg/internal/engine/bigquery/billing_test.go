@@ -66,13 +66,20 @@ func TestTheBudgetIsToldWhatIsBilled(t *testing.T) {
 	} {
 		server.Script(t, c.script)
 		query, estimates, bills := metered(countItems + c.join)
+		jobsBefore := len(server.History(t).Jobs)
 		_, _ = b.Run(t.Context(), query)
 		want := engine.Estimate{Bytes: c.estimate, Cap: gigabyte, LowerBound: c.lowerBound}
 		if !slices.Equal(*estimates, []engine.Estimate{want}) || !slices.Equal(*bills, []int64{c.billed}) {
 			t.Errorf("%s: estimated %+v and billed %v, want %+v and %d", name, *estimates, *bills, want, c.billed)
 		}
-		if job := lastJob(t, server); job.MaxBytesBilled != allowed {
-			t.Errorf("%s: the job may be billed %d", name, job.MaxBytesBilled)
+		jobs := server.History(t).Jobs[jobsBefore:]
+		if (len(jobs) == 0) != (name == "a job that is refused") {
+			t.Errorf("%s: %d jobs were started", name, len(jobs))
+		}
+		for _, job := range jobs {
+			if job.MaxBytesBilled != allowed {
+				t.Errorf("%s: the job may be billed %d", name, job.MaxBytesBilled)
+			}
 		}
 	}
 }
