@@ -145,7 +145,7 @@ func sameFloat(text string, want float64) bool {
 func DeclareAll(t testing.TB, db *DirectConn, personal ...string) string {
 	t.Helper()
 	var config strings.Builder
-	config.WriteString("limits: {max_rows: 100000, max_result_chars: 100000000, timeout_s: 300}\ndatasets:")
+	config.WriteString("limits: {max_rows: 100000, max_result_chars: 100000000, timeout_s: 300, requests_per_minute: 100000000}\ndatasets:")
 	previous := ""
 	for _, row := range db.Ask(t, `SELECT table_name::text, column_name::text FROM information_schema.columns
 		WHERE table_schema = current_schema() ORDER BY table_name, ordinal_position`).Rows {
