@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"syscall"
 	"testing"
@@ -56,6 +57,8 @@ func startScripted(options Options) (Handler, error) {
 			return Reply{Failure: engine.Cancelled()}
 		case "overwrite":
 			_ = os.WriteFile(options.Path, []byte("overwritten"), 0o600) // likewise
+		case "stop the world":
+			runtime.ReadMemStats(new(runtime.MemStats)) // as each garbage collection does
 		case "environment":
 			return Reply{Result: &result.Table{Columns: os.Environ()}}
 		}

@@ -21,8 +21,29 @@ func Serve(e Engine) {
 	// still be able to finish its calls.
 	signal.Ignore(os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 
+	// If a goroutine enters a blocking read just as the collector stops the world, Go 1.26 waits for that read for
+	// up to a minute, and the query with it. A non-blocking pipe is read through the runtime's poller instead.
+	if syscall.SetNonblock(requestsFD, true) != nil {
+		os.Exit(1)
+	}
 	s := &server{engine: e, encoder: gob.NewEncoder(os.NewFile(repliesFD, "replies"))}
-	decoder := gob.NewDecoder(os.NewFile(requestsFD, "requests"))
+	// This goroutine is tied to its thread during initialisation, which would cost each request a change of thread.
+	go s.serve(gob.NewDecoder(os.NewFile(requestsFD, "requests")))
+	select {}
+}
+
+// server holds a child's state. The parent sends a request only after the
+// outcome of the last, so one is handled at a time.
+type server struct {
+	engine  Engine
+	handle  Handler
+	encoder *gob.Encoder
+	// done is closed when the last request has been answered.
+	done chan struct{}
+}
+
+// serve ends the process when the requests end.
+func (s *server) serve(decoder *gob.Decoder) {
 	interrupt := func() {}
 	for {
 		var req Request
@@ -35,16 +56,6 @@ func Serve(e Engine) {
 		}
 		interrupt = s.begin(req)
 	}
-}
-
-// server holds a child's state. The parent sends a request only after the
-// outcome of the last, so one is handled at a time.
-type server struct {
-	engine  Engine
-	handle  Handler
-	encoder *gob.Encoder
-	// done is closed when the last request has been answered.
-	done chan struct{}
 }
 
 // begin starts on a request, and returns a function that interrupts it.
