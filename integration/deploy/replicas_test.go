@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"path/filepath"
 	"strings"
@@ -49,7 +50,7 @@ server: {redis_url_env: REDIS, trusted_proxies: [127.0.0.1]}
 keys:`+keys)}
 	f.env = []string{"DSN=" + reader, "REDIS=" + f.redis.URL, "WAREHOUSE_MCP_PII_SALT=" + harness.Salt}
 	f.replicas = [2]*harness.Gateway{f.startReplica(t, "0"), f.startReplica(t, "0")}
-	f.url, f.client.Transport = fixture.ExampleNginx(t, f.replicas[0], f.replicas[1])
+	f.url, f.client.Transport = fixture.ExampleNginx(t, f.replicas[0].Address(), f.replicas[1].Address())
 	f.client.Timeout = 2 * time.Minute
 	return f
 }
@@ -208,4 +209,30 @@ func TestRollingRestartLosesNoCall(t *testing.T) {
 			progress()
 		}
 	})
+}
+
+// In a rolling restart one call can meet the first replica just before it is back, and the second as it stops.
+func TestNginxRetriesAReplicaThatACallHasAlreadyMet(t *testing.T) {
+	t.Parallel()
+	testenv.Program(t, "nginx")
+	replica := func(callsDropped int64) string {
+		var calls atomic.Int64
+		server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+			if r.Method == http.MethodPost && calls.Add(1) <= callsDropped {
+				panic(http.ErrAbortHandler)
+			}
+		}))
+		t.Cleanup(server.Close)
+		return server.Listener.Addr().String()
+	}
+	// One replica is back for its second try, and the other is not.
+	for _, dropped := range [][2]int64{{1, 2}, {2, 1}} {
+		address, transport := fixture.ExampleNginx(t, replica(dropped[0]), replica(dropped[1]))
+		response, err := (&http.Client{Transport: transport}).Post(address+"/mcp", "application/json", strings.NewReader("{}"))
+		harness.NoError(t, err)
+		harness.NoError(t, response.Body.Close())
+		if response.StatusCode != http.StatusOK {
+			t.Errorf("with %v calls dropped: %s", dropped, response.Status)
+		}
+	}
 }
