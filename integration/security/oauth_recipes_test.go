@@ -131,7 +131,7 @@ func TestEntraGroupsPassNginx(t *testing.T) {
 		"_claim_sources": testenv.Claims{"src1": testenv.Claims{"endpoint": g.issuer.URL + "/getMemberObjects"}},
 	}), 403, "more than 200 groups")
 
-	proxy, transport := fixture.ExampleNginx(t, g.Gateway.Address(), g.Gateway.Address())
+	proxy, transport := fixture.ExampleNginx(t, g.Address(), g.Address())
 	token := g.issuer.Token(testenv.Claims{"scp": "query", "groups": groups})
 	request := harness.Must(http.NewRequest(http.MethodPost, proxy+"/mcp", strings.NewReader(fixture.TicketsQuery)))
 	request.Header = http.Header{"Authorization": {"Bearer " + token}, "Content-Type": {"application/json"}}
