@@ -6,6 +6,7 @@ import (
 	"net/netip"
 	"regexp"
 	"slices"
+	"strings"
 
 	"warehouse-mcp/pkg/internal/sql/condition"
 	"warehouse-mcp/pkg/internal/yamldoc"
@@ -41,9 +42,10 @@ type OIDC struct {
 	Roles []OIDCRole
 }
 
-// OIDCRole gives a role to a token whose role claim holds Value.
+// OIDCRole gives a role to a token whose role claim holds all of Values.
 type OIDCRole struct {
-	Value, Role string
+	Values []string
+	Role   string
 	// Attributes holds all that the role needs, and no others.
 	Attributes []ClaimedAttribute
 }
@@ -86,15 +88,66 @@ func (l *loader) oidc(n *yamldoc.Node) *OIDC {
 		}
 		claims[pair.Key] = l.text(pair.Value, "a claim's name")
 	}
-	taken := map[string]yamldoc.Position{}
-	for _, item := range l.nonEmptyItems(f["roles"], "oidc.roles") {
-		if entry := l.Fields(item, oidcRoleShape); entry != nil {
-			role := l.oidcRole(entry, claims)
-			l.declare(taken, entry["value"], "the value", role.Value)
-			oidc.Roles = append(oidc.Roles, role)
-		}
-	}
+	oidc.Roles = l.oidcRoles(f["roles"], claims)
 	return oidc
+}
+
+// oidcRoles refuses an entry that can never win, whose people would silently get an earlier entry's role.
+func (l *loader) oidcRoles(n *yamldoc.Node, claims map[string]string) (entries []OIDCRole) {
+	var places []Position
+	for _, item := range l.nonEmptyItems(n, "oidc.roles") {
+		f := l.Fields(item, oidcRoleShape)
+		if f == nil {
+			continue
+		}
+		entry := l.oidcRole(f, claims)
+		if len(entry.Values) == 0 {
+			continue
+		}
+		switch first := slices.IndexFunc(entries, entry.isShadowedBy); {
+		case first < 0:
+		case len(entry.Values) == 1:
+			l.Fail(f["value"].At, "the value %q is already declared at %s", entry.Values[0], places[first])
+		case len(entry.Values) == len(entries[first].Values):
+			l.Fail(f["value"].At, "the values %q are already declared at %s", entry.Values, places[first])
+		default:
+			l.Fail(f["value"].At, "a token with %q would get role %q from the entry at %s, since the first match wins; move this entry above it",
+				entry.Values, entries[first].Role, places[first])
+		}
+		entries, places = append(entries, entry), append(places, Position(f["value"].At))
+	}
+	return entries
+}
+
+// isShadowedBy reports whether earlier matches every token that r does.
+// Only entries of one value can tell a group from its Keycloak path.
+func (r OIDCRole) isShadowedBy(earlier OIDCRole) bool {
+	if len(r.Values) == 1 {
+		return slices.Equal(r.Values, earlier.Values)
+	}
+	return !slices.ContainsFunc(earlier.Values, func(value string) bool {
+		group := strings.TrimPrefix(value, "/")
+		return !slices.Contains(r.Values, group) && !slices.Contains(r.Values, "/"+group)
+	})
+}
+
+// claimValues reads one value or a list. It returns none if any is wrong.
+func (l *loader) claimValues(n *yamldoc.Node) (values []string) {
+	items := []*yamldoc.Node{n}
+	if n.Is(yamldoc.List) {
+		items = l.nonEmptyItems(n, "value")
+	}
+	for _, item := range items {
+		value := l.exact(item, "value")
+		if value != "" && slices.Contains(values, value) {
+			l.Fail(item.At, "value lists %q twice", value)
+		}
+		values = append(values, value)
+	}
+	if slices.Contains(values, "") {
+		return nil
+	}
+	return values
 }
 
 // issuerURL keeps the spelling, which a token's iss must match exactly.
@@ -115,7 +168,7 @@ func isLoopback(host string) bool {
 }
 
 func (l *loader) oidcRole(f yamldoc.Fields, claims map[string]string) OIDCRole {
-	entry := OIDCRole{Value: l.exact(f["value"], "value"), Role: l.text(f["role"], "role")}
+	entry := OIDCRole{Values: l.claimValues(f["value"]), Role: l.text(f["role"], "role")}
 	if entry.Role == "" {
 		return entry
 	}

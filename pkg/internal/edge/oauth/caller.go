@@ -67,17 +67,21 @@ func isSubject(text string) bool {
 	return text != "" && len(text) <= maxSubjectBytes && !strings.ContainsFunc(text, unicode.IsControl)
 }
 
-// pickRole returns the first entry whose value the role claim holds.
+// pickRole returns the first entry all of whose values the role claim holds.
 func pickRole(c claims, settings *config.OIDC) (config.OIDCRole, bool) {
 	held := c.values(settings.RoleClaim)
 	// Keycloak writes a group as its path, such as /data-team. Elsewhere anyone might give a group that name.
 	fromKeycloak := c.text("typ") == "Bearer"
-	isListed := func(value string) bool {
-		return slices.ContainsFunc(settings.Roles, func(entry config.OIDCRole) bool { return entry.Value == value })
+	hasOwnEntry := func(path string) bool {
+		return slices.ContainsFunc(settings.Roles, func(entry config.OIDCRole) bool { return slices.Equal(entry.Values, []string{path}) })
 	}
 	for _, entry := range settings.Roles {
-		path := "/" + entry.Value
-		if slices.Contains(held, entry.Value) || fromKeycloak && slices.Contains(held, path) && !isListed(path) {
+		lacks := func(value string) bool {
+			path := "/" + value
+			holdsPath := fromKeycloak && slices.Contains(held, path) && (len(entry.Values) > 1 || !hasOwnEntry(path))
+			return !holdsPath && !slices.Contains(held, value)
+		}
+		if len(entry.Values) > 0 && !slices.ContainsFunc(entry.Values, lacks) {
 			return entry, true
 		}
 	}

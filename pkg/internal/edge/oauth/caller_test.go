@@ -73,8 +73,32 @@ func TestSubjectClaimNamesThePersonOnly(t *testing.T) {
 	})
 }
 
+func entry(role string, values ...string) config.OIDCRole {
+	return config.OIDCRole{Values: values, Role: role}
+}
+
+func TestAnEntryOfSeveralValuesNeedsThemAll(t *testing.T) {
+	roles := []config.OIDCRole{entry("partner", "eu", "sales"), entry("analyst", "sales"), entry("analyst", "/eu"), entry("partner")}
+	wantOutcomes(t, func(o *config.OIDC) { o.Roles = roles }, map[string]string{
+		`{"groups": ["sales", "other", "eu"]}`:           "partner",
+		`{"groups": ["sales"]}`:                          "analyst",
+		`{"groups": ["eu", "eu"]}`:                       "no role",
+		`{"groups": "eu sales"}`:                         "no role",
+		`{"groups": []}`:                                 "no role",
+		`{"typ": "Bearer", "groups": ["/eu", "/sales"]}`: "partner",
+		`{"groups": ["/eu", "/sales"]}`:                  "analyst",
+	})
+}
+
+func TestSeveralScopesCanPickARole(t *testing.T) {
+	wantOutcomes(t, func(o *config.OIDC) {
+		o.RoleClaim, o.Scopes = "scope", []string{"eu", "sales", "staff"}
+		o.Roles = []config.OIDCRole{entry("partner", "eu", "sales"), entry("analyst", "staff")}
+	}, map[string]string{`{"scope": "sales eu"}`: "partner", `{"scope": "staff"}`: "analyst", `{"scope": "sales"}`: "no role"})
+}
+
 func TestKeycloaksGroupPaths(t *testing.T) {
-	roles := []config.OIDCRole{{Value: "staff", Role: "analyst"}, {Value: "both", Role: "analyst"}, {Value: "/both", Role: "partner"}}
+	roles := []config.OIDCRole{entry("analyst", "staff"), entry("analyst", "both"), entry("partner", "/both")}
 	wantOutcomes(t, func(o *config.OIDC) { o.Roles = roles }, map[string]string{
 		`{"typ": "Bearer", "groups": ["/staff"]}`:         "analyst",
 		`{"typ": "Bearer", "groups": ["/both"]}`:          "partner",

@@ -22,10 +22,10 @@ func newVerifier(t *testing.T) (*Verifier, *testenv.IssuerServer) {
 	cfg := &config.Config{
 		Roles: []config.Role{{Name: "analyst"}, {Name: "partner"}},
 		OIDC: &config.OIDC{Issuer: server.URL, Audience: "gateway", RoleClaim: "groups", Roles: []config.OIDCRole{
-			{Value: "partners", Role: "partner", Attributes: []config.ClaimedAttribute{
+			{Values: []string{"partners"}, Role: "partner", Attributes: []config.ClaimedAttribute{
 				{Name: "tenant", Claim: "org.id"}, {Name: "regions", Claim: "https://example.com/regions", List: true},
 			}},
-			{Value: "staff", Role: "analyst"},
+			{Values: []string{"staff"}, Role: "analyst"},
 		}},
 	}
 	return &Verifier{Config: cfg, Issuer: NewIssuer(server.URL, slog.New(slog.DiscardHandler))}, server

@@ -33,7 +33,8 @@ func isRequired(scope string, settings *config.OIDC) bool {
 		return false
 	}
 	// Scopes that pick a role are alternatives, of which a token needs one to get a role at all.
-	picksRole := func(entry config.OIDCRole) bool { return entry.Value == scope || isShortName(entry.Value, scope) }
+	isScope := func(value string) bool { return value == scope || isShortName(value, scope) }
+	picksRole := func(entry config.OIDCRole) bool { return slices.ContainsFunc(entry.Values, isScope) }
 	return !slices.Contains(scopeClaims, settings.RoleClaim) || !slices.ContainsFunc(settings.Roles, picksRole)
 }
 
