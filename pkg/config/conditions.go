@@ -26,7 +26,7 @@ type requiredAttribute struct {
 // filters use, the filters that only subqueries reach included.
 func (c *Config) Attributes(role *Role) []string {
 	var names []string
-	for _, filter := range role.RowFilters {
+	for filter := range role.Filters() {
 		// Load has refused any condition that does not parse.
 		if expr, err := condition.Parse(filter.Text); err == nil {
 			scalars, lists := condition.Attributes(expr)
@@ -53,6 +53,8 @@ func (l *loader) checkCondition(source Source, what string, d *declaredDataset) 
 	for _, name := range u.datasets {
 		if other, ok := lookup(l, l.datasets, u.at, "dataset", name); ok && d.onOtherConnection(other) {
 			l.Fail(u.at, "%s: a subquery cannot read %q, which is on another connection", what, name)
+		} else if ok && other.Summary != nil {
+			l.Fail(u.at, "%s: a subquery cannot read the summary %q; read its source, %q", what, name, other.Summary.Of)
 		}
 	}
 	return u

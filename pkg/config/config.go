@@ -12,6 +12,7 @@ type Config struct {
 	// Connections is in the file's order. A lone `connection` is named "default".
 	Connections []Connection
 	Toolset     Toolset
+	Calendar    Calendar
 	Datasets    []Dataset
 	// DefaultRole is empty when the file names none and has several roles.
 	DefaultRole string
@@ -84,16 +85,17 @@ type Connection struct {
 	Endpoint string
 }
 
-// Dataset is a table, view, SELECT or set of files as callers know it.
+// Dataset is a table, view, SELECT, set of files or summary as callers know it.
 type Dataset struct {
 	At         Position
 	Name       string
 	Connection string
-	// Table is a name in unquoted parts. It is nil when SQL or Files is set.
+	// Table is a name in unquoted parts. It is nil when SQL, Files or Summary is set.
 	Table []string
 	SQL   Source
 	// Files is an absolute glob within the connection's AllowedPaths.
 	Files       string
+	Summary     *Summary
 	Description string
 	Grain       string
 	TimeColumn  string
@@ -124,6 +126,8 @@ type Column struct {
 	ConditionsOnly bool
 }
 
+func (c *Column) isProtected() bool { return c.PII || c.FreeText || c.PIIWhen.Text != "" }
+
 // Metric is a named aggregate over a dataset.
 type Metric struct {
 	Name        string
@@ -140,25 +144,36 @@ type Reference struct {
 	Columns map[string]string
 }
 
-// Role fixes what its callers can see and do.
+// Role fixes what its callers can see and do. Its rules by dataset, and its clearance,
+// are for its own datasets: For gives the role that has those of an included one.
 type Role struct {
 	At   Position
 	Name string
-	// Datasets holds names, with "*" expanded.
+	// Datasets holds names, with "*" expanded, and with those of the included roles.
 	Datasets []string
-	// RowFilters is empty, or has a condition for each of Datasets. It may
-	// also have some for datasets that only other conditions read. The
-	// condition of a dataset that is unfiltered on purpose is "true".
-	RowFilters    map[string]Source
-	HiddenColumns map[string][]string
-	PIIClearance  bool
-	RunSQL        bool
-	Monitoring    bool
-	APIKeyEnv     string
+	Includes []string
+	// RowFilters is empty, or has a condition for the rows of each of the role's own
+	// datasets. It may also have some for datasets that only other conditions read.
+	// The condition of a dataset that is unfiltered on purpose is "true".
+	RowFilters map[string]Source
+	// A dataset is in at most one of HiddenColumns and VisibleColumns.
+	HiddenColumns, VisibleColumns map[string][]string
+	// Masks is keyed by dataset, then by column.
+	Masks map[string]map[string]Mask
+	// Lookups holds the columns, by dataset, whose raw values a filter may name.
+	Lookups      map[string][]string
+	PIIClearance bool
+	RunSQL       bool
+	Monitoring   bool
+	APIKeyEnv    string
 	// PseudonymScope is empty for the default, ":name" for an attribute, or text.
 	PseudonymScope string
 	// Limits is the role's own over the global ones.
 	Limits Limits
+
+	// origins is behind For, and includedFilters behind Filters.
+	origins         map[string]*Role
+	includedFilters []Source
 }
 
 // Key is a caller's credential.
@@ -182,7 +197,7 @@ type Attribute struct {
 	Values []string
 }
 
-// Limits bounds a call. RequestsPerMinute, MaxConcurrent and BytesPerDay count
+// Limits bounds a call. RequestsPerMinute, MaxConcurrent and those of a day count
 // per key.
 type Limits struct {
 	MaxRows           int
@@ -194,6 +209,10 @@ type Limits struct {
 	MaxConcurrent     int
 	// BytesPerDay is what a key may have BigQuery scan in a UTC day, or 0 for no budget.
 	BytesPerDay int64
+	// RowsPerDay is how many rows a key may fetch in a UTC day, or 0 for no budget.
+	RowsPerDay int64
+	// LookupsPerDay is how many values a key may look up in a UTC day.
+	LookupsPerDay int64
 }
 
 // Server holds the settings of the HTTP edge.

@@ -22,6 +22,9 @@ func (l *loader) readDatasets(n *yamldoc.Node) {
 	taken := map[string]yamldoc.Position{}
 	for _, item := range l.nonEmptyItems(n, "datasets") {
 		if f := l.Fields(item, datasetShape); f != nil {
+			if f["summary"] == nil {
+				l.Require(item, datasetShape, "columns")
+			}
 			d := l.dataset(item.At, f)
 			all = append(all, d)
 			if l.declare(taken, f["name"], "the dataset", d.Name) {
@@ -30,6 +33,11 @@ func (l *loader) readDatasets(n *yamldoc.Node) {
 		}
 	}
 	// These may name a dataset that is declared further down.
+	for _, d := range all {
+		if d.fields["summary"] != nil {
+			l.readSummary(d)
+		}
+	}
 	for _, d := range all {
 		l.readReferences(d)
 		for _, column := range d.Columns {
@@ -48,7 +56,6 @@ func (l *loader) dataset(at yamldoc.Position, f yamldoc.Fields) *declaredDataset
 	d := &declaredDataset{fields: f, Dataset: Dataset{
 		At:          Position(at),
 		Name:        l.name(f["name"], "a dataset's name", datasetNames),
-		Connection:  l.datasetConnection(at, f["connection"]),
 		Table:       l.tableName(f["table"]),
 		SQL:         l.source(f["sql"], "sql"),
 		Description: l.optionalText(f["description"], "description"),
@@ -56,9 +63,15 @@ func (l *loader) dataset(at yamldoc.Position, f yamldoc.Fields) *declaredDataset
 		TimeColumn:  l.optionalText(f["time_column"], "time_column"),
 		Metrics:     l.metrics(f["metrics"]),
 	}}
+	if f["summary"] == nil || f["connection"] != nil {
+		d.Connection = l.datasetConnection(at, f["connection"])
+	}
 	d.Files = l.dataFiles(f["files"], d.Connection)
-	if sources := slices.DeleteFunc([]string{"table", "sql", "files"}, func(key string) bool { return f[key] == nil }); len(sources) != 1 {
-		l.Fail(at, "the dataset %q needs exactly one of table, sql and files", d.Name)
+	if len(slices.DeleteFunc([]string{"table", "sql", "files", "summary"}, func(key string) bool { return f[key] == nil })) != 1 {
+		l.Fail(at, "the dataset %q needs exactly one of table, sql, files and summary", d.Name)
+	}
+	if f["summary"] != nil {
+		return d
 	}
 	l.readColumns(d)
 	d.PrimaryKey = l.columnList(d, unlessNull(f["primary_key"]), "primary_key")
@@ -154,13 +167,17 @@ func (l *loader) column(n *yamldoc.Node) Column {
 
 // hasColumn reports whether callers can have a column of that name, and says why not.
 func (l *loader) hasColumn(d *declaredDataset, at yamldoc.Position, what, name string) bool {
-	column, ok := d.columns[name]
-	switch {
-	case name == "" || len(d.columns) == 0:
-	case !ok:
-		l.Fail(at, "%s: the dataset %q declares no column %q%s", what, d.Name, name, hint(l, name, d.columns))
-	case column.ConditionsOnly:
+	if d.columns[name].ConditionsOnly {
 		l.Fail(at, "%s: the column %q is conditions_only", what, name)
+	}
+	return l.declaresColumn(d, at, what, name)
+}
+
+// declaresColumn is hasColumn for the policy's own use, which may read a conditions_only column.
+func (l *loader) declaresColumn(d *declaredDataset, at yamldoc.Position, what, name string) bool {
+	_, ok := d.columns[name]
+	if !ok && name != "" && len(d.columns) > 0 {
+		l.Fail(at, "%s: the dataset %q declares no column %q%s", what, d.Name, name, hint(l, name, d.columns))
 	}
 	return ok
 }

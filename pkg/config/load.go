@@ -81,6 +81,7 @@ func (l *loader) readConfig(root *yamldoc.Node) {
 	c.Name = cmp.Or(l.optionalText(f["name"], "name"), "warehouse")
 	c.Description = l.optionalText(f["description"], "description")
 	c.Toolset = l.toolset(f["toolset"])
+	c.Calendar = l.calendar(f["calendar"])
 	l.readAllowLists(f)
 	c.Server = l.server(f["server"])
 	if path := l.optionalText(f["audit_log"], "audit_log"); path != "" {

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -15,20 +16,38 @@ type declaredRole struct {
 	fields               yamldoc.Fields
 	required             map[string]requiredAttribute
 	filtersUseAttributes bool
+	// filters holds what each of RowFilters depends on.
+	filters map[string]dependencies
+	// origins gives the role in which each included dataset is bound. It is nil until the includes have been read.
+	origins map[string]*declaredRole
 }
 
 func (l *loader) readRoles(n, defaultRole *yamldoc.Node) {
+	var all []*declaredRole
 	taken := map[string]yamldoc.Position{}
 	for _, item := range l.nonEmptyItems(n, "roles") {
 		f := l.Fields(item, roleShape)
 		if f == nil {
 			continue
 		}
-		if role := l.role(item.At, f); l.declare(taken, f["name"], "the role", role.Name) {
+		if f["includes"] == nil {
+			l.Require(item, roleShape, "datasets")
+		}
+		role := l.role(item.At, f)
+		if all = append(all, role); l.declare(taken, f["name"], "the role", role.Name) {
 			l.roles[role.Name] = role
+		}
+	}
+	// A role may include one that is declared further down.
+	for _, role := range all {
+		l.includeRoles(role, nil)
+		l.checkEachIsFiltered(role)
+		l.requireOtherAttributes(role)
+		if l.roles[role.Name] == role {
 			l.config.Roles = append(l.config.Roles, role.Role)
 		}
 	}
+	l.linkOrigins()
 	if name := l.optionalText(defaultRole, "default_role"); name != "" {
 		lookup(l, l.roles, defaultRole.At, "role", name)
 		l.config.DefaultRole = name
@@ -44,7 +63,6 @@ func (l *loader) role(at yamldoc.Position, f yamldoc.Fields) *declaredRole {
 		At:             Position(at),
 		Name:           l.name(f["name"], "a role's name", labelNames),
 		Datasets:       l.grantedDatasets(f["datasets"]),
-		HiddenColumns:  l.hiddenColumns(f["hidden_columns"]),
 		PIIClearance:   l.Bool(f["pii_clearance"], "pii_clearance", false),
 		RunSQL:         l.Bool(f["run_sql"], "run_sql", true),
 		Monitoring:     l.Bool(f["monitoring"], "monitoring", false),
@@ -52,7 +70,14 @@ func (l *loader) role(at yamldoc.Position, f yamldoc.Fields) *declaredRole {
 		PseudonymScope: l.pseudonymScope(f["pseudonym_scope"]),
 		Limits:         l.limits(f["limits"], l.config.Limits),
 	}}
+	l.readColumnRules(role)
 	l.readRowFilters(role)
+	return role
+}
+
+// requireOtherAttributes completes what the role needs of its keys, once its row filters' needs are known.
+func (l *loader) requireOtherAttributes(role *declaredRole) {
+	f := role.fields
 	role.filtersUseAttributes = len(role.required) > 0
 	for _, name := range role.Datasets {
 		for _, u := range l.datasets[name].piiWhen {
@@ -71,7 +96,6 @@ func (l *loader) role(at yamldoc.Position, f yamldoc.Fields) *declaredRole {
 		l.Fail(f["api_key_env"].At, "an api_key_env key has no attributes, and role %q uses %s; declare its keys under keys",
 			role.Name, role.required[name].describe(name))
 	}
-	return role
 }
 
 // grantedDatasets returns only names of declared datasets.
@@ -104,16 +128,6 @@ func (l *loader) grantedDatasets(n *yamldoc.Node) []string {
 	return names
 }
 
-func (l *loader) hiddenColumns(n *yamldoc.Node) map[string][]string {
-	hidden := map[string][]string{}
-	for _, pair := range l.Pairs(n, "hidden_columns") {
-		if d, ok := lookup(l, l.datasets, pair.At, "dataset", pair.Key); ok {
-			hidden[pair.Key] = l.columnList(d, pair.Value, "hidden_columns")
-		}
-	}
-	return hidden
-}
-
 func (l *loader) readRowFilters(role *declaredRole) {
 	n := role.fields["row_filters"]
 	pairs := l.Pairs(n, "row_filters")
@@ -122,6 +136,7 @@ func (l *loader) readRowFilters(role *declaredRole) {
 	}
 	role.RowFilters = make(map[string]Source, len(pairs))
 	filters := make(map[string]dependencies, len(pairs))
+	role.filters = filters
 	for _, pair := range pairs {
 		d, ok := lookup(l, l.datasets, pair.At, "dataset", pair.Key)
 		if !ok {
@@ -131,14 +146,29 @@ func (l *loader) readRowFilters(role *declaredRole) {
 		if strings.EqualFold(source.Text, "true") {
 			source.Text = "true"
 		}
+		if d.Summary != nil && source.Text != "true" {
+			l.Fail(pair.At, "the summary %q takes no row filter; filter its source, %q", pair.Key, d.Summary.Of)
+		}
 		role.RowFilters[pair.Key] = source
 		filters[pair.Key] = l.checkRowFilter(source, d)
 		l.requireAttributes(role, filters[pair.Key])
 	}
 	l.checkCycles(role.Name, filters)
+}
+
+// checkEachIsFiltered keeps a dataset that is given to a filtered role later from arriving whole.
+func (l *loader) checkEachIsFiltered(role *declaredRole) {
+	if role.RowFilters == nil {
+		return
+	}
+	const missing = "role %q has row_filters but none for %q%s; write `%[2]s: true` to leave it unfiltered"
 	for _, name := range role.Datasets {
-		if _, ok := filters[name]; !ok {
-			l.Fail(n.At, "role %q has row_filters but none for %q; write `%[2]s: true` to leave it unfiltered", role.Name, name)
+		rows, why := l.datasets[name].RowsOf(), ""
+		if rows != name {
+			why = fmt.Sprintf(", the source of the summary %q", name)
+		}
+		if _, ok := role.RowFilters[rows]; !ok && role.origins[name] == nil && l.datasets[rows] != nil {
+			l.Fail(role.fields["row_filters"].At, missing, role.Name, rows, why)
 		}
 	}
 }

@@ -19,6 +19,7 @@ var defaultLimits = Limits{
 	MaxSQLChars:       20_000,
 	RequestsPerMinute: 600,
 	MaxConcurrent:     8,
+	LookupsPerDay:     1000,
 }
 
 // The least timeout is a millisecond, since an engine reads 0 ms as no limit.
@@ -37,6 +38,8 @@ func (l *loader) limits(n *yamldoc.Node, base Limits) Limits {
 		RequestsPerMinute: count("requests_per_minute", 1_000_000_000, base.RequestsPerMinute),
 		MaxConcurrent:     count("max_concurrent", 100_000, base.MaxConcurrent),
 		BytesPerDay:       int64(count("bytes_per_day", maxBytes, int(base.BytesPerDay))),
+		RowsPerDay:        int64(count("rows_per_day", maxBytes, int(base.RowsPerDay))),
+		LookupsPerDay:     int64(count("lookups_per_day", 1_000_000_000, int(base.LookupsPerDay))),
 	}
 	if slices.ContainsFunc(l.config.Connections, func(c Connection) bool { return c.MaximumBytesBilled > 0 }) {
 		l.checkBilledBytes(f["bytes_per_day"], "bytes_per_day", limits.BytesPerDay)

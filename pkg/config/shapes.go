@@ -8,18 +8,22 @@ var (
 		What:     "the configuration",
 		Required: []string{"datasets", "roles"},
 		Optional: []string{
-			"extends", "name", "description", "connection", "connections", "toolset", "default_role",
+			"extends", "name", "description", "connection", "connections", "toolset", "calendar", "default_role",
 			"keys", "keys_file", "limits", "allowed_functions", "allowed_types", "allowed_operators", "audit_log", "server", "oidc",
 		},
 	}
 	datasetShape = yamldoc.Shape{
 		What:     "a dataset",
-		Required: []string{"name", "columns"},
+		Required: []string{"name"},
 		Optional: []string{
-			"connection", "table", "sql", "files", "description", "grain", "time_column", "primary_key", "metrics", "references",
+			"columns", "connection", "table", "sql", "files", "summary", "description", "grain", "time_column", "primary_key",
+			"metrics", "references",
 		},
 	}
-	columnShape = yamldoc.Shape{
+	summaryShape  = yamldoc.Shape{What: "a summary", Required: []string{"of", "by", "person", "min_group", "means"}}
+	meanShape     = yamldoc.Shape{What: "a mean", Required: []string{"step"}}
+	calendarShape = yamldoc.Shape{What: "calendar", Optional: []string{"time_zone"}}
+	columnShape   = yamldoc.Shape{
 		What:     "a column",
 		Required: []string{"name"},
 		Optional: []string{"description", "sql", "pii", "pii_when", "free_text", "conditions_only"},
@@ -28,10 +32,10 @@ var (
 	referenceShape = yamldoc.Shape{What: "a reference", Required: []string{"name", "dataset", "columns"}}
 	roleShape      = yamldoc.Shape{
 		What:     "a role",
-		Required: []string{"name", "datasets"},
+		Required: []string{"name"},
 		Optional: []string{
-			"description", "row_filters", "hidden_columns", "pii_clearance", "run_sql", "monitoring",
-			"api_key_env", "pseudonym_scope", "limits",
+			"datasets", "includes", "description", "row_filters", "hidden_columns", "visible_columns", "masks", "lookups",
+			"pii_clearance", "run_sql", "monitoring", "api_key_env", "pseudonym_scope", "limits",
 		},
 	}
 	keyShape = yamldoc.Shape{
@@ -43,7 +47,7 @@ var (
 		What: "limits",
 		Optional: []string{
 			"max_rows", "timeout_s", "max_result_chars", "max_cell_chars", "max_sql_chars",
-			"requests_per_minute", "max_concurrent", "bytes_per_day",
+			"requests_per_minute", "max_concurrent", "bytes_per_day", "rows_per_day", "lookups_per_day",
 		},
 	}
 	serverShape = yamldoc.Shape{What: "server", Optional: []string{"public_url", "allowed_origins", "trusted_proxies", "redis_url_env"}}

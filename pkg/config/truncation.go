@@ -16,12 +16,12 @@ var (
 	// safeToLose are keys that can be lost, or without which a file is invalid anyway.
 	safeToLose = slices.Concat(grantLists, limitsShape.Optional, serverShape.Optional, []string{
 		"name", "description", "grain", "time_column", "primary_key", "keys_file", "api_key_env", "monitoring", "pii_clearance",
-		"role", "default_role", "toolset", "oidc", "server", "limits", "max_connections",
+		"role", "default_role", "toolset", "oidc", "server", "limits", "max_connections", "lookups",
 	})
 	// nameKeys hold names, which a cut can turn into the name of something wider: staff_eu into staff.
 	nameKeys = []string{"role", "default_role", "datasets"}
 	// operatorKeyed are mappings whose keys are the operator's own names.
-	operatorKeyed = []string{"row_filters", "hidden_columns", "attributes"}
+	operatorKeyed = []string{"row_filters", "hidden_columns", "visible_columns", "masks", "attributes"}
 )
 
 // lostProtection reports whether text looks like a truncated version of before
@@ -41,8 +41,8 @@ func lostProtection(before, text []byte, packing *yamldoc.Packing) (key string, 
 	lastLine := text[bytes.LastIndexByte(bytes.TrimRight(text, "\r\n"), '\n')+1:]
 	midLine := !bytes.HasSuffix(text, []byte("\n"))
 	mayEndInValue := midLine || bytes.Contains(before, lastLine)
-	// Under extends, what is lost at the top level comes from the base instead.
-	inheritsFromBase := old.Value("extends") != nil
+	// Under extends, what is lost at the top level comes from the base instead. So does a role's dataset, under includes.
+	inheritsFromBase, inheritsDatasets := old.Value("extends") != nil, false
 
 	// A cut can only shorten the last value, the last value in that, and so on.
 	for key = "keys"; old != nil && old.Kind == now.Kind && !now.Delimited(); {
@@ -53,12 +53,13 @@ func lostProtection(before, text []byte, packing *yamldoc.Packing) (key string, 
 			if len(pairs) == 0 {
 				return "", false
 			}
+			inheritsDatasets = now.Value("includes") != nil
 			for _, pair := range pairsAfter(ownPairs(old), pairs) {
 				// A file that lacks attributes which a role uses is invalid, unless `<<` brings others.
 				if pair.Key == "attributes" && keysMayBeLost && now.Value(pair.Key) == nil {
 					continue
 				}
-				if !keysMayBeLost || !slices.Contains(safeToLose, pair.Key) {
+				if !keysMayBeLost || !slices.Contains(safeToLose, pair.Key) || inheritsDatasets && pair.Key == "datasets" {
 					return pair.Key, true
 				}
 			}
@@ -71,7 +72,7 @@ func lostProtection(before, text []byte, packing *yamldoc.Packing) (key string, 
 				return key, !slices.Contains(safeToLose, key)
 			}
 		case yamldoc.List:
-			if now.Len() < old.Len() && !slices.Contains(grantLists, key) {
+			if now.Len() < old.Len() && (!slices.Contains(grantLists, key) || inheritsDatasets && key == "datasets") {
 				return key, true
 			}
 			last := now.Items[len(now.Items)-1]

@@ -14,8 +14,10 @@ type Access struct {
 	Names []string
 	// Connections lists those that hold one of the datasets, sorted.
 	Connections []string
-	// Cleared is set when the role may read personal data.
+	// Cleared is set when the role, or one whose dataset it includes, has clearance. Grant.Cleared says how far that reaches.
 	Cleared bool
+	// AllCleared is set when it reaches every dataset.
+	AllCleared bool
 
 	grants       map[string]*Grant
 	onConnection map[string][]string
@@ -38,6 +40,10 @@ type Grant struct {
 	References []config.Reference
 	// Filtered is set when the role sees only some of the rows.
 	Filtered bool
+	// Cleared is set when the role that gives the dataset has clearance.
+	Cleared bool
+	// Summary is nil for other datasets. It may name a source that the role lacks.
+	Summary *config.Summary
 
 	visible *visibleColumns
 }
@@ -98,14 +104,16 @@ func (p *Policy) newAccess(role *config.Role, shared *sharedGrants) *Access {
 		grants:        map[string]*Grant{},
 		onConnection:  map[string][]string{},
 		Cleared:       hasClearance(role),
+		AllCleared:    true,
 		declaredNames: shared.declaredNames,
 	}
-	for _, filter := range role.RowFilters {
+	for filter := range role.Filters() {
 		a.rowsDifferByKey = a.rowsDifferByKey || p.conditions.parse(filter.Text).usesAttributes
 	}
 	for _, name := range a.Names {
 		d := p.datasets[name]
-		a.grants[name] = a.grantColumns(d, shared)
+		g := a.grantColumns(d, shared)
+		a.grants[name], a.Cleared, a.AllCleared = g, a.Cleared || g.Cleared, a.AllCleared && g.Cleared
 		if a.onConnection[d.Connection] == nil {
 			a.Connections = append(a.Connections, d.Connection)
 		}
@@ -126,10 +134,11 @@ func (p *Policy) newAccess(role *config.Role, shared *sharedGrants) *Access {
 
 func (a *Access) grantColumns(d *dataset, shared *sharedGrants) *Grant {
 	g := &Grant{Name: d.Name, Description: d.Description, Grain: d.Grain, Connection: d.Connection, Table: d.Dataset.Table}
-	_, g.Filtered = rowFilter(a.role, d.Name)
-	g.visible = shared.visibleColumns(d, a.role)
+	role := a.role.For(d.Name)
+	_, g.Filtered = rowFilter(role, d.RowsOf())
+	g.visible, g.Cleared, g.Summary = shared.visibleColumns(d, role), hasClearance(role), d.Summary
 	g.Columns = g.visible.columns
-	if !slices.ContainsFunc(d.PrimaryKey, func(name string) bool { return g.Column(name) == nil }) {
+	if !slices.ContainsFunc(d.PrimaryKey, func(name string) bool { return g.Column(name) == nil || g.Protection(name).mergesValues() }) {
 		g.PrimaryKey = d.PrimaryKey
 	}
 	return g
@@ -175,6 +184,15 @@ func (a *Access) grantTimeColumn(d *dataset) {
 	if end.Protection(name).IsRaw() {
 		g.TimeColumn = d.TimeColumn
 	}
+}
+
+// RowFilter returns the filter that applies to one of the role's datasets, if it hides any rows. A summary has its source's.
+func (a *Access) RowFilter(dataset string) (config.Source, bool) {
+	rows := dataset
+	if summary := a.grants[dataset].Summary; summary != nil {
+		rows = summary.Of
+	}
+	return rowFilter(a.role.For(dataset), rows)
 }
 
 // rowFilter returns the role's filter for a dataset, if it hides any rows.

@@ -76,14 +76,15 @@ func (v *viewBuilder) bindRole(ctx context.Context, access *Access) error {
 	if err != nil {
 		return err
 	}
-	draft := v.unfilteredView(access, withheld)
+	role := access.role.For(v.relation.Name)
+	draft := v.unfilteredView(access.Dataset(v.relation.Name), role, withheld)
 	problems, err := v.verify(ctx, draft, filterKey{unfiltered: draft}, v.relation.At)
 	if err != nil {
 		return err
 	}
-	if source, filtered := rowFilter(access.role, v.relation.Name); filtered {
+	if source, filtered := access.RowFilter(v.relation.Name); filtered {
 		var shape filterKey
-		if draft, shape = v.filteredView(draft, access.role, source); problems != nil {
+		if draft, shape = v.filteredView(draft, role, source); problems != nil {
 			problems = slices.Concat(problems, draft.problems)
 		} else if problems, err = v.verify(ctx, draft, shape, source.At); err != nil {
 			return err
@@ -98,12 +99,13 @@ func (v *viewBuilder) bindRole(ctx context.Context, access *Access) error {
 	return nil
 }
 
-func (v *viewBuilder) unfilteredView(access *Access, withheld []string) *draftView {
-	b, r, grant := v.binding, v.relation, access.Dataset(v.relation.Name)
+// unfilteredView and filteredView take the role that gives the dataset.
+func (v *viewBuilder) unfilteredView(grant *Grant, role *config.Role, withheld []string) *draftView {
+	b, r := v.binding, v.relation
 	var conditions conditionSet
 	for _, column := range grant.Columns {
 		if p := grant.Protection(column.Name); p.IsConditional() {
-			b.conditions.add(&conditions, access.role, p.PseudonymWhen.Text)
+			b.conditions.add(&conditions, role, p.PseudonymWhen.Text)
 		}
 	}
 	v.readAll(conditions.needs)
@@ -112,11 +114,11 @@ func (v *viewBuilder) unfilteredView(access *Access, withheld []string) *draftVi
 		return draft
 	}
 	grant = v.breakUnreadableParts(grant)
-	draft := &draftView{problems: slices.Concat(r.problems, b.checkGrant(r, grant, access.role))}
+	draft := &draftView{problems: slices.Concat(r.problems, b.checkGrant(r, grant, role))}
 	pseudonymWhen := map[string]*predicate{}
 	for _, column := range grant.Columns {
 		if p := grant.Protection(column.Name); p.IsConditional() && r.hasField(column.Name) {
-			pseudonymWhen[column.Name] = draft.compile(b, r, access.role, p.PseudonymWhen, whereFalse)
+			pseudonymWhen[column.Name] = draft.compile(b, r, role, p.PseudonymWhen, whereFalse)
 		}
 	}
 	// A problem may name the role's own lines, so only a whole view is shared.
@@ -211,7 +213,7 @@ func (v *viewBuilder) verify(ctx context.Context, draft *draftView, shape filter
 
 func (v *viewBuilder) refusalOfView(ctx context.Context, view *View) (reason string, err error) {
 	b := v.binding
-	if view.filter != nil || len(view.conditions) > 0 {
+	if view.filter != nil || len(view.conditions) > 0 || view.hasRoleMasks() {
 		if _, reason, err = b.describe(ctx, b.toDescribe(view).SQL); reason != "" || err != nil {
 			return reason, err
 		}
@@ -224,4 +226,8 @@ func (v *viewBuilder) refusalOfView(ctx context.Context, view *View) (reason str
 		return reason, nil
 	}
 	return "", err
+}
+
+func (g *Grant) hasRoleMasks() bool {
+	return slices.ContainsFunc(g.Columns, func(c *config.Column) bool { return g.Protection(c.Name).mergesValues() })
 }

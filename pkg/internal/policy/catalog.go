@@ -47,7 +47,7 @@ type boundDataset struct {
 	withheld map[string]*withheldMetric
 }
 
-// roleView gives a view to each of the roles that share it.
+// roleView gives a view to each of the roles that share it. of takes the role that gives the dataset.
 type roleView struct {
 	of func(*config.Role) *View
 	// needs holds the datasets that its conditions read.
@@ -123,7 +123,7 @@ func gatherViews(datasets map[string]*boundDataset, role *config.Role) map[strin
 	views := map[string]*View{}
 	for name, d := range datasets {
 		if view := d.views[role.Name]; view != nil && len(d.problems) == 0 && brokenNeed(datasets, view) == nil {
-			views[name] = view.of(role)
+			views[name] = view.of(role.For(name))
 		}
 	}
 	return views

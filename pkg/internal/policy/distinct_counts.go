@@ -13,57 +13,33 @@ import (
 
 var distinctCount = regexp.MustCompile(`(?i)^\s*count\s*\(\s*distinct\s+(\w+|"[^"]+")\s*\)\s*$`)
 
-// DistinctCountView is a view for metric queries alone. Distinct values have distinct
-// pseudonyms, so it also holds the raw values that a metric only counts, which
-// spares a hash of every row. No caller's SQL may ever read it.
-type DistinctCountView struct {
-	*View
-	// Metrics holds, by name, the SQL to use in place of a metric's own.
-	Metrics map[string]string
-}
+// MetricSQL holds, by name, SQL to run in place of a metric's own. It gives the same value, from internal columns.
+func (v *View) MetricSQL() map[string]string { return v.metricSQL }
 
-// countedColumns is what a DistinctCountView adds to a view.
-type countedColumns struct {
-	outputs []output
-	metrics map[string]string
-}
-
-// DistinctCounts returns nil unless a metric counts a pseudonymised column.
-func (v *View) DistinctCounts() *DistinctCountView {
-	if v.counted == nil {
-		return nil
-	}
-	wider := *v
-	wider.outputs = slices.Concat(v.outputs, v.counted.outputs)
-	return &DistinctCountView{View: &wider, Metrics: v.counted.metrics}
-}
-
-// countedColumns returns nil if v has no metric that gains by them.
-func (b *binding) countedColumns(v *View, r *relation) *countedColumns {
+// addDistinctCounts lets a metric count raw values in place of their pseudonyms, which spares a hash of every row.
+func (b *binding) addDistinctCounts(v *View, r *relation) {
 	bytewise := b.dialect.Traits().Bytewise
 	// A metric that reads whole rows would reach the raw values too.
 	readsWholeRows := func(m config.Metric) bool { return r.metrics[m.Name].facts.AllColumns }
 	if bytewise == nil || slices.ContainsFunc(v.Metrics, readsWholeRows) {
-		return nil
+		return
 	}
-	var c *countedColumns
 	for _, metric := range v.Metrics {
 		raw, counted := b.countedColumn(v, r, metric)
 		if !counted {
 			continue
 		}
-		if c == nil {
-			c = &countedColumns{metrics: map[string]string{}}
+		if v.metricSQL == nil {
+			v.metricSQL = map[string]string{}
 		}
-		name := dialect.ReservedPrefix + "_counted_" + strconv.Itoa(len(c.metrics))
+		name := dialect.ReservedPrefix + "_counted_" + strconv.Itoa(len(v.metricSQL))
 		stored, compared := raw.sql, name
 		if raw.Type.Kind != schema.Integer {
 			stored, compared = b.dialect.AsText(raw.sql, raw.Type), bytewise(name)
 		}
-		c.outputs = append(c.outputs, output{name: name, alias: name, sql: fixed(stored), computed: stored != raw.sql})
-		c.metrics[metric.Name] = "count(DISTINCT " + compared + ")"
+		v.internal = append(v.internal, output{name: name, alias: name, sql: fixed(stored), computed: stored != raw.sql})
+		v.metricSQL[metric.Name] = "count(DISTINCT " + compared + ")"
 	}
-	return c
 }
 
 // countedColumn finds the stored, pseudonymised column whose distinct values are all

@@ -42,10 +42,18 @@ func (p Protection) Label() string {
 	return maskRules[p.Mask].label
 }
 
-// checkType reports a column whose type cannot have the protection.
-func (p Protection) checkType(dataset string, column *config.Column, t schema.Type) config.Problems {
+// Words describes the mask to a caller. It is empty for a raw column.
+func (p Protection) Words() string {
+	if p.IsRaw() {
+		return ""
+	}
+	return p.String()
+}
+
+// checkType reports a column whose type cannot have the protection, which was set at that place.
+func (p Protection) checkType(at config.Position, dataset, column string, t schema.Type) config.Problems {
 	if (maskRules[p.Mask].needsText || p.IsConditional()) && t.Kind != schema.Text {
-		return problem(column.At, "dataset %s: pii_when and free_text need a text column, and %s is %s", dataset, column.Name, t.Name)
+		return problem(at, "dataset %s: pii_when and free_text need a text column, and %s is %s", dataset, column, t.Name)
 	}
 	return nil
 }
@@ -121,6 +129,9 @@ func (v *View) Masks() []masknotice.Column {
 	columns := make([]masknotice.Column, len(v.outputs))
 	for i, o := range v.outputs {
 		columns[i] = masknotice.Column{Dataset: v.Name, Name: o.name, Distortion: o.distortion, Collated: o.collated}
+		if p := v.Protection(o.name); p.Mask.isShown() {
+			columns[i].Words, columns[i].Lookup = p.Words(), p.Lookup
+		}
 	}
 	return columns
 }

@@ -21,18 +21,21 @@ type Policy struct {
 	datasets   map[string]*dataset
 	access     map[string]*Access
 	conditions *conditionCache
+	// redactedByRole holds the columns that a role has under the mask redact.
+	redactedByRole map[columnID]bool
 }
 
 // New reads the SQL in cfg with each connection's dialect. Its error is a
 // config.Problems, and the policy is then fit only for finding more of them.
 func New(cfg *config.Config, dialects map[string]dialect.Dialect, salt string) (*Policy, error) {
 	p := &Policy{
-		config:     cfg,
-		salt:       salt,
-		guards:     map[string]guard.Guard{},
-		datasets:   map[string]*dataset{},
-		access:     map[string]*Access{},
-		conditions: &conditionCache{},
+		config:         cfg,
+		salt:           salt,
+		guards:         map[string]guard.Guard{},
+		datasets:       map[string]*dataset{},
+		access:         map[string]*Access{},
+		conditions:     &conditionCache{},
+		redactedByRole: maskedBy(cfg, config.MaskRedact),
 	}
 	for connection, d := range dialects {
 		p.guards[connection] = guard.Guard{Dialect: d, Functions: cfg.AllowedFunctions, Types: cfg.AllowedTypes, Operators: cfg.AllowedOperators}

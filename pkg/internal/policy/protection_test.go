@@ -91,8 +91,8 @@ func TestAReferenceNeedsBothSidesRawOrBothPseudonyms(t *testing.T) {
 }
 
 func TestWhatAComputedColumnStatesDoesNotCoverARolesOwnMask(t *testing.T) {
-	stated, pseudonym, redacted := Protection{Mask: Clear, Stated: true}, Protection{Mask: Pseudonym}, Protection{Mask: Redacted}
-	if !stated.covers(pseudonym, pseudonym) || stated.covers(redacted, pseudonym) || stated.covers(pseudonym, Protection{Mask: Clear}) {
+	stated, pseudonym, redacted := Protection{Mask: Clear, Stated: true}, Protection{Mask: Pseudonym}, Protection{Mask: Redacted, ByRole: true}
+	if !stated.covers(pseudonym) || stated.covers(redacted) || stated.covers(Protection{}) {
 		t.Error("pii: false must cover an input's default protection, and no other")
 	}
 }

@@ -74,12 +74,12 @@ func (b *binding) resolve(ctx context.Context, r *relation) error {
 			continue
 		}
 		protection := DefaultProtection(&declared)
-		if protection.Mask == Redacted {
+		if protection.Mask == Redacted || b.policy.redactedByRole[columnID{r.Name, declared.Name}] && f.Type.Kind == schema.Text {
 			if f.redacted, err = b.dialect.Redact(b.dialect.AsText(f.sql, f.Type), f.Type); err != nil {
 				r.reject(declared.At, "dataset %s, column %s: %v", r.Name, declared.Name, err)
 			}
 		}
-		r.problems = append(r.problems, protection.checkType(r.Name, &declared, f.Type)...)
+		r.problems = append(r.problems, protection.checkType(declared.At, r.Name, declared.Name, f.Type)...)
 		r.fields[declared.Name] = f
 	}
 	r.keys = r.uniqueKeys()

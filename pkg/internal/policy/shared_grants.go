@@ -28,7 +28,7 @@ type columnsID struct{ dataset, protections string }
 // grantID has each field of a Grant that its dataset and its columns do not decide.
 type grantID struct {
 	visible                         *visibleColumns
-	filtered                        bool
+	filtered, cleared               bool
 	timeColumn, metrics, references string
 }
 
@@ -83,7 +83,7 @@ func newVisibleColumns(d *dataset, role *config.Role) *visibleColumns {
 
 // grant returns the first grant that was the same as g.
 func (s *sharedGrants) grant(g *Grant) *Grant {
-	id := grantID{visible: g.visible, filtered: g.Filtered, timeColumn: g.TimeColumn}
+	id := grantID{visible: g.visible, filtered: g.Filtered, cleared: g.Cleared, timeColumn: g.TimeColumn}
 	for _, metric := range g.Metrics {
 		id.metrics += metric.Name + "\x00"
 	}

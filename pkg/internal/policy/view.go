@@ -33,8 +33,9 @@ type View struct {
 	// barrier is empty where no row is hidden.
 	barrier    string
 	uniqueKeys [][]string
-	// counted is nil unless a metric counts a pseudonymised column.
-	counted *countedColumns
+	// internal is described in internal_columns.go. metricSQL is behind MetricSQL.
+	internal  []output
+	metricSQL map[string]string
 	// conditions holds the places of the view's pii_when conditions in the configuration.
 	conditions []config.Position
 }

@@ -31,14 +31,17 @@ func (b *binding) newView(r *relation, grant *Grant, pseudonymWhen map[string]*p
 		if when != nil {
 			v.Tables, v.conditions = append(v.Tables, when.tables...), append(v.conditions, when.at)
 		}
-		o := b.protect(grant.Protection(column.Name), raw, when)
+		p := grant.Protection(column.Name)
+		o := b.protect(p, raw, when)
+		raw.NotNull = raw.NotNull && slices.Contains([]Mask{Clear, Pseudonym, Redacted}, p.Mask)
 		o.computed = column.SQL.Text != "" && !justAName.MatchString(column.SQL.Text)
 		b.addOutput(v, column.Name, raw, o)
 		b.exposeToBarrier(v, column, raw, o.masked)
 	}
 	v.markPrimaryKey(r)
 	b.exposeToHazardFinder(v, r)
-	v.counted = b.countedColumns(v, r)
+	b.addDistinctCounts(v, r)
+	b.addLookups(v, r)
 	return v
 }
 
@@ -73,7 +76,11 @@ func (b *binding) checkGrant(r *relation, grant *Grant, role *config.Role) (prob
 	}
 	for _, column := range grant.Columns {
 		if raw, found := r.fields[column.Name]; found {
-			problems = append(problems, grant.Protection(column.Name).checkType(r.Name, column, raw.Type)...)
+			p, at := grant.Protection(column.Name), column.At
+			if p.ByRole {
+				at = role.Masks[r.Name][column.Name].At
+			}
+			problems = append(problems, p.checkType(at, r.Name, column.Name, raw.Type)...)
 		}
 	}
 	return problems

@@ -21,14 +21,13 @@ type rewriteOptions struct {
 	arguments   int
 	listLengths policy.ListLengths
 	// These are described at statement.
-	distinctCounts         *policy.DistinctCountView
-	inUTC, keepAllBarriers bool
+	forMetrics, inUTC, keepAllBarriers bool
 }
 
 func (c *toolCall) rewriteOptions(stmt *statement) rewriteOptions {
 	return rewriteOptions{
 		maxRows: stmt.caps.MaxRows, arguments: len(stmt.arguments), listLengths: policy.ListLengthsOf(c.caller),
-		distinctCounts: stmt.distinctCounts, inUTC: stmt.inUTC, keepAllBarriers: stmt.keepAllBarriers,
+		forMetrics: stmt.forMetrics, inUTC: stmt.inUTC, keepAllBarriers: stmt.keepAllBarriers,
 	}
 }
 
@@ -86,7 +85,7 @@ type rewritePlan struct {
 }
 
 func (v *roleViews) planRewrite(checked *checkedSQL, options rewriteOptions) (*rewritePlan, error) {
-	d, views := v.warehouse.Dialect, v.narrowedFor(checked, options.distinctCounts)
+	d, views := v.warehouse.Dialect, v.narrowedFor(checked, options.forMetrics)
 	p := &rewritePlan{role: v, checked: checked, options: options, views: views}
 	for _, table := range checked.parsed.Facts().Tables {
 		if !table.CTE {
@@ -143,7 +142,7 @@ func (c *compiledSQL) needsBarriersAfter(err error) bool {
 }
 
 // narrowedFor gives the view of each dataset that the text reads, with only the columns that it may read.
-func (v *roleViews) narrowedFor(checked *checkedSQL, distinctCounts *policy.DistinctCountView) map[string]*policy.View {
+func (v *roleViews) narrowedFor(checked *checkedSQL, forMetrics bool) map[string]*policy.View {
 	facts, text := checked.parsed.Facts(), strings.ToLower(checked.text)
 	// The text finds a name in any syntax, and the facts find it in any spelling.
 	mayRead := func(column string) bool {
@@ -152,8 +151,8 @@ func (v *roleViews) narrowedFor(checked *checkedSQL, distinctCounts *policy.Dist
 	views := make(map[string]*policy.View, len(checked.datasets))
 	for _, name := range checked.datasets {
 		view := v.byDataset[name]
-		if distinctCounts != nil && distinctCounts.Name == name {
-			view = distinctCounts.View
+		if forMetrics && checked.byGateway {
+			view = view.WithInternalColumns(mayRead)
 		}
 		if !facts.AllColumns {
 			view = view.Narrowed(mayRead)

@@ -5,7 +5,6 @@ import (
 	"unicode/utf8"
 
 	"warehouse-mcp/pkg/internal/engine/result"
-	"warehouse-mcp/pkg/internal/policy"
 	"warehouse-mcp/pkg/internal/sql/schema"
 )
 
@@ -24,8 +23,8 @@ type statement struct {
 	arguments []schema.Value
 	// inUTC is set when the SQL itself needs that zone.
 	inUTC bool
-	// distinctCounts stands in for its dataset's view, in a metric query.
-	distinctCounts *policy.DistinctCountView
+	// forMetrics lets the gateway's SQL read the views' internal columns. It must then read no whole row of theirs.
+	forMetrics bool
 	// keepAllBarriers forbids both leaving a barrier out and pushing predicates inside one.
 	keepAllBarriers bool
 
@@ -40,7 +39,7 @@ func (c *toolCall) newStatement(views *roleViews, reservedChars int) *statement 
 		MaxRows:      limits.MaxRows,
 		MaxChars:     max(limits.MaxResultChars-reservedChars-envelopeChars, limits.MaxResultChars/4, 1),
 		MaxCellChars: limits.MaxCellChars,
-		RedactEmails: !c.access.Cleared,
+		RedactEmails: !c.access.AllCleared,
 	}}
 }
 

@@ -59,13 +59,9 @@ func (c *toolCall) runPlan(ctx context.Context, execute executor, views *roleVie
 		return nil, err
 	}
 	stmt := c.newStatement(views, utf8.RuneCount(reserved))
-	stmt.caps.MaxRows, stmt.inUTC, stmt.distinctCounts = rows, plan.InUTC, views.byDataset[dataset].DistinctCounts()
+	stmt.caps.MaxRows, stmt.inUTC, stmt.forMetrics = rows, plan.InUTC, true
 	stmt.addNotices(append(notices, plan.Masks.Notice())...)
-	var fasterCounts map[string]string
-	if stmt.distinctCounts != nil {
-		fasterCounts = stmt.distinctCounts.Metrics
-	}
-	table, err := execute(ctx, stmt.withGatewaySQL(plan.SQL(stmt.argument, fasterCounts, rows+1)))
+	table, err := execute(ctx, stmt.withGatewaySQL(plan.SQL(stmt.argument, views.byDataset[dataset].MetricSQL(), rows+1)))
 	if err != nil {
 		return nil, err
 	}

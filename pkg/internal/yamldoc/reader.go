@@ -80,7 +80,6 @@ func (r *Reader) Fields(n *Node, shape Shape) Fields {
 		return nil
 	}
 	fields := make(Fields, len(n.Pairs))
-	var misspelled []string
 	for _, pair := range n.Pairs {
 		if slices.Contains(shape.Required, pair.Key) || slices.Contains(shape.Optional, pair.Key) {
 			fields[pair.Key] = pair.Value
@@ -88,18 +87,32 @@ func (r *Reader) Fields(n *Node, shape Shape) Fields {
 		}
 		known := slices.Concat(shape.Required, shape.Optional)
 		if meant, ok := suggest.Nearest(pair.Key, known); ok {
-			misspelled = append(misspelled, meant)
 			r.Fail(pair.At, "unknown key %q in %s; did you mean %q?", pair.Key, shape.What, meant)
 		} else {
 			r.Fail(pair.At, "unknown key %s in %s, which takes %s", quoteKey(pair.Key), shape.What, strings.Join(known, ", "))
 		}
 	}
 	for _, key := range shape.Required {
-		if fields[key] == nil && !slices.Contains(misspelled, key) {
-			r.Fail(n.At, "%s needs the key %q", shape.What, key)
+		if fields[key] == nil {
+			r.Require(n, shape, key)
 		}
 	}
 	return fields
+}
+
+// Require reports a key that the mapping n lacks, unless it is there in a misspelling, which Fields reports.
+func (r *Reader) Require(n *Node, shape Shape, key string) {
+	known := slices.Concat(shape.Required, shape.Optional)
+	for _, pair := range n.Pairs {
+		meant := pair.Key
+		if !slices.Contains(known, meant) {
+			meant, _ = suggest.Nearest(pair.Key, known)
+		}
+		if meant == key {
+			return
+		}
+	}
+	r.Fail(n.At, "%s needs the key %q", shape.What, key)
 }
 
 // quoteKey shows only the start of a key that swallowed its value, as

@@ -31,6 +31,10 @@ const (
 	// SomePseudonyms replaces the values only in the rows that meet a condition.
 	SomePseudonyms
 	Redacted
+	// Partial keeps a part of a text, Rounded the start of a range of numbers or days, and Blanked nothing.
+	Partial
+	Rounded
+	Blanked
 )
 
 // Column is a column of a role's dataset.
@@ -39,6 +43,10 @@ type Column struct {
 	Distortion    Distortion
 	// Collated is set where different spellings may be equal, as 'Ann' and 'ANN'. Their pseudonyms are not.
 	Collated bool
+	// Words describes the mask.
+	Words string
+	// Lookup is set where a metric filter can find a raw value.
+	Lookup bool
 }
 
 // keepsEquality reports whether two masked values are equal just when the real ones are.

@@ -57,6 +57,7 @@ var Grains = []Grain{"minute", "hour", "day", "week", "month", "quarter", "year"
 // Templates writes SQL. An argument named expr, key or pattern is SQL that
 // needs no parentheses around it.
 type Templates interface {
+	MaskTemplates
 	// Quote writes a name so that the engine reads exactly that name.
 	Quote(name string) string
 	// Literal writes a value, to compare with a column of the value's type.

@@ -1,0 +1,4 @@
+package dialect
+
+// MaskTemplates writes the masks that a role can be given.
+type MaskTemplates interface{}
