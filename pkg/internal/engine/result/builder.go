@@ -25,6 +25,11 @@ type Builder struct {
 	// room is the size up to which buf has its memory.
 	room int
 
+	// keepsEmails has an entry for each column, up to the last that keeps them.
+	keepsEmails []bool
+
+	// cells counts those that the row under way has begun.
+	cells                 int
 	rowStart              int
 	rowCut, rowRedactions int
 	// rowTooLong is set once the row under way cannot fit.
@@ -44,6 +49,11 @@ func NewBuilder(caps Caps, columns, types []string) *Builder {
 	b.buf = appendStrings(appendStrings(make([]byte, 0, 1024), columns), types)
 	b.chars = utf8.RuneCount(b.buf)
 	b.buf = append(b.buf[:0], '[')
+	for i := range columns {
+		if caps.KeepEmails.Has(columns, i) {
+			b.keepsEmails = append(append(b.keepsEmails, make([]bool, i-len(b.keepsEmails))...), true)
+		}
+	}
 	return b
 }
 
@@ -55,7 +65,7 @@ func (b *Builder) BeginRow() bool {
 	if b.table.Truncated() {
 		return false
 	}
-	b.rowStart, b.rowCut, b.rowRedactions = len(b.buf), 0, 0
+	b.cells, b.rowStart, b.rowCut, b.rowRedactions = 0, len(b.buf), 0, 0
 	b.separate()
 	b.buf = append(b.buf, '[')
 	return true
@@ -137,6 +147,9 @@ func (b *Builder) close(bracket byte) {
 
 // begin makes way for a value, and reports whether it is wanted.
 func (b *Builder) begin() bool {
+	if b.depth == 0 {
+		b.cells++
+	}
 	if len(b.buf) > b.room {
 		b.reserve()
 	}

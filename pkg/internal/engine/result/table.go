@@ -5,6 +5,7 @@ package result
 import (
 	"bytes"
 	"encoding/json"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -16,10 +17,28 @@ type Caps struct {
 	// MaxChars bounds the JSON of the columns and rows together.
 	MaxChars     int
 	MaxCellChars int
+	// RedactEmails takes e-mail addresses out of the strings of every column but those in KeepEmails.
 	RedactEmails bool
+	KeepEmails   ColumnSet
 	// Reserve, if set, waits for that much memory in all before a result grows past SmallBytes, and again if it grows
 	// large. If it returns false the result is incomplete, and must be discarded. It does not cross a pipe: see ReserveToReceive.
 	Reserve func(bytes int64) bool
+}
+
+// ColumnSet picks columns of a result that is yet to come. The zero value picks none.
+type ColumnSet struct {
+	// ByPosition has an entry for each column. It picks none of a result that has more or fewer.
+	ByPosition []bool
+	// ByName holds names in lower case, for a result whose order is not known.
+	ByName []string
+}
+
+// Has reports whether the set picks the column at that position among columns.
+func (s ColumnSet) Has(columns []string, position int) bool {
+	if len(s.ByPosition) == len(columns) {
+		return s.ByPosition[position]
+	}
+	return len(s.ByName) > 0 && slices.Contains(s.ByName, strings.ToLower(columns[position]))
 }
 
 // Table is a finished result. It is plain data, so it can cross a pipe.

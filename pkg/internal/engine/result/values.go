@@ -104,7 +104,7 @@ func (b *Builder) Text(text []byte) {
 	if !b.begin() {
 		return
 	}
-	if b.caps.RedactEmails {
+	if b.caps.RedactEmails && (b.cells > len(b.keepsEmails) || !b.keepsEmails[b.cells-1]) {
 		var count int
 		text, count = redact.EmailsInHead(text, utf8.UTFMax*(b.caps.MaxCellChars+1))
 		if count > 0 {

@@ -80,7 +80,7 @@ func (t *tracer) operands(ns nodes, s *scope) *Column {
 		var origin *Column
 		before := ns.at(len(ns) - len(rest) - 1)
 		isFirst := len(rest) == len(ns)
-		origin, rest = t.operand(rest, s)
+		origin, rest = t.operand(before, rest, s)
 		if isFirst && len(rest) == 0 {
 			return origin
 		}
@@ -93,22 +93,23 @@ func (t *tracer) operands(ns nodes, s *scope) *Column {
 }
 
 // operand reads one name, call or group, and skips any other token.
-func (t *tracer) operand(ns nodes, s *scope) (origin *Column, rest nodes) {
+func (t *tracer) operand(before node, ns nodes, s *scope) (origin *Column, rest nodes) {
 	path, rest := ns.path()
 	switch first := ns[0]; {
 	case path != nil && rest.at(0).isParens():
 		// Some engines let the first argument stand before the call, as in name.lower().
 		if len(path) > 1 {
-			t.NoteComputed(t.resolve(s, path[:len(path)-1]))
+			t.NoteComputed(t.resolve(s, path[:len(path)-1], sourcesIfUnknown(before, ns, node{})))
 		}
 		return t.call(path[len(path)-1], rest[0].inner, s), t.modifiers(rest[1:], s)
 	case path != nil:
-		return t.resolve(s, path), rest
+		return t.resolve(s, path, sourcesIfUnknown(before, ns, rest.at(0))), rest
 	case first.isGroup && first.text == "case":
 		return t.caseExpression(first.inner, s), ns[1:]
 	case first.isGroup:
 		for _, argument := range t.arguments(first.inner, s) {
-			origin = strongerMask(origin, argument)
+			origin = strongerMask(origin, argument.origin)
+			t.sources |= argument.sources
 		}
 	case first.is("#"):
 		t.untraceable = true // a column by its position
@@ -118,34 +119,35 @@ func (t *tracer) operand(ns nodes, s *scope) (origin *Column, rest nodes) {
 
 // modifiers reads the FILTER and OVER that follow a call.
 func (t *tracer) modifiers(ns nodes, s *scope) (rest nodes) {
+	defer t.resetSources(t.sources)
 	for ; ns.at(0).is("filter", "over") && len(ns) > 1; ns = ns[2:] {
-		for _, origin := range t.arguments(ns[1].inner.skip("where"), s) {
-			t.NoteComputed(origin)
+		for _, condition := range t.arguments(ns[1].inner.skip("where"), s) {
+			t.NoteComputed(condition.origin)
 		}
 	}
 	return ns
 }
 
 // arguments reads what stands in parentheses: a query, a window or a list.
-func (t *tracer) arguments(ns nodes, s *scope) (origins []*Column) {
+func (t *tracer) arguments(ns nodes, s *scope) (arguments []output) {
 	if ns.isQuery() {
-		for _, o := range t.query(ns, s, nil) {
-			origins = append(origins, o.origin)
-		}
-		return origins
+		return t.query(ns, s, nil)
 	}
 	ns, order, _ := ns.cut("order", "by")
+	if len(ns) > 0 { // alone, as in mode() WITHIN GROUP (ORDER BY name), the keys are the values
+		defer t.resetSources(t.sources)
+	}
 	ns, partition, _ := ns.cut("partition", "by")
 	t.sortKeys(order, &scope{outer: s})
 	t.groupKeys(partition, &scope{outer: s})
 	for _, argument := range ns.skip("distinct", "all").trim("nulls", "ignore", "respect").split(",") {
-		origin := t.expression(argument, s)
-		origins = append(origins, origin)
+		o := t.traced(func() *Column { return t.expression(argument, s) })
+		arguments = append(arguments, o)
 		if ns[0].is("distinct") {
-			t.NoteMatched(origin)
+			t.NoteMatched(o.origin)
 		}
 	}
-	return origins
+	return arguments
 }
 
 // These functions return or collect values without comparing them, so a mask passes through.
@@ -161,8 +163,11 @@ func (t *tracer) call(function string, inner nodes, s *scope) (result *Column) {
 		inner = source
 	}
 	t.untraceable = t.untraceable || function == "columns"
-	for i, origin := range t.arguments(inner, s) {
-		isBranch := i > 0 && (function == "if" || function == "iif")
+	for i, argument := range t.arguments(inner, s) {
+		origin, isBranch := argument.origin, i > 0 && (function == "if" || function == "iif")
+		if !givesNoTextOf(function, i) {
+			t.sources |= argument.sources
+		}
 		switch {
 		case function == "count" || function == "exists" || function == "grouping":
 		case function == "approx_count_distinct":
@@ -184,7 +189,7 @@ func (t *tracer) caseExpression(ns nodes, s *scope) (result *Column) {
 	ns, otherwise, _ := ns.cut("else")
 	for _, branch := range ns.split("when") {
 		test, then, _ := branch.cut("then")
-		t.NoteComputed(t.expression(test, s))
+		t.NoteComputed(t.traced(func() *Column { return t.expression(test, s) }).origin)
 		result = strongerMask(result, t.expression(then, s))
 	}
 	return strongerMask(result, t.expression(otherwise, s))

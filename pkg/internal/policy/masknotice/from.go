@@ -16,6 +16,7 @@ func (t *tracer) from(ns nodes, s *scope) {
 		}
 		t.NoteComputed(t.expression(on, s))
 		natural = part.find("natural") >= 0
+		s.hidesColumns = s.hidesColumns || part.find("semi", "anti") >= 0
 	}
 }
 
@@ -45,7 +46,7 @@ func (t *tracer) fromItem(ns nodes, s *scope) {
 		if len(ns) == 1 {
 			return
 		}
-		r.outputs, rest = t.allOutputs(s.relations[known:]), ns[1:]
+		r.outputs, rest = t.star(s, s.relations[known:]), ns[1:]
 		s.relations = s.relations[:known]
 	case first.dataset != "":
 		r = relation{first.text, t.dataset(first.dataset)}
@@ -53,11 +54,10 @@ func (t *tracer) fromItem(ns nodes, s *scope) {
 		// A table function, or the array in a column.
 		t.NoteComputed(t.expression(ns, s))
 		t.untraceable = t.untraceable || rest.at(0).is(":")
+		s.relations = append(s.relations, relation{outputs: unknownColumns()})
 		return
 	default:
-		outputs, found := t.table(path[0], s)
-		t.untraceable = t.untraceable || !found // some engines let a CTE read a later one
-		r = relation{path[0], outputs}
+		r = relation{path[0], t.table(path[0], s)}
 	}
 	t.untraceable = t.untraceable || rest.find("pivot", "unpivot", "match_recognize", "join") >= 0
 	if rest = rest.skip("as"); rest.at(0).isName() && !rest[0].is("not", "indexed", "tablesample") {
@@ -66,12 +66,24 @@ func (t *tracer) fromItem(ns nodes, s *scope) {
 	s.relations = append(s.relations, r)
 }
 
-func (t *tracer) table(name string, s *scope) (outputs []output, found bool) {
+// table gives the columns of a CTE, or of a dataset that no facts have marked.
+func (t *tracer) table(name string, s *scope) []output {
+	if c := s.cte(name); c != nil {
+		c.isRead = true
+		return c.outputs
+	}
+	// Some engines let a CTE read a later one.
+	outputs := t.dataset(name)
+	t.untraceable = t.untraceable || outputs == nil
+	t.sourcesLost = t.sourcesLost || t.Facts != nil
+	return outputs
+}
+
+func (s *scope) cte(name string) *cte {
 	for ; s != nil; s = s.outer {
-		if outputs, found = s.ctes[name]; found {
-			return outputs, true
+		if c := s.ctes[name]; c != nil {
+			return c
 		}
 	}
-	outputs = t.dataset(name)
-	return outputs, outputs != nil
+	return nil
 }

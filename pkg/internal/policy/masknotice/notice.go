@@ -9,6 +9,8 @@
 // It reads only the caller's text and the role's columns, so a notice depends on
 // nothing hidden. It follows names through aliases, CTEs and subqueries by the
 // clauses that all dialects share. Where it loses track, it gives the notice.
+//
+// The same trace tells which result columns may keep their e-mail addresses: see sources.go.
 package masknotice
 
 import (
@@ -47,6 +49,8 @@ type Column struct {
 	Words string
 	// Lookup is set where a metric filter can find a raw value.
 	Lookup bool
+	// Sources is only for TraceSources.
+	Sources Sources
 }
 
 // keepsEquality reports whether two masked values are equal just when the real ones are.

@@ -17,6 +17,10 @@ type tracer struct {
 	steps int
 	// untraceable is set by a construct that it cannot follow, such as PIVOT.
 	untraceable bool
+	// sources gathers those of the expression under way.
+	sources Sources
+	// sourcesLost is set where a result column may have other sources than it seems to.
+	sourcesLost bool
 }
 
 // withinBudget adds to the work done, and reports whether the trace may go on.
@@ -51,7 +55,7 @@ func (t *tracer) assumeComputed(tree nodes) {
 func (t *tracer) dataset(name string) (outputs []output) {
 	columns := t.Datasets(name)
 	for i, column := range columns {
-		outputs = append(outputs, output{name: strings.ToLower(column.Name)})
+		outputs = append(outputs, output{name: strings.ToLower(column.Name), sources: column.Sources})
 		if column.Distortion != None {
 			outputs[i].origin = &columns[i]
 		}
@@ -62,6 +66,7 @@ func (t *tracer) dataset(name string) (outputs []output) {
 // query gives a query's columns. firstTerm, if set, gets those of its first
 // term before the others are read, which is what a recursive CTE needs.
 func (t *tracer) query(ns nodes, outer *scope, firstTerm func([]output)) []output {
+	defer t.resetSources(t.sources)
 	ns, outer = t.with(ns, outer)
 	t.untraceable = t.untraceable || ns.find("|>") >= 0
 	ns, order, _ := ns.cut("order", "by")
@@ -71,11 +76,10 @@ func (t *tracer) query(ns nodes, outer *scope, firstTerm func([]output)) []outpu
 		firstTerm(outputs)
 	}
 	for operator != nil {
-		keepsAll := operator.at(0).is("union") && operator.find("all") >= 0
-		byName := operator.find("name", "corresponding") >= 0
+		before := operator
 		term, operator, rest = cutSetOperation(rest)
 		others, _ := t.term(term, outer)
-		outputs, s = t.combine(outputs, others, keepsAll, byName), &scope{outer: outer}
+		outputs, s = t.combine(outputs, others, before), &scope{outer: outer}
 	}
 	s.selected = outputs
 	t.sortKeys(order, s)
@@ -86,7 +90,7 @@ func (t *tracer) with(ns nodes, outer *scope) (nodes, *scope) {
 	if !ns.at(0).is("with") {
 		return ns, outer
 	}
-	s := &scope{outer: outer, ctes: map[string][]output{}}
+	s := &scope{outer: outer, ctes: map[string]*cte{}}
 	recursive := ns.at(1).is("recursive")
 	for ns = ns.skip("with", "recursive"); ; ns = ns[1:] {
 		head, rest, _ := ns.cut("as")
@@ -94,12 +98,19 @@ func (t *tracer) with(ns nodes, outer *scope) (nodes, *scope) {
 			t.untraceable = true
 			return nil, s
 		}
-		declare := func(outputs []output) { s.ctes[head.at(0).text] = t.renamed(outputs, head.at(1)) }
+		name, own := head.at(0).text, &cte{}
+		declare := func(outputs []output) { own.outputs, s.ctes[name] = t.renamed(outputs, head.at(1)), own }
 		firstTerm := declare
-		if _, shadows := t.table(head.at(0).text, s); shadows && !recursive {
+		// Engines differ in which of two CTEs of one name they read.
+		t.sourcesLost = t.sourcesLost || s.cte(name) != nil
+		if !recursive && (s.cte(name) != nil || t.Datasets(name) != nil) {
 			firstTerm = nil // within its own definition the name keeps its old meaning
 		}
-		declare(t.query(rest[0].inner, s, firstTerm))
+		outputs := t.query(rest[0].inner, s, firstTerm)
+		if own.isRead {
+			settleRecursion(own.outputs, outputs)
+		}
+		declare(outputs)
 		if ns = rest[1:]; !ns.at(0).is(",") {
 			t.untraceable = t.untraceable || ns.at(0).is("search", "cycle")
 			return ns, s
@@ -118,9 +129,16 @@ func cutSetOperation(ns nodes) (term, operator, rest nodes) {
 }
 
 // combine gives the columns of a set operation.
-func (t *tracer) combine(left, right []output, keepsAll, byName bool) []output {
+func (t *tracer) combine(left, right []output, operator nodes) []output {
 	if !t.withinBudget(len(left) + len(right)) {
 		return nil
+	}
+	isUnion, byName := operator.at(0).is("union"), operator.find("name", "corresponding") >= 0
+	keepsAll := isUnion && operator.find("all") >= 0
+	if byName {
+		t.sourcesLost = t.sourcesLost || slices.ContainsFunc(slices.Concat(left, right), isUnnamed)
+	} else {
+		t.sourcesLost = t.sourcesLost || len(left) != len(right) || !isInOrder(left) || !isInOrder(right)
 	}
 	outputs := slices.Clone(left)
 	for i, other := range right {
@@ -136,6 +154,12 @@ func (t *tracer) combine(left, right []output, keepsAll, byName bool) []output {
 			t.noteEquality(outputs[i].origin, other.origin)
 		}
 		outputs[i].origin = strongerMask(outputs[i].origin, other.origin)
+		if isUnion { // EXCEPT and INTERSECT give only values of the left side
+			outputs[i].sources |= other.sources
+		}
+	}
+	if byName {
+		return inAnyOrder(outputs)
 	}
 	return outputs
 }
@@ -150,8 +174,9 @@ func (t *tracer) term(ns nodes, outer *scope) ([]output, *scope) {
 		t.from(ns[1:], s)
 		return t.allOutputs(s.relations), s
 	case first.is("values"):
-		t.NoteComputed(t.expression(ns[1:], s))
-		return nil, s
+		rows := t.traced(func() *Column { return t.expression(ns[1:], s) })
+		t.NoteComputed(rows.origin)
+		return slices.Repeat([]output{{sources: rows.sources}}, max(1, len(ns.at(1).inner.split(",")))), s
 	case !first.is("select", "from"):
 		t.untraceable = true
 		return nil, s

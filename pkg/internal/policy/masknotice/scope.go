@@ -7,6 +7,10 @@ type output struct {
 	name string
 	// origin is the masked column whose values it holds unchanged, or nil.
 	origin *Column
+	// sources takes in every column that its values are computed from.
+	sources Sources
+	// mayMove is set where engines differ in its position.
+	mayMove bool
 }
 
 // relation is an item of a FROM clause.
@@ -15,15 +19,23 @@ type relation struct {
 	outputs []output
 }
 
+// cte is a query that a WITH names.
+type cte struct {
+	outputs []output
+	isRead  bool
+}
+
 // scope holds what names mean in one SELECT or WITH.
 type scope struct {
 	outer     *scope
-	ctes      map[string][]output
+	ctes      map[string]*cte
 	relations []relation
 	// selected holds the select list so far, whose aliases some engines let other clauses use.
 	selected []output
 	// joinedByName is set by USING or NATURAL, after which engines order the columns of * differently.
 	joinedByName bool
+	// hidesColumns is set by a SEMI or ANTI join, whose right side * leaves out.
+	hidesColumns bool
 }
 
 // strongerMask picks the origin to report for a value that may come from either, as in coalesce(a, b).
@@ -34,6 +46,7 @@ func strongerMask(a, b *Column) *Column {
 	return a
 }
 
+// lookUp finds the outputs of a name, and adds their sources to those of the expression under way.
 func (t *tracer) lookUp(outputs []output, name string) (origin *Column, found bool) {
 	if !t.withinBudget(len(outputs)) {
 		return nil, false
@@ -41,6 +54,7 @@ func (t *tracer) lookUp(outputs []output, name string) (origin *Column, found bo
 	for _, o := range outputs {
 		if o.name == name {
 			origin, found = strongerMask(origin, o.origin), true
+			t.sources |= o.sources
 		}
 	}
 	return origin, found
@@ -48,23 +62,33 @@ func (t *tracer) lookUp(outputs []output, name string) (origin *Column, found bo
 
 // resolve gives the masked column that a name such as s.salary means, or nil.
 // A table's name means its whole row, which is as masked as any column in it.
-func (t *tracer) resolve(s *scope, path []string) *Column {
+// A name that means nothing known adds ifUnknown to the sources.
+func (t *tracer) resolve(s *scope, path []string, ifUnknown Sources) *Column {
 	for ; s != nil && t.withinBudget(1+len(s.relations)); s = s.outer {
 		table := slices.IndexFunc(s.relations, func(r relation) bool { return r.alias == path[0] })
 		if table >= 0 && len(path) > 1 && path[1] != "*" {
-			origin, _ := t.lookUp(s.relations[table].outputs, path[1])
+			origin, found := t.lookUp(s.relations[table].outputs, path[1])
+			if !found {
+				t.sources |= Unknown
+			}
 			return origin
 		}
-		if origin, found := t.lookUp(t.allOutputs(s.relations), path[0]); found {
+		outputs := t.allOutputs(s.relations)
+		if origin, found := t.lookUp(outputs, path[0]); found {
 			return origin
+		}
+		if ifUnknown != 0 {
+			t.sources |= sourcesOf(outputs, isUnnamed) // the engine may have given one of them this name
 		}
 		if origin, found := t.lookUp(s.selected, path[0]); found {
 			return origin
 		}
 		if table >= 0 {
+			t.sources |= sourcesOf(s.relations[table].outputs, anyOutput)
 			return strongestOrigin(s.relations[table].outputs)
 		}
 	}
+	t.sources |= ifUnknown
 	return nil
 }
 
@@ -89,6 +113,7 @@ func (t *tracer) renamed(outputs []output, list node) []output {
 	if !list.isParens() || !t.withinBudget(len(outputs)) {
 		return outputs
 	}
+	t.sourcesLost = t.sourcesLost || !isInOrder(outputs)
 	outputs = slices.Clone(outputs)
 	for i, name := range list.inner.split(",") {
 		if i < len(outputs) {

@@ -15,7 +15,7 @@ func (t *tracer) selectList(ns nodes, s *scope) {
 		distinct, distinctOn, ns = false, ns[1].inner, ns[2:]
 	}
 	if len(ns) == 0 {
-		s.selected = t.allOutputs(s.relations)
+		s.selected = t.star(s, s.relations)
 	}
 	hasStar := len(ns) == 0
 	for _, item := range ns.split(",") {
@@ -35,23 +35,39 @@ func (t *tracer) selectList(ns nodes, s *scope) {
 }
 
 // operatorWords cannot stand before an alias.
-var operatorWords = []string{"and", "or", "not", "is", "like", "ilike", "glob", "regexp", "to", "between", "from", "in", "zone", "escape"}
+var operatorWords = []string{"and", "or", "not", "is", "like", "ilike", "glob", "regexp", "to", "between", "from", "in", "zone", "escape",
+	"collate"}
 
 func (t *tracer) selectItem(ns nodes, s *scope) output {
 	last, before := ns.at(len(ns)-1), ns.at(len(ns)-2)
+	named := func(name string, expression nodes) output {
+		o := t.traced(func() *Column { return t.expression(expression, s) })
+		o.name = name
+		return o
+	}
 	switch path, rest := ns.path(); {
 	case path != nil && len(rest) == 0:
-		return output{last.text, t.resolve(s, path)}
+		o := t.traced(func() *Column { return t.resolve(s, path, sourcesIfUnknown(node{}, ns, node{})) })
+		o.name = last.text
+		return o
 	case len(ns) == 1 && last.isParens() && len(last.inner) > 0 && !last.inner.isQuery() && last.inner.find(",") < 0:
 		return t.selectItem(last.inner, s) // as in DISTINCT(name), which keeps its name
 	case ns.at(1).is(":"):
-		return output{ns[0].text, t.expression(ns[2:], s)}
+		return named(ns[0].text, ns[2:])
 	case before.is("as"):
-		return output{last.text, t.expression(ns[:len(ns)-2], s)}
+		return named(last.text, ns[:len(ns)-2])
 	case last.isName() && !last.is("null", "isnull", "notnull") && before.kind != sqltext.Symbol && !before.is(operatorWords...):
-		return output{last.text, t.expression(ns[:len(ns)-1], s)}
+		return named(last.text, ns[:len(ns)-1])
 	}
-	return output{origin: t.expression(ns, s)}
+	return named("", ns)
+}
+
+// star gives the columns of * over relations of s.
+func (t *tracer) star(s *scope, relations []relation) []output {
+	if s.joinedByName || s.hidesColumns {
+		return inAnyOrder(t.allOutputs(relations))
+	}
+	return t.allOutputs(relations)
 }
 
 // starItem expands * or t.*, with the columns that it leaves out or replaces.
@@ -59,21 +75,30 @@ func (t *tracer) starItem(ns nodes, s *scope) (outputs []output, isStar bool) {
 	path, rest := ns.path()
 	switch {
 	case ns[0].is("*"):
-		outputs, rest = t.allOutputs(s.relations), ns[1:]
+		outputs, rest = t.star(s, s.relations), ns[1:]
 	case len(path) == 2 && path[1] == "*" && t.withinBudget(len(s.relations)):
 		outputs = t.allOutputs(slices.DeleteFunc(slices.Clone(s.relations), func(r relation) bool { return r.alias != path[0] }))
+		if len(outputs) == 0 {
+			outputs = unknownColumns()
+		}
 	default:
 		return nil, false
 	}
 	for ; len(rest) > 0 && t.withinBudget(len(outputs)*(1+len(rest.at(1).inner))); rest = rest[2:] {
-		if !rest.at(1).isParens() || !rest[0].is("except", "exclude", "replace") {
+		items := rest.at(1).inner
+		if rest[0].is("exclude") && rest.at(1).isName() {
+			items = rest[1:2]
+		} else if !rest.at(1).isParens() || !rest[0].is("except", "exclude", "replace") {
 			t.untraceable = true
 			break
 		}
-		for _, item := range rest[1].inner.split(",") {
+		for _, item := range items.split(",") {
 			changed := t.selectItem(item, s)
-			at := slices.IndexFunc(outputs, func(o output) bool { return o.name == changed.name })
+			isChanged := func(o output) bool { return o.name == changed.name }
+			at := slices.IndexFunc(outputs, isChanged)
+			t.sourcesLost = t.sourcesLost || at < 0 || slices.ContainsFunc(outputs[at+1:], isChanged)
 			if at >= 0 && rest[0].is("replace") {
+				changed.mayMove = outputs[at].mayMove
 				outputs[at] = changed
 			} else if at >= 0 {
 				outputs = slices.Delete(outputs, at, at+1)

@@ -16,7 +16,7 @@ func readTokens(syntax sqltext.Syntax, sql string, facts *dialect.Facts) iter.Se
 	}
 	tables, prefixEnds := map[int]dialect.TableRef{}, map[int]int{}
 	for _, table := range facts.Tables {
-		if table.ByTableName {
+		if !table.CTE {
 			tables[table.Span.Start] = table
 		}
 	}
@@ -25,13 +25,18 @@ func readTokens(syntax sqltext.Syntax, sql string, facts *dialect.Facts) iter.Se
 	}
 	return func(yield func(node) bool) {
 		offset, skipTo := 0, 0
+		var last dialect.TableRef
 		for token := range syntax.Tokens(sql) {
 			start := offset
 			offset += len(token.Text)
 			skipTo = max(skipTo, prefixEnds[start])
 			n := node{kind: token.Kind, text: token.Text}
-			switch table, isTable := tables[start]; {
-			case isTable:
+			table, isTable := tables[start]
+			if isTable {
+				last = table
+			}
+			switch {
+			case table.ByTableName:
 				// The span takes in the keyword of TABLE sales.orders.
 				if strings.EqualFold(n.text, "table") && !yield(n) {
 					return
@@ -41,6 +46,9 @@ func readTokens(syntax sqltext.Syntax, sql string, facts *dialect.Facts) iter.Se
 				continue
 			case n.kind == sqltext.QuotedName:
 				n = n.unquoted()
+			}
+			if start < last.Span.End && !last.ByTableName && strings.EqualFold(n.text, last.Path[0]) {
+				n.dataset = last.Path[0]
 			}
 			if !yield(n) {
 				return

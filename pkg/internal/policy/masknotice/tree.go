@@ -14,7 +14,7 @@ type node struct {
 	kind sqltext.TokenKind
 	// text is in lower case, and without quotes for a name. A group has its opening: (, [, { or case.
 	text string
-	// dataset is set where the node stands for the qualified name of that dataset's table. text is then the last part.
+	// dataset is set where the facts say that the node names it. Of a table's qualified name, text is the last part.
 	dataset string
 	isGroup bool
 	inner   nodes
