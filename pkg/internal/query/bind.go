@@ -13,7 +13,7 @@ func (c *toolCall) bind(stmt *statement, compiled *compiledSQL) (engine.Query, e
 	if err != nil {
 		return engine.Query{}, err
 	}
-	stmt.addNotices(compiled.maskNotice)
+	stmt.addNotices(compiled.notices...)
 	if compiled.inUTC && stmt.views.warehouse.Dialect.Traits().AtUTC != nil { // no other engine leaves its zone
 		stmt.addNotices(utcNotice(stmt.views.warehouse.Backend.TimeZone()))
 	}
@@ -22,6 +22,7 @@ func (c *toolCall) bind(stmt *statement, compiled *compiledSQL) (engine.Query, e
 		UTC: compiled.inUTC, HidesRows: compiled.hidesRows, HidesSizes: compiled.hidesSizes,
 		Values: slices.Concat(stmt.arguments, values), Caps: stmt.caps, Role: c.caller.Role.Name, Key: c.caller.Name,
 	}
+	compiled.exemption.applyTo(&query.Caps)
 	if c.caller.Limits.BytesPerDay > 0 {
 		query.Reserve = c.reserveBytes(stmt.views)
 	}

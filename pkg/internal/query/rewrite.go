@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"warehouse-mcp/pkg/config"
 	"warehouse-mcp/pkg/internal/engine"
 	"warehouse-mcp/pkg/internal/policy"
 	"warehouse-mcp/pkg/internal/sql/barrier"
@@ -14,18 +15,24 @@ import (
 	"warehouse-mcp/pkg/internal/sql/schema"
 )
 
-// rewriteOptions is all, beside the text and the role's views, that changes the engine's SQL.
+// rewriteOptions is all, beside the text and the role's views, that changes what is compiled.
 type rewriteOptions struct {
 	maxRows int
 	// arguments counts the placeholders that the text has of its own.
 	arguments   int
 	listLengths policy.ListLengths
+	// toolset words a notice that names a tool.
+	toolset config.Toolset
+	// redactsByColumn is set when some of the role's columns may be exempt from the redaction of results, but not all.
+	redactsByColumn bool
 	// These are described at statement.
 	forMetrics, inUTC, keepAllBarriers bool
 }
 
 func (c *toolCall) rewriteOptions(stmt *statement) rewriteOptions {
+	role := c.caller.Role
 	return rewriteOptions{
+		toolset: c.service.options.Config.Toolset, redactsByColumn: stmt.caps.RedactEmails && len(role.Masks)+len(role.Includes) > 0,
 		maxRows: stmt.caps.MaxRows, arguments: len(stmt.arguments), listLengths: policy.ListLengthsOf(c.caller),
 		forMetrics: stmt.forMetrics, inUTC: stmt.inUTC, keepAllBarriers: stmt.keepAllBarriers,
 	}
@@ -41,7 +48,8 @@ type compiledSQL struct {
 	inUTC, hidesRows, hidesSizes bool
 	// relaxesBarriers is set when a barrier was left out, or has predicates pushed inside it.
 	relaxesBarriers bool
-	maskNotice      string
+	notices         []string
+	exemption       exemption
 	// release gives back the room that the SQL and its values take. It may be called twice.
 	release func()
 }
@@ -116,7 +124,7 @@ func (p *rewritePlan) newParameters() *policy.Parameters {
 func (p *rewritePlan) write() *compiledSQL {
 	compiled := &compiledSQL{
 		parameters: p.newParameters(), inUTC: p.options.inUTC, hidesRows: p.hidesRows,
-		relaxesBarriers: len(p.decisions) > 0, maskNotice: p.role.maskNotice(p.checked),
+		relaxesBarriers: len(p.decisions) > 0, notices: p.notices(), exemption: p.exemption(),
 	}
 	for _, name := range p.checked.datasets {
 		view := p.views[name]
@@ -143,11 +151,7 @@ func (c *compiledSQL) needsBarriersAfter(err error) bool {
 
 // narrowedFor gives the view of each dataset that the text reads, with only the columns that it may read.
 func (v *roleViews) narrowedFor(checked *checkedSQL, forMetrics bool) map[string]*policy.View {
-	facts, text := checked.parsed.Facts(), strings.ToLower(checked.text)
-	// The text finds a name in any syntax, and the facts find it in any spelling.
-	mayRead := func(column string) bool {
-		return slices.Contains(facts.Columns, v.warehouse.Dialect.ColumnKey(column)) || strings.Contains(text, strings.ToLower(column))
-	}
+	facts, mayRead := checked.parsed.Facts(), v.mayName(checked)
 	views := make(map[string]*policy.View, len(checked.datasets))
 	for _, name := range checked.datasets {
 		view := v.byDataset[name]
@@ -160,6 +164,15 @@ func (v *roleViews) narrowedFor(checked *checkedSQL, forMetrics bool) map[string
 		views[name] = view
 	}
 	return views
+}
+
+// mayName gives a test of whether the text may name a column.
+func (v *roleViews) mayName(checked *checkedSQL) func(column string) bool {
+	facts, text := checked.parsed.Facts(), strings.ToLower(checked.text)
+	// The text finds a name in any syntax, and the facts find it in any spelling.
+	return func(column string) bool {
+		return slices.Contains(facts.Columns, v.warehouse.Dialect.ColumnKey(column)) || strings.Contains(text, strings.ToLower(column))
+	}
 }
 
 // avoidHazards stands in for the barrier on an engine that has none. A caller's
@@ -179,16 +192,4 @@ func avoidHazards(d dialect.Dialect, hazards []dialect.Hazard, checked *checkedS
 		})
 	}
 	return nil
-}
-
-// maskNotice says where a caller's SQL takes masked values for real ones, as in ORDER BY email.
-// A metric query gets that notice from its plan.
-func (v *roleViews) maskNotice(checked *checkedSQL) string {
-	if checked.byGateway || !slices.ContainsFunc(checked.datasets, func(name string) bool { return v.byDataset[name].HasMasks() }) {
-		return ""
-	}
-	uses := policy.MaskUses(v.warehouse.Dialect.Syntax(), v.byDataset)
-	uses.Facts = checked.parsed.Facts()
-	uses.Trace(checked.text)
-	return uses.Notice()
 }

@@ -60,7 +60,11 @@ func (s *statement) addNotices(notices ...string) {
 	for _, notice := range notices {
 		if notice != "" && !slices.Contains(s.notices, notice) {
 			s.notices = append(s.notices, notice)
-			s.caps.MaxChars = max(s.caps.MaxChars-utf8.RuneCountInString(notice), s.caps.MaxChars/2, 1)
+			leaveRoomFor(notice, &s.caps)
 		}
 	}
+}
+
+func leaveRoomFor(notice string, caps *result.Caps) {
+	caps.MaxChars = max(caps.MaxChars-utf8.RuneCountInString(notice), caps.MaxChars/2, 1)
 }

@@ -20,6 +20,7 @@ const sampleRows = 3
 // DatasetDescription is a dataset as the caller sees it.
 type DatasetDescription struct {
 	DatasetSummary
+	Summary    *SummaryDescription    `json:"summary,omitempty"`
 	Columns    []ColumnDescription    `json:"columns"`
 	References []ReferenceDescription `json:"references"`
 	Paths      []PathDescription      `json:"paths,omitempty"`
@@ -37,6 +38,22 @@ type ColumnDescription struct {
 	PrimaryKey    bool   `json:"primary_key"`
 	Pseudonymized bool   `json:"pseudonymized"`
 	FreeText      bool   `json:"free_text"`
+	// Mask says in words what the caller gets in place of the raw values, and Lookup how to find one of those.
+	Mask   string `json:"mask,omitempty"`
+	Lookup string `json:"lookup,omitempty"`
+}
+
+// SummaryDescription says how a summary's rows are made. It names only the summary's own columns, since the caller may lack its source.
+type SummaryDescription struct {
+	By       []string          `json:"by"`
+	MinGroup int               `json:"min_group"`
+	Means    []MeanDescription `json:"means"`
+}
+
+// MeanDescription is a column of means, which are rounded to the nearest Step.
+type MeanDescription struct {
+	Column string      `json:"column"`
+	Step   json.Number `json:"step"`
 }
 
 // ReferenceDescription maps columns to those of another dataset.
@@ -79,20 +96,51 @@ func (s *Service) describe(view *policy.View) *DatasetDescription {
 		DatasetSummary: s.summarize(view.Grant), References: []ReferenceDescription{},
 		RowPolicy: view.Filtered, SampleRows: json.RawMessage("[]"),
 	}
-	for i, column := range view.Columns {
-		d.Columns = append(d.Columns, ColumnDescription{
-			Name:          column.Name,
-			Type:          view.Schema[i].Type.Name,
-			Description:   column.Description,
-			NotNull:       view.Schema[i].NotNull,
-			PrimaryKey:    slices.Contains(view.PrimaryKey, column.Name),
-			Pseudonymized: view.Protection(column.Name).HasPseudonyms(),
-			// A cleared role is told too, since the text may hold anything.
-			FreeText: policy.DefaultProtection(column).Mask == policy.Redacted,
-		})
+	for i := range view.Columns {
+		d.Columns = append(d.Columns, s.describeColumn(view, i))
+	}
+	if view.Summary != nil {
+		d.Summary = describeSummary(view.Grant)
+		d.addNotice(summaryNotice)
 	}
 	for _, reference := range view.References {
 		d.References = append(d.References, ReferenceDescription{reference.Name, reference.Dataset, reference.Columns})
+	}
+	return d
+}
+
+func (s *Service) describeColumn(view *policy.View, position int) ColumnDescription {
+	column := view.Columns[position]
+	p := view.Protection(column.Name)
+	d := ColumnDescription{
+		Name:          column.Name,
+		Type:          view.Schema[position].Type.Name,
+		Description:   column.Description,
+		NotNull:       view.Schema[position].NotNull,
+		PrimaryKey:    slices.Contains(view.PrimaryKey, column.Name),
+		Pseudonymized: p.HasPseudonyms(),
+		// A role that reads it raw is told too, since the text may hold anything.
+		FreeText: p.Mask == policy.Redacted || p.IsRaw() && policy.DefaultProtection(column).Mask == policy.Redacted,
+		Mask:     p.Words(),
+	}
+	if p.Lookup && s.options.Config.Toolset == config.ToolsetWarehouse {
+		d.Lookup = "To find a value that you already know, " + howToLookUp + "."
+	}
+	return d
+}
+
+// describeSummary leaves out the columns that are hidden from the role.
+func describeSummary(grant *policy.Grant) *SummaryDescription {
+	d := &SummaryDescription{By: []string{}, MinGroup: grant.Summary.MinGroup, Means: []MeanDescription{}}
+	for _, name := range grant.Summary.By {
+		if grant.Column(name) != nil {
+			d.By = append(d.By, name)
+		}
+	}
+	for _, mean := range grant.Summary.Means {
+		if grant.Column(mean.Column) != nil {
+			d.Means = append(d.Means, MeanDescription{mean.Column, json.Number(mean.Step)})
+		}
 	}
 	return d
 }
@@ -109,6 +157,9 @@ func (c *toolCall) addSampleRows(ctx context.Context, execute executor, views *r
 	switch {
 	case err == nil:
 		d.SampleRows = table.Rows
+		for _, notice := range table.Notices {
+			d.addNotice(notice)
+		}
 		if table.CutBySize || table.CutCells > 0 {
 			d.addNotice("The sample rows were cut to fit the size caps.")
 		}

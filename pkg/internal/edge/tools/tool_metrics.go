@@ -16,6 +16,7 @@ func queryMetrics() tool {
 		description: "Compute a dataset's named metrics, optionally grouped by columns or by period and filtered, without writing SQL. " +
 			`Example: {"dataset": "orders", "metrics": ["revenue"], "dimensions": ["country"], "time_grain": "month", ` +
 			`"since": "2025-01-01", "filters": [{"column": "status", "op": "=", "value": "paid"}]}. ` +
+			`On a column that is described with a lookup, "=" and "in" take exact real values; each is counted against a daily limit. ` +
 			"Columns come as period, dimensions, metrics, and sql shows the query that was run. " + tableResult,
 		parameters: []parameter{
 			required("dataset", text("A name from warehouse_list_datasets.")),

@@ -21,7 +21,7 @@ func (t *tracer) expression(ns nodes, s *scope) *Column {
 		return nil
 	}
 	if tested := ns.trim("null", "not", "is", "isnull", "notnull"); len(tested) < len(ns) {
-		t.operands(tested, s) // NULL stays NULL under every mask
+		t.NoteNullTest(t.operands(tested, s))
 		return nil
 	}
 	if left, right, found := cutEquality(ns); found {
@@ -52,7 +52,7 @@ func (t *tracer) equality(left, right nodes, s *scope) {
 	}
 	subject := t.operands(left, s)
 	for _, candidate := range right.split(",") {
-		if subject == nil || !subject.hasPseudonyms() || !isPseudonymLiteral(candidate) {
+		if !subject.hasPseudonyms() || !isPseudonymLiteral(candidate) {
 			t.noteEquality(subject, t.operands(candidate, s))
 		}
 	}
@@ -70,6 +70,7 @@ func (t *tracer) noteEquality(a, b *Column) {
 	if a != nil && b != nil && a.Distortion == b.Distortion {
 		note = t.NoteMatched
 	}
+	t.missesPseudonyms = t.missesPseudonyms || a.isAllPseudonyms() && !b.hasPseudonyms() || b.isAllPseudonyms() && !a.hasPseudonyms()
 	note(a)
 	note(b)
 }
@@ -169,7 +170,9 @@ func (t *tracer) call(function string, inner nodes, s *scope) (result *Column) {
 			t.sources |= argument.sources
 		}
 		switch {
-		case function == "count" || function == "exists" || function == "grouping":
+		case function == "exists" || function == "grouping":
+		case function == "count":
+			t.NoteNullTest(origin)
 		case function == "approx_count_distinct":
 			t.NoteMatched(origin)
 		case slices.Contains(returnsAnyArgument, function), i == 0 && slices.Contains(returnsFirstArgument, function), isBranch:

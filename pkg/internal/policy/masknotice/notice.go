@@ -49,6 +49,8 @@ type Column struct {
 	Words string
 	// Lookup is set where a metric filter can find a raw value.
 	Lookup bool
+	// MakesNulls is set for a mask that may give NULL for a value.
+	MakesNulls bool
 	// Sources is only for TraceSources.
 	Sources Sources
 }
@@ -59,8 +61,10 @@ func (c *Column) keepsEquality() bool {
 }
 
 func (c *Column) hasPseudonyms() bool {
-	return c.Distortion == Pseudonyms || c.Distortion == SomePseudonyms
+	return c != nil && (c.Distortion == Pseudonyms || c.Distortion == SomePseudonyms)
 }
+
+func (c *Column) isAllPseudonyms() bool { return c != nil && c.Distortion == Pseudonyms }
 
 var pseudonym = regexp.MustCompile(`^pii_[0-9a-f]{16}$`)
 
@@ -75,7 +79,9 @@ type Uses struct {
 	// Facts is optional. It tells where the text names a dataset by its table.
 	Facts *dialect.Facts
 
-	computed, matched []Column
+	computed, matched, nullTested []Column
+	// missesPseudonyms is set when a pseudonym is tested for equality with anything else.
+	missesPseudonyms bool
 }
 
 // NoteComputed notes that a column is compared, sorted or computed with. It may be nil.
@@ -92,6 +98,18 @@ func (u *Uses) NoteMatched(c *Column) {
 	}
 }
 
+// NoteNullTest notes that a column is tested for NULL, as count(column) also does. It may be nil.
+func (u *Uses) NoteNullTest(c *Column) {
+	if c != nil && c.MakesNulls && !slices.Contains(u.nullTested, *c) {
+		u.nullTested = append(u.nullTested, *c)
+	}
+}
+
+// ComparedLookups names the columns that were compared under their mask, and whose real values a lookup could find.
+func (u *Uses) ComparedLookups() string {
+	return list(slices.DeleteFunc(slices.Clone(u.computed), func(c Column) bool { return !c.Lookup }), Column.fullName)
+}
+
 // Notice describes the uses so far. It is empty if the masks change no number and no order.
 func (u *Uses) Notice() string {
 	var sentences []string
@@ -101,10 +119,17 @@ func (u *Uses) Notice() string {
 	if slices.ContainsFunc(u.computed, func(c Column) bool { return c.hasPseudonyms() }) {
 		sentences = append(sentences, "A pseudonym can be counted, grouped and joined, but tells nothing of a value's size, order or text.")
 	}
+	if u.missesPseudonyms {
+		sentences = append(sentences, "It never equals a value that is not a pseudonym.")
+	}
 	matched := slices.DeleteFunc(slices.Clone(u.matched), func(c Column) bool { return slices.Contains(u.computed, c) })
 	if len(matched) > 0 {
 		sentences = append(sentences, "The query grouped, joined or counted by masked values, which can merge or split the real ones: "+
 			describe(matched)+".")
+	}
+	if len(u.nullTested) > 0 {
+		sentences = append(sentences, "The query counted or tested for NULL masked values, which can be NULL where the real ones are not: "+
+			describe(u.nullTested)+".")
 	}
 	return strings.Join(sentences, " ")
 }
@@ -116,10 +141,21 @@ var distortionWords = map[Distortion]string{
 	Pseudonyms: "pseudonyms in", SomePseudonyms: "pseudonyms in some rows of", Redacted: "redacted text in",
 }
 
+func (c Column) fullName() string { return c.Dataset + "." + c.Name }
+
 func describe(columns []Column) string {
+	return list(columns, func(c Column) string {
+		if words, known := distortionWords[c.Distortion]; known {
+			return words + " " + c.fullName()
+		}
+		return c.fullName() + " (" + c.Words + ")"
+	})
+}
+
+func list(columns []Column, phrase func(Column) string) string {
 	var phrases []string
 	for _, c := range columns[:min(len(columns), maxNamed)] {
-		phrases = append(phrases, distortionWords[c.Distortion]+" "+c.Dataset+"."+c.Name)
+		phrases = append(phrases, phrase(c))
 	}
 	if more := len(columns) - maxNamed; more > 0 {
 		phrases = append(phrases, fmt.Sprintf("and %d more", more))
