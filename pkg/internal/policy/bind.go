@@ -77,8 +77,10 @@ func (p *Policy) bind(ctx context.Context, connection string, warehouse Engine, 
 		return nil, err
 	}
 	// A condition may read another dataset, so all are resolved before any view is built.
-	if err := b.resolveRelations(ctx); err != nil {
-		return nil, err
+	for _, summaries := range []bool{false, true} {
+		if err := b.resolveRelations(ctx, summaries); err != nil {
+			return nil, err
+		}
 	}
 	return b.bindDatasets(ctx)
 }
@@ -94,9 +96,13 @@ func (b *binding) refusedCatalog(connection, reason string) *Catalog {
 	return b.newCatalog(datasets)
 }
 
-func (b *binding) resolveRelations(ctx context.Context) error {
+// resolveRelations resolves either the summaries, or the datasets that they need.
+func (b *binding) resolveRelations(ctx context.Context, summaries bool) error {
 	var stale []*relation
 	for name, r := range b.relations {
+		if (r.Summary != nil) != summaries {
+			continue
+		}
 		if old := b.previousRelation(name); old != nil && !b.mayHaveChanged(old) {
 			b.relations[name] = old
 		} else {
@@ -159,6 +165,7 @@ func (b *binding) bindDataset(ctx context.Context, r *relation) (*boundDataset, 
 		reads: map[string]*relation{r.Name: r}, views: map[string]*roleView{}, metricTypes: map[string]schema.Type{},
 		attributes: map[attributeKey]*attributeUsers{}, problems: slices.Clone(r.problems),
 	}
+	b.read(bound, r.RowsOf())
 	if !r.hasSource() {
 		return bound, nil
 	}
@@ -227,7 +234,7 @@ func (b *binding) lookUpTables(ctx context.Context) error {
 func (d *dataset) tableNames() (names [][]string) {
 	if d.Table != nil {
 		names = append(names, d.Table)
-	} else {
+	} else if d.source != nil {
 		names = d.source.tables()
 	}
 	for _, computed := range d.computed {

@@ -124,6 +124,9 @@ func (v *viewBuilder) unfilteredView(grant *Grant, role *config.Role, withheld [
 	// A problem may name the role's own lines, so only a whole view is shared.
 	if draft.problems == nil {
 		draft.View, v.unfiltered[key] = b.newView(r, grant.without(withheld), pseudonymWhen), draft
+		if r.summary != nil {
+			conditions.needs = append(conditions.needs, r.Summary.Of)
+		}
 		draft.served = fixedView(draft.View, conditions.needs)
 	}
 	return draft
@@ -142,7 +145,7 @@ func (v *viewBuilder) filteredView(unfiltered *draftView, role *config.Role, sou
 		return draft, shape
 	}
 	draft := &draftView{problems: slices.Clip(unfiltered.problems), attributes: slices.Clip(unfiltered.attributes)}
-	if filter := draft.compile(v.binding, v.relation, role, source, whereTrue); draft.problems == nil {
+	if filter := draft.compile(v.binding, v.relation.rows(), role, source, whereTrue); draft.problems == nil {
 		draft.View, v.filtered[key] = v.binding.withFilter(unfiltered.View, v.relation, filter, len(conditions.needs) > 0), draft
 		draft.served = fixedView(draft.View, slices.Concat(unfiltered.served.needs, conditions.needs))
 		v.shareShape(draft, filterKey{unfiltered, conditions.shape})
@@ -175,7 +178,7 @@ func (v *viewBuilder) engineJudgesLiterals(conditions conditionSet) bool {
 		}
 		return slices.ContainsFunc(r.physical, isNamed)
 	}
-	return hasOne(v.relation.Name) || slices.ContainsFunc(conditions.needs, hasOne)
+	return hasOne(v.relation.RowsOf()) || slices.ContainsFunc(conditions.needs, hasOne)
 }
 
 func (d *draftView) compile(b *binding, r *relation, role *config.Role, source config.Source, grants grantsAccess) *predicate {

@@ -50,7 +50,7 @@ type boundDataset struct {
 // roleView gives a view to each of the roles that share it. of takes the role that gives the dataset.
 type roleView struct {
 	of func(*config.Role) *View
-	// needs holds the datasets that its conditions read.
+	// needs holds the datasets that its conditions read, and a summary's source.
 	needs []string
 }
 

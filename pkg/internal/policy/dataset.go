@@ -17,7 +17,7 @@ type dataset struct {
 	dialect dialect.Dialect
 	// Table is the declared one, or the name by which the engine knows the dataset's files.
 	Table []string
-	// source is nil for a table or files.
+	// source is nil unless the dataset has sql.
 	source   *snippet
 	computed map[string]*snippet
 	metrics  map[string]*snippet
@@ -75,7 +75,9 @@ func parseDataset(declared *config.Dataset, g guard.Guard, parsedMetrics map[met
 		s.facts.Body.End = min(s.facts.Body.End, len(query))
 		return s
 	}
-	if d.Table == nil {
+	if d.Summary != nil {
+		d.addSummaryMetrics()
+	} else if d.Table == nil {
 		d.source = parse(d.SQL, d.SQL.Text, "sql")
 	}
 	seen := map[string]string{}
@@ -90,7 +92,7 @@ func parseDataset(declared *config.Dataset, g guard.Guard, parsedMetrics map[met
 			d.computed[column.Name] = parseExpression(column.SQL, d.alias(), "column "+column.Name)
 		}
 	}
-	for _, metric := range d.Metrics {
+	for _, metric := range d.Metrics[len(d.summaryMetrics()):] {
 		key, mayNameRow := metricText{d.Connection, metric.SQL.Text}, d.isNamedIn(metric.SQL.Text)
 		s, isParsed := parsedMetrics[key]
 		if !isParsed || mayNameRow {

@@ -40,6 +40,7 @@ func (b *binding) exposeToHazardFinder(v *View, r *relation) {
 	}
 	input := &v.Exposure.HazardInput
 	switch {
+	case r.summary != nil: // it leaves rows out after its last grouping
 	case !v.Filtered && r.derivation.KeepsAllRows:
 		input.Hiding, v.HidesRows = dialect.HidesNothing, false
 	case !v.Filtered:
@@ -95,7 +96,7 @@ func (r *relation) mentionsFailing(condition string) bool {
 // CASE WHEN <row filter> THEN column END. An expression then meets no hidden value
 // of theirs, wherever the planner moves it. No visible row changes.
 func (v *View) NullInHiddenRows(chosen func(column string) bool) *View {
-	if v.filter == nil {
+	if v.filter == nil || v.summary != nil {
 		return v
 	}
 	guarded := *v

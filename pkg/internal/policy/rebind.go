@@ -40,6 +40,9 @@ func (b *binding) previousRelation(name string) *relation {
 }
 
 func (b *binding) mayHaveChanged(old *relation) bool {
+	if old.Summary != nil && old.rows() != b.relations[old.Summary.Of] {
+		return true
+	}
 	return b.isSuspect(old.Name) || slices.ContainsFunc(old.tableNames(), func(name []string) bool {
 		path := b.quotePath(name)
 		return !reflect.DeepEqual(b.tables[path], b.recheck.Previous.tables[path])
@@ -49,7 +52,7 @@ func (b *binding) mayHaveChanged(old *relation) bool {
 func sameRelation(a, b *relation) bool {
 	x, y := *a, *b
 	x.dataset, y.dataset = nil, nil
-	return reflect.DeepEqual(x, y)
+	return (a.summary == nil || a.rows() == b.rows()) && reflect.DeepEqual(x, y)
 }
 
 // stillBound returns what was made of a dataset before, unless anything that it was made from has changed.

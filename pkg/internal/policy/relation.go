@@ -30,6 +30,8 @@ type relation struct {
 	fields map[string]field
 	// keys lists the sets of declared columns that the engine keeps unique.
 	keys [][]string
+	// summary is set for one, once it is resolved. from is then its SQL with no row filter.
+	summary *summarySQL
 	// derivation and canFail, which is keyed by a field's sql, are for an engine with no barrier.
 	derivation schema.Derivation
 	canFail    map[string]bool
@@ -56,6 +58,9 @@ func (r *relation) reject(at config.Position, format string, args ...any) {
 
 // resolve finds a dataset's source and the types of its columns. It fails only if the engine does not answer.
 func (b *binding) resolve(ctx context.Context, r *relation) error {
+	if r.Summary != nil {
+		return b.resolveSummary(ctx, r)
+	}
 	source, columns, err := b.resolveSource(ctx, r)
 	if source == "" {
 		return err
@@ -65,6 +70,15 @@ func (b *binding) resolve(ctx context.Context, r *relation) error {
 	for _, column := range columns {
 		r.physical = append(r.physical, field{Column: column, sql: alias + "." + b.dialect.Quote(column.Name)})
 	}
+	if err := b.resolveColumns(ctx, r); err != nil {
+		return err
+	}
+	r.keys = r.uniqueKeys()
+	b.findFailingFields(r)
+	return nil
+}
+
+func (b *binding) resolveColumns(ctx context.Context, r *relation) error {
 	for _, declared := range r.Columns {
 		f, found, err := b.resolveColumn(ctx, r, declared)
 		if err != nil {
@@ -82,8 +96,6 @@ func (b *binding) resolve(ctx context.Context, r *relation) error {
 		r.problems = append(r.problems, protection.checkType(declared.At, r.Name, declared.Name, f.Type)...)
 		r.fields[declared.Name] = f
 	}
-	r.keys = r.uniqueKeys()
-	b.findFailingFields(r)
 	return nil
 }
 

@@ -42,7 +42,7 @@ func sharesOutputs(filtered, unfiltered *draftView) bool {
 
 // recompiling gives a role the model view with the role's own filter.
 func (v *viewBuilder) recompiling(model *View) func(*config.Role) *View {
-	r := v.relation
+	r := v.relation.rows()
 	compiler := &binding{dialect: v.binding.dialect, conditions: v.binding.conditions, relations: v.bound.reads}
 	return func(role *config.Role) *View {
 		view, filter := *model, factsOf(model.filter)

@@ -20,7 +20,13 @@ type columnID struct{ dataset, column string }
 
 // verifyMetrics has the engine check a dataset's metrics on raw values, and learns their types.
 func (b *binding) verifyMetrics(ctx context.Context, r *relation, bound *boundDataset) error {
-	metrics := slices.DeleteFunc(slices.Clone(r.Metrics), func(m config.Metric) bool { return !b.hasInputs(r, m, bound) })
+	if r.Summary != nil {
+		if err := b.typeSummaryMetrics(ctx, r, bound); err != nil {
+			return err
+		}
+	}
+	metrics := slices.Clone(r.Metrics[len(r.summaryMetrics()):])
+	metrics = slices.DeleteFunc(metrics, func(m config.Metric) bool { return !b.hasInputs(r, m, bound) })
 	metrics = slices.DeleteFunc(metrics, func(m config.Metric) bool { return b.takeSharedType(r, m, bound) })
 	if len(metrics) == 0 {
 		return nil

@@ -20,7 +20,7 @@ type View struct {
 	Schema []schema.Column
 	// HidesRows is set when a filter, or the source itself, may leave rows out.
 	HidesRows bool
-	// TablePath is the full name of the dataset's own table. It is nil for sql and files.
+	// TablePath is the full name of the dataset's own table. It is nil for sql, files and a summary.
 	TablePath []string
 	// Tables are the physical ones that the view reads.
 	Tables []*schema.Table
@@ -30,6 +30,10 @@ type View struct {
 	outputs []output
 	from    string
 	filter  *predicate
+	// summary, if set, takes the place of from, and the filter is on its source.
+	summary *summarySQL
+	// needsUTC is set when the rows themselves would move with the session's time zone.
+	needsUTC bool
 	// barrier is empty where no row is hidden.
 	barrier    string
 	uniqueKeys [][]string
@@ -74,12 +78,14 @@ func (v *View) CTE(params *Parameters, decision barrier.Decision) dialect.View {
 			cte.Computed = append(cte.Computed, o.name)
 		}
 	}
-	sql.WriteString(" FROM " + v.from)
+	var filter string
 	if v.filter != nil {
-		sql.WriteString(" WHERE " + v.filter.sql(params))
-		for _, pushed := range decision.Predicates {
-			sql.WriteString(" AND " + pushed)
-		}
+		filter = strings.Join(append([]string{v.filter.sql(params)}, decision.Predicates...), " AND ")
+	}
+	if v.summary != nil {
+		sql.WriteString(" FROM " + v.summary.write(filter))
+	} else {
+		sql.WriteString(" FROM " + v.from + whereClause(filter))
 	}
 	cte.HasBarrier = v.barrier != "" && !decision.OmitBarrier
 	if cte.HasBarrier {
@@ -87,6 +93,13 @@ func (v *View) CTE(params *Parameters, decision barrier.Decision) dialect.View {
 	}
 	cte.SQL = sql.String()
 	return cte
+}
+
+func whereClause(condition string) string {
+	if condition == "" {
+		return ""
+	}
+	return " WHERE " + condition
 }
 
 // Size is what one reference to a view adds to a statement.

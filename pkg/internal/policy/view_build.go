@@ -38,6 +38,9 @@ func (b *binding) newView(r *relation, grant *Grant, pseudonymWhen map[string]*p
 		b.addOutput(v, column.Name, raw, o)
 		b.exposeToBarrier(v, column, raw, o.masked)
 	}
+	if r.summary != nil {
+		v.summarize(r)
+	}
 	v.markPrimaryKey(r)
 	b.exposeToHazardFinder(v, r)
 	b.addDistinctCounts(v, r)

@@ -37,5 +37,5 @@ func (b *binding) markZoned(r *relation, columns []schema.Column) {
 
 // NeedsUTC reports whether the view's filter or masks would move with the session's time zone.
 func (v *View) NeedsUTC() bool {
-	return v.filter != nil && v.filter.zoned || slices.ContainsFunc(v.outputs, func(o output) bool { return o.zoned })
+	return v.needsUTC || v.filter != nil && v.filter.zoned || slices.ContainsFunc(v.outputs, func(o output) bool { return o.zoned })
 }

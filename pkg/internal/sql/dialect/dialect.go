@@ -58,6 +58,7 @@ var Grains = []Grain{"minute", "hour", "day", "week", "month", "quarter", "year"
 // needs no parentheses around it.
 type Templates interface {
 	MaskTemplates
+	SummaryTemplates
 	// Quote writes a name so that the engine reads exactly that name.
 	Quote(name string) string
 	// Literal writes a value, to compare with a column of the value's type.

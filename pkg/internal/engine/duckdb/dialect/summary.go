@@ -1,0 +1,14 @@
+package dialect
+
+import (
+	"warehouse-mcp/pkg/internal/sql/schema"
+	"warehouse-mcp/pkg/internal/sql/sqltext"
+)
+
+// AsFraction implements dialect.SummaryTemplates.
+func (Dialect) AsFraction(expr string) string { return sqltext.Cast(expr, "DOUBLE") }
+
+// NullUnless implements dialect.SummaryTemplates.
+func (Dialect) NullUnless(condition, expr string, _ schema.Type) string {
+	return "CASE WHEN " + condition + " THEN " + expr + " END"
+}
