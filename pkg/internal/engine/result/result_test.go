@@ -96,3 +96,28 @@ func TestAnyTableIsValidAndWithinItsCaps(t *testing.T) {
 		}
 	})
 }
+
+func TestOnlyPickedColumnsKeepAddresses(t *testing.T) {
+	const kept, none = `[["[email]"],{"a@b.cc":"a@b.cc"},"[email]"]`, `[["[email]"],{"[email]":"[email]"},"[email]"]`
+	for _, test := range []struct {
+		keep ColumnSet
+		row  string
+	}{
+		{ColumnSet{ByPosition: []bool{false, true, false}}, kept},
+		{ColumnSet{ByName: []string{"b"}}, kept},
+		{ColumnSet{ByPosition: []bool{true, true}}, none},
+		{ColumnSet{}, none},
+	} {
+		caps := Caps{MaxRows: 2, MaxChars: 1000, MaxCellChars: 60, RedactEmails: true, KeepEmails: test.keep}
+		b := NewBuilder(caps, []string{"a", "B", "c"}, make([]string, 3))
+		for b.BeginRow() {
+			b.JSON([]byte(`["a@b.cc"]`))
+			b.JSON([]byte(`{"a@b.cc": "a@b.cc"}`))
+			b.String("a@b.cc")
+			b.EndRow()
+		}
+		if got := string(b.Table().Rows); got != "["+test.row+","+test.row+"]" {
+			t.Errorf("%+v: got %s", test.keep, got)
+		}
+	}
+}

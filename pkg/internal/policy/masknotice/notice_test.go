@@ -14,6 +14,9 @@ var datasets = map[string][]Column{
 	"posts": {{Name: "id"}, {Dataset: "posts", Name: "author", Distortion: Pseudonyms},
 		{Dataset: "posts", Name: "text", Distortion: Redacted},
 		{Dataset: "posts", Name: "editor", Distortion: SomePseudonyms}},
+	"clients": {{Name: "id"}, {Dataset: "clients", Name: "phone", Distortion: Partial, Words: "its last 4 characters", Lookup: true},
+		{Dataset: "clients", Name: "mail", Distortion: Partial, Words: "its domain", MakesNulls: true},
+		{Dataset: "clients", Name: "pay", Distortion: Rounded, Words: "rounded down to 10"}},
 	"teams":  {{Name: "id"}, {Name: "name"}},
 	"logins": {{Dataset: "logins", Name: "E-mail", Distortion: Pseudonyms, Collated: true}},
 }
@@ -24,9 +27,12 @@ func trace(sql string) *Uses {
 	return u
 }
 
-// cases holds queries by the columns that they compute with and, after ~, match by.
+// cases holds queries by the columns that they compute with and, after ~, match by, and after ?, test for NULL.
 var cases = map[string][]string{
 	"": {
+		"SELECT *, coalesce(mail, 'none') FROM clients", "SELECT count(phone), count(*) FROM clients WHERE pay IS NOT NULL",
+		"SELECT id FROM teams WHERE EXISTS (SELECT mail FROM clients)",
+		"SELECT count(DISTINCT name) FROM (SELECT name FROM staff UNION ALL SELECT author FROM posts UNION ALL SELECT NULL) t",
 		"SELECT * FROM staff", "FROM staff", "TABLE staff", "SELECT name, salary pay FROM staff ORDER BY id DESC NULLS LAST LIMIT 3;",
 		"SELECT name, count(*) FROM staff GROUP BY name ORDER BY 2 DESC",
 		"SELECT team, count(DISTINCT name), count(salary) FILTER (WHERE name IS NOT NULL) FROM staff GROUP BY ROLLUP (team, name)",
@@ -86,6 +92,11 @@ var cases = map[string][]string{
 	"text": {
 		"SELECT id FROM posts WHERE text ILIKE '%@%'", "SELECT length(text) FROM posts", "SELECT id FROM posts WHERE text = '[email]'",
 	},
+	"pay":     {"SELECT sum(pay) FROM clients", "SELECT id FROM clients ORDER BY pay", "SELECT 1 FROM clients c JOIN teams t ON t.id = c.pay"},
+	"~pay":    {"SELECT pay, count(*) FROM clients GROUP BY 1", "SELECT 1 FROM clients a JOIN clients b USING (pay)"},
+	"~name":   {"SELECT count(DISTINCT name) FROM (SELECT name FROM teams UNION ALL SELECT name FROM staff) t"},
+	"~phone":  {"SELECT count(DISTINCT phone) FROM clients"},
+	"?mail":   {"SELECT count(mail) FROM clients", "SELECT id FROM (SELECT id, mail AS m FROM clients) c WHERE m IS NULL"},
 	"editor":  {"SELECT id FROM posts WHERE editor = 'Ann'"},
 	"~editor": {"SELECT count(DISTINCT editor) FROM posts"},
 	"~E-mail": {`SELECT "E-mail" FROM logins GROUP BY 1`},
@@ -113,6 +124,9 @@ func TestUses(t *testing.T) {
 			for _, c := range u.matched {
 				got = append(got, "~"+c.Name)
 			}
+			for _, c := range u.nullTested {
+				got = append(got, "?"+c.Name)
+			}
 			if strings.Join(got, " ") != want || (u.Notice() == "") != (want == "") {
 				t.Errorf("%.200s\n got %q\nwant %q", sql, got, want)
 			}
@@ -129,12 +143,40 @@ func TestNotice(t *testing.T) {
 	}
 }
 
-// FuzzTrace passes if no text makes Trace panic or hang.
-func FuzzTrace(f *testing.F) {
-	for _, queries := range cases {
-		for _, sql := range queries {
-			f.Add(sql)
+func TestNoticeSaysWhatTheQueryWorkedOn(t *testing.T) {
+	for sql, want := range map[string]string{
+		"SELECT sum(pay) FROM clients":                "not the real ones: clients.pay (rounded down to 10).",
+		"SELECT count(mail) FROM clients":             "can be NULL where the real ones are not: clients.mail (its domain).",
+		"SELECT 1 FROM staff JOIN teams USING (name)": "It never equals a value that is not a pseudonym.",
+	} {
+		if got := trace(sql).Notice(); !strings.HasSuffix(got, want) {
+			t.Errorf("%s: got %s", sql, got)
 		}
 	}
-	f.Fuzz(func(_ *testing.T, sql string) { trace(sql) })
+}
+
+func TestComparedLookups(t *testing.T) {
+	for sql, want := range map[string]string{
+		"SELECT id FROM clients WHERE phone = '5550123' AND pay > 1": "clients.phone",
+		"SELECT phone FROM clients WHERE pay > 1 GROUP BY phone":     "",
+	} {
+		if got := trace(sql).ComparedLookups(); got != want {
+			t.Errorf("%s: got %q", sql, got)
+		}
+	}
+}
+
+// FuzzTrace passes if no text makes Trace panic or hang.
+func FuzzTrace(f *testing.F) {
+	for _, seeds := range []map[string][]string{cases, sourceCases} {
+		for _, queries := range seeds {
+			for _, sql := range queries {
+				f.Add(sql)
+			}
+		}
+	}
+	f.Fuzz(func(_ *testing.T, sql string) {
+		trace(sql)
+		traceSources(sql)
+	})
 }

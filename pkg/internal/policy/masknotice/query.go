@@ -58,6 +58,8 @@ func (t *tracer) dataset(name string) (outputs []output) {
 		outputs = append(outputs, output{name: strings.ToLower(column.Name), sources: column.Sources})
 		if column.Distortion != None {
 			outputs[i].origin = &columns[i]
+		} else {
+			outputs[i].sources |= unmasked
 		}
 	}
 	return outputs
@@ -153,8 +155,8 @@ func (t *tracer) combine(left, right []output, operator nodes) []output {
 		if !keepsAll {
 			t.noteEquality(outputs[i].origin, other.origin)
 		}
-		outputs[i].origin = strongerMask(outputs[i].origin, other.origin)
 		if isUnion { // EXCEPT and INTERSECT give only values of the left side
+			outputs[i].origin = unitedOrigin(outputs[i], other)
 			outputs[i].sources |= other.sources
 		}
 	}
@@ -162,6 +164,18 @@ func (t *tracer) combine(left, right []output, operator nodes) []output {
 		return inAnyOrder(outputs)
 	}
 	return outputs
+}
+
+// unitedOrigin gives the origin of a column that holds the values of both. Among
+// real values, a pseudonym no longer stands for every row of its person.
+func unitedOrigin(a, b output) *Column {
+	origin := strongerMask(a.origin, b.origin)
+	if origin.isAllPseudonyms() && (a.sources|b.sources)&unmasked != 0 {
+		mixed := *origin
+		mixed.Distortion = SomePseudonyms
+		return &mixed
+	}
+	return origin
 }
 
 // term reads one SELECT, and returns its scope too.

@@ -18,6 +18,8 @@ const (
 	Unexempt
 	// Unknown stands for any column that the query reads.
 	Unknown
+	// unmasked is any column without a mask. Only notices use it.
+	unmasked
 )
 
 // ResultColumn is a column of a query's result.
@@ -36,7 +38,7 @@ func (u *Uses) TraceSources(sql string) (columns []ResultColumn, inOrder bool) {
 		return nil, false
 	}
 	for _, o := range outputs {
-		columns = append(columns, ResultColumn{o.name, o.sources})
+		columns = append(columns, ResultColumn{o.name, o.sources &^ unmasked})
 	}
 	return columns, isInOrder(outputs)
 }
@@ -100,7 +102,7 @@ func unknownColumns() []output { return []output{{sources: Unknown, mayMove: tru
 // settleRecursion mixes the sources of a recursive CTE's columns if its later terms add
 // to those of the first, since each round may then pass them on to another column.
 func settleRecursion(first, all []output) {
-	if !slices.EqualFunc(first, all, func(a, b output) bool { return a.sources == b.sources }) {
+	if !slices.EqualFunc(first, all, func(a, b output) bool { return a.sources|unmasked == b.sources|unmasked }) {
 		mixed := sourcesOf(all, anyOutput)
 		for i := range all {
 			all[i].sources = mixed
