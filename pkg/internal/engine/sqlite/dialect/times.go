@@ -50,6 +50,11 @@ func ReadTime(value any) any {
 	return float64(moment.Unix()*1000+int64(millis)+epochMillis) / millisPerDay
 }
 
+// TimeOfJulianDay is the reverse of ReadTime.
+func TimeOfJulianDay(day float64) time.Time {
+	return time.UnixMilli(int64(math.Round(day*millisPerDay)) - epochMillis)
+}
+
 // timeOfInteger first tries 20250115 and 20250115103000, which as Unix times lie
 // in the summer of 1970 and the 26th century.
 func timeOfInteger(n int64) (time.Time, bool) {

@@ -24,6 +24,7 @@ func (e *Engine) addFunctions() error {
 		e.conn.RegisterFunc("soundex", soundex, true),
 		e.conn.RegisterFunc("regexp", new(matcher).match, true),
 		e.addPercentiles(),
+		e.addMaskFunctions(),
 	}
 	for _, f := range mathFunctions() {
 		failures = append(failures, e.conn.RegisterFunc(f.name, f.implementation, true))

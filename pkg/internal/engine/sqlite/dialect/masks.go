@@ -1,0 +1,83 @@
+package dialect
+
+import (
+	"fmt"
+
+	"warehouse-mcp/pkg/internal/sql/dialect"
+	"warehouse-mcp/pkg/internal/sql/schema"
+	"warehouse-mcp/pkg/internal/sql/sqltext"
+)
+
+// The functions that the backend adds for masks. Callers cannot call them.
+const (
+	// PartFunction takes a text and n, and gives the mask first, or last if n is negative.
+	PartFunction = dialect.ReservedPrefix + "_part"
+	// DomainFunction is dialect.DomainOf.
+	DomainFunction = dialect.ReservedPrefix + "_domain"
+	// PeriodFunction takes a Julian day, a grain and the name of a zone, and gives the date on which that period starts.
+	PeriodFunction = dialect.ReservedPrefix + "_period"
+)
+
+// maxMaskedBytes keeps a text mask from a value that the backend would fail to load, even if it grows from UTF-16 to UTF-8.
+const maxMaskedBytes = 8 << 20
+
+// Blank implements dialect.MaskTemplates.
+func (Dialect) Blank(_ string, t schema.Type) string { return sqltext.Cast("NULL", Affinity(t.Name)) }
+
+// First implements dialect.MaskTemplates.
+func (Dialect) First(expr string, _ schema.Type, n int) string {
+	return part(expr, n, fmt.Sprintf("substr(%s, 1, %d) || '%s'", sqltext.Cast(expr, "TEXT"), n, dialect.Stars))
+}
+
+// Last implements dialect.MaskTemplates.
+func (Dialect) Last(expr string, _ schema.Type, n int) string {
+	return part(expr, -n, fmt.Sprintf("'%s' || substr(%s, -%d)", dialect.Stars, sqltext.Cast(expr, "TEXT"), n))
+}
+
+// part takes n as PartFunction does, which gets only text with a NUL, since the engine's own functions stop there.
+// Each mask ends in a cast, which makes it compare as a column of that type does.
+func part(expr string, n int, whenLonger string) string {
+	const choice = "CASE WHEN octet_length(%[1]s) > %[2]d THEN NULL WHEN instr(%[3]s, char(0)) THEN %[4]s(%[3]s, %[5]d) " +
+		"WHEN length(%[3]s) > %[6]d THEN %[7]s WHEN %[1]s IS NOT NULL THEN '%[8]s' END"
+	text := sqltext.Cast(expr, "TEXT")
+	return sqltext.Cast(fmt.Sprintf(choice, expr, maxMaskedBytes, text, PartFunction, n, max(n, -n), whenLonger, dialect.Stars), "TEXT")
+}
+
+// Domain implements dialect.MaskTemplates.
+func (Dialect) Domain(expr string, _ schema.Type) string {
+	const choice = "CASE WHEN octet_length(%s) <= %d THEN %s(%s) END"
+	return sqltext.Cast(fmt.Sprintf(choice, expr, maxMaskedBytes, DomainFunction, sqltext.Cast(expr, "TEXT")), "TEXT")
+}
+
+// PeriodStart implements dialect.MaskTemplates. The engine knows no zones, but it is quicker for ISO 8601 in UTC.
+func (Dialect) PeriodStart(expr string, _ schema.Type, period dialect.Period) dialect.Typed {
+	sql := fmt.Sprintf("CASE WHEN %s IS NOT NULL THEN %s(%s, '%s', %s) END",
+		expr, PeriodFunction, julianDay(expr), period.Grain, sqltext.QuoteString(period.Zone.String()))
+	if period.InUTC() {
+		sql = fmt.Sprintf("coalesce(CASE WHEN %[1]s GLOB '[12]???-*' THEN date(%[1]s, 'start of %[2]s') END, %[3]s)", expr, period.Grain, sql)
+	}
+	return dialect.Typed{SQL: sqltext.Cast(sql, "TEXT"), Type: TypeOf("DATE")}
+}
+
+// Bucket implements dialect.MaskTemplates. A column of any type may hold integers, reals, and text, which is above every number.
+// The storage class of the result depends only on its value.
+func (Dialect) Bucket(expr string, t schema.Type, size dialect.BucketSize) dialect.Typed {
+	value := "(+" + expr + ")" // which has no affinity, so no bound is compared as text
+	whole := func(expr string) string { return sqltext.Cast(expr, "INTEGER") }
+	if t.Kind == schema.Float || !size.IsWhole() {
+		bucket := dialect.FloatBucket{Value: value, Size: size, Floor: whole, Round: func(expr string) string { return "round(" + expr + ")" }}
+		return dialect.Typed{SQL: sqltext.Cast(bucket.SQL(), "REAL"), Type: TypeOf("REAL")}
+	}
+	const highest = "9223372036854775807"
+	n := string(size)
+	bucket := dialect.ExactBucket{
+		Value: value, Size: n, Truncated: whole(expr) + " / " + n + " * " + n, Lowest: size.LowestMultiple(dialect.LowestInt64), Highest: highest,
+	}
+	if t.Kind == schema.Integer {
+		return dialect.Typed{SQL: whole(bucket.SQL()), Type: TypeOf("INTEGER")}
+	}
+	// A decimal beyond the integers is a real, as on a float column.
+	huge := fmt.Sprintf("CASE WHEN %[1]s > -9e999 AND %[1]s < 9e999 AND %[1]s NOT BETWEEN %[2]s AND %[3]s THEN %[1]s END",
+		value, dialect.LowestInt64, highest)
+	return dialect.Typed{SQL: sqltext.Cast("coalesce("+bucket.SQL()+", "+huge+")", "NUMERIC"), Type: TypeOf("NUMERIC")}
+}
