@@ -70,7 +70,7 @@ type Query struct {
 	// caller must not learn of. An engine then closes what its barrier does
 	// not: it may plan without statistics, or give no detail of a run-time error.
 	HidesRows bool
-	// HidesSizes is set when a count of bytes would tell of hidden rows or masked values.
+	// HidesSizes is set when a count of bytes would tell of hidden rows or masked values. So would a plan from statistics.
 	HidesSizes bool
 	// Reserve, if set, is called by an engine that bills by the byte, before
 	// anything is billed. An error, which is a *Failure, ends the query.

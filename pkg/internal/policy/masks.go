@@ -2,6 +2,7 @@ package policy
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"warehouse-mcp/pkg/config"
@@ -16,17 +17,38 @@ type maskRule struct {
 	apply func(b *binding, p Protection, raw field) output
 	// distortion picks the notice for a query that computes with the mask's values.
 	distortion masknotice.Distortion
-	// needsText refuses the mask on a column of another type.
-	needsText bool
-	// label is how check names the mask after a column, if at all.
-	label string
+	// needs is nil where the mask suits any type.
+	needs *typeNeed
+	// words describes the mask. N stands for its number.
+	words string
 }
+
+// typeNeed is what a mask asks of its column's type.
+type typeNeed struct {
+	name string
+	fits func(schema.Kind) bool
+	// masks lists those that take such a column.
+	masks string
+}
+
+var (
+	needsText   = &typeNeed{"text", func(k schema.Kind) bool { return k == schema.Text }, "redact, domain, {first: N}, {last: N}"}
+	needsTime   = &typeNeed{"a date or timestamp", schema.Kind.IsCalendar, "year, month"}
+	needsNumber = &typeNeed{"a number", schema.Kind.IsNumber, "{bucket: N}"}
+)
 
 // maskRules has a row for each mask that shows anything. Without one, a column is hidden.
 var maskRules = map[Mask]maskRule{
-	Clear:     {apply: (*binding).clear},
-	Pseudonym: {apply: (*binding).pseudonym, distortion: masknotice.Pseudonyms},
-	Redacted:  {apply: (*binding).redacted, distortion: masknotice.Redacted, needsText: true, label: "free text"},
+	Clear:     {(*binding).clear, 0, nil, ""},
+	Pseudonym: {(*binding).pseudonym, masknotice.Pseudonyms, nil, "a pseudonym"},
+	Redacted:  {(*binding).redacted, masknotice.Redacted, needsText, "text with its addresses and numbers taken out"},
+	Blank:     {(*binding).blank, masknotice.Blanked, nil, "always NULL"},
+	First:     {(*binding).first, masknotice.Partial, needsText, "only the first N characters, followed by ***"},
+	Last:      {(*binding).last, masknotice.Partial, needsText, "only the last N characters, after ***"},
+	Domain:    {(*binding).domain, masknotice.Partial, needsText, "only the domain of the e-mail address, in lower case"},
+	Year:      {periodStart("year"), masknotice.Rounded, needsTime, "rounded down to the first day of its year"},
+	Month:     {periodStart("month"), masknotice.Rounded, needsTime, "rounded down to the first day of its month"},
+	Bucket:    {(*binding).bucket, masknotice.Rounded, needsNumber, "rounded down to a multiple of N"},
 }
 
 func (m Mask) isShown() bool {
@@ -34,28 +56,57 @@ func (m Mask) isShown() bool {
 	return known
 }
 
-// Label names the protection for the operator. It is empty for a plain pseudonym.
+// Label names the protection for the operator. It is empty for a raw column and a plain pseudonym.
 func (p Protection) Label() string {
-	if p.IsConditional() {
+	switch {
+	case p.IsConditional():
 		return "some rows"
+	case p.Mask == Redacted && !p.ByRole:
+		return "free text"
+	case p.mergesValues():
+		return p.String()
 	}
-	return maskRules[p.Mask].label
+	return ""
 }
 
 // Words describes the mask to a caller. It is empty for a raw column.
 func (p Protection) Words() string {
-	if p.IsRaw() {
-		return ""
+	words := maskRules[p.Mask].words
+	switch {
+	case p.IsConditional() && p.Mask == Clear:
+		return "a pseudonym in some rows"
+	case p.IsConditional():
+		return "a pseudonym in some rows, otherwise " + words
+	case p.Length == 1:
+		return strings.Replace(words, "N characters", "character", 1)
+	case p.Length > 0:
+		return strings.Replace(words, "N", strconv.Itoa(p.Length), 1)
+	case p.Size != "":
+		return strings.Replace(words, "N", p.Size, 1)
 	}
-	return p.String()
+	return words
 }
 
 // checkType reports a column whose type cannot have the protection, which was set at that place.
 func (p Protection) checkType(at config.Position, dataset, column string, t schema.Type) config.Problems {
-	if (maskRules[p.Mask].needsText || p.IsConditional()) && t.Kind != schema.Text {
+	need := maskRules[p.Mask].needs
+	if p.IsConditional() {
+		need = needsText
+	}
+	switch {
+	case need == nil || need.fits(t.Kind):
+		return nil
+	case !p.ByRole:
 		return problem(at, "dataset %s: pii_when and free_text need a text column, and %s is %s", dataset, column, t.Name)
 	}
-	return nil
+	choices := "pseudonym or blank"
+	for _, other := range []*typeNeed{needsText, needsTime, needsNumber} {
+		if other.fits(t.Kind) {
+			choices = other.masks + ", " + choices
+		}
+	}
+	const wrongType = "dataset %s: the mask %s needs %s, and %s is %s; write %s, or give the column an sql that converts it"
+	return problem(at, wrongType, dataset, p, need.name, column, t.Name, choices)
 }
 
 // protect writes a column under p. pseudonymWhen is p's condition, if it has one.
@@ -68,6 +119,8 @@ func (b *binding) protect(p Protection, raw field, pseudonymWhen *predicate) out
 	}
 	// This keeps callers' predicates off the stored column, so it is not left to a rule.
 	o.masked = !p.IsRaw()
+	// An engine's counts of bytes and its statistics are those of the raw values.
+	o.hidesLength = p.mergesValues()
 	return o
 }
 
@@ -131,6 +184,7 @@ func (v *View) Masks() []masknotice.Column {
 		columns[i] = masknotice.Column{Dataset: v.Name, Name: o.name, Distortion: o.distortion, Collated: o.collated}
 		if p := v.Protection(o.name); p.Mask.isShown() {
 			columns[i].Words, columns[i].Lookup = p.Words(), p.Lookup
+			columns[i].MakesNulls = p.Mask == Blank || p.Mask == Domain
 		}
 	}
 	return columns

@@ -42,7 +42,8 @@ func (d Dialect) PeriodStart(expr string, t schema.Type, period dialect.Period) 
 	switch {
 	case strings.HasSuffix(t.Name, "_NS"):
 		// A cast would round the last nanoseconds of a year into the next.
-		const floored = "CASE WHEN isfinite(%[1]s) THEN make_timestamp(epoch_ns(%[1]s) // 1000 - CAST(epoch_ns(%[1]s) %% 1000 < 0 AS BIGINT)) END"
+		const floored = "CASE WHEN %[1]s > '-infinity' AND %[1]s < 'infinity' " +
+			"THEN make_timestamp(epoch_ns(%[1]s) // 1000 - CAST(epoch_ns(%[1]s) %% 1000 < 0 AS BIGINT)) END"
 		expr, t = fmt.Sprintf(floored, expr), schema.Type{Kind: schema.Timestamp}
 	case t.Name == "TIMESTAMP_S", t.Name == "TIMESTAMP_MS":
 		expr = "TRY(" + sqltext.Cast(expr, "TIMESTAMP") + ")"

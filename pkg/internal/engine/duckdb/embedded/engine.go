@@ -109,7 +109,7 @@ func fileAccess(folders []string) []string {
 
 // hideStatistics turns the planner's use of column statistics off or on. They leak through the
 // barrier: in `CAST(title AS int) > 0 OR pay <= 777` the cast is optimised away, and so
-// cannot fail, exactly when no row at all, hidden or not, has a greater pay.
+// cannot fail, exactly when no row at all, hidden or not, has a greater pay. They leak through a mask on pay too.
 func (e *Engine) hideStatistics(s *session, hide bool) error {
 	if hide == e.statisticsHidden {
 		return nil

@@ -47,7 +47,7 @@ func (e *Engine) Run(ctx context.Context, query engine.Query) (*result.Table, er
 		return nil, err
 	}
 	defer s.close()
-	if err := e.hideStatistics(s, query.HidesRows); err != nil {
+	if err := e.hideStatistics(s, query.HidesRows || query.HidesSizes); err != nil {
 		return nil, err
 	}
 	if err := s.bind(query.Values); err != nil {

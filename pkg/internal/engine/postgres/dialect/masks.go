@@ -82,8 +82,7 @@ func (d Dialect) PeriodStart(expr string, t schema.Type, period dialect.Period) 
 		local = atUTC(expr, t)
 	}
 	if !period.InUTC() {
-		// Without the colon, a name such as CET is taken for the abbreviation, which has no summer time.
-		local = "pg_catalog.timezone(" + quoteText(":"+period.Zone.String()) + ", " + local + ")"
+		local = "pg_catalog.timezone(" + quoteText(period.Zone.String()) + ", " + local + ")"
 		// A literal is read with the statement, so an unknown zone fails before there is a row. The planner drops the test.
 		inBounds += " AND " + quoteText("2000-01-01 00:00 "+period.Zone.String()) + "::pg_catalog.timestamptz IS NOT NULL"
 	}

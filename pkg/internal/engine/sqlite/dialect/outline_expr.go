@@ -2,10 +2,12 @@ package dialect
 
 import (
 	"slices"
+	"strconv"
 
 	"github.com/sqlc-dev/meyer/ast"
 
 	"warehouse-mcp/pkg/internal/sql/dialect"
+	"warehouse-mcp/pkg/internal/sql/schema"
 )
 
 var comparisons = map[ast.Operator]string{ast.OpEq: "=", ast.OpNe: "<>", ast.OpLt: "<", ast.OpLe: "<=", ast.OpGt: ">", ast.OpGe: ">="}
@@ -35,6 +37,8 @@ func outlineExpr(expr ast.Expr) dialect.Expr {
 		return dialect.Expr{Op: dialect.Star}
 	case *ast.Literal:
 		return outlineLiteral(e)
+	case *ast.BindParam:
+		return dialect.ValidConstant("?"+strconv.Itoa(e.Number), schema.Text)
 	case *ast.ParenExpr:
 		return outlineExpr(e.X)
 	case *ast.BinaryExpr:

@@ -1,0 +1,52 @@
+package policy
+
+import (
+	"time"
+
+	"warehouse-mcp/pkg/internal/sql/dialect"
+	"warehouse-mcp/pkg/internal/sql/schema"
+)
+
+// These are the masks that only a role's own settings give. dialect.MaskTemplates says what each does.
+
+func (b *binding) blank(_ Protection, raw field) output {
+	return output{sql: fixed(b.dialect.Blank(raw.sql, raw.Type)), t: raw.Type}
+}
+
+func (b *binding) first(p Protection, raw field) output {
+	return b.partOfText(b.dialect.First(raw.sql, raw.Type, p.Length), raw)
+}
+
+func (b *binding) last(p Protection, raw field) output {
+	return b.partOfText(b.dialect.Last(raw.sql, raw.Type, p.Length), raw)
+}
+
+func (b *binding) domain(_ Protection, raw field) output {
+	return b.partOfText(b.dialect.Domain(raw.sql, raw.Type), raw)
+}
+
+// partOfText ignores case or accents where raw does.
+func (b *binding) partOfText(sql string, raw field) output {
+	if isCollated(raw.Column) {
+		sql = b.dialect.KeepCollation(sql, raw.sql, raw.Type)
+	}
+	return output{sql: fixed(sql), t: b.textLike(raw), zoned: raw.Type.Zoned}
+}
+
+func periodStart(grain dialect.Grain) func(*binding, Protection, field) output {
+	return func(b *binding, _ Protection, raw field) output {
+		period := dialect.Period{Grain: grain, Zone: time.UTC}
+		if raw.Type.Kind != schema.Date {
+			period.Zone, _ = time.LoadLocation(b.policy.config.Calendar.TimeZone) // package config has loaded it
+		}
+		return typedOutput(b.dialect.PeriodStart(raw.sql, raw.Type, period), raw)
+	}
+}
+
+func (b *binding) bucket(p Protection, raw field) output {
+	return typedOutput(b.dialect.Bucket(raw.sql, raw.Type, dialect.BucketSize(p.Size)), raw)
+}
+
+func typedOutput(masked dialect.Typed, raw field) output {
+	return output{sql: fixed(masked.SQL), t: masked.Type, zoned: raw.Type.Zoned}
+}
