@@ -7,6 +7,9 @@ import (
 	"warehouse-mcp/pkg/internal/yamldoc"
 )
 
+// AuditScope is that of the pseudonyms in the audit log. No role can name it, since a colon starts an attribute.
+const AuditScope = ":audit"
+
 // scopeOwners says who has each pseudonym scope. A scope is plain text, so an
 // attribute's value can spell one that belongs to somebody else.
 type scopeOwners map[string]scopeOwner
@@ -68,7 +71,7 @@ func (l *loader) checkScopes() {
 // fixedScopes returns the scopes that no attribute decides.
 func (l *loader) fixedScopes() scopeOwners {
 	c := &l.config
-	owners, perKey := scopeOwners{}, map[string]bool{}
+	owners, perKey := scopeOwners{AuditScope: {description: "the audit log"}}, map[string]bool{}
 	for _, role := range c.Roles {
 		owner := scopeOwner{description: fmt.Sprintf("role %q", role.Name)}
 		switch {

@@ -29,7 +29,7 @@ keys:
 	}
 	for tenant, sharesWith := range map[string]string{
 		"analyst": `role "analyst"`, "staff": `role "finance"`, "agent/bot": `the key "bot"`,
-		"agent/oidc:ana": `a token of role "agent"`, "7": `the key "north"`,
+		"agent/oidc:ana": `a token of role "agent"`, "7": `the key "north"`, ":audit": "the audit log",
 		"acme": "", "Analyst": "", "finance": "", "agent": "", "partner": "", "agent/nobody": "", "analyst/oidc:ana": "",
 	} {
 		_, err := loadText(t, base+key("new", "partner", "tenant: '"+tenant+"'"))

@@ -62,6 +62,20 @@ const (
         AND id > 10
     run_sql: false
 `
+	sectionMasks = `roles:
+  - {name: hr, datasets: "*", pii_clearance: true}
+  - name: support
+    includes: [hr]
+    datasets:
+      - orders
+    visible_columns:
+      orders: [id, city, note]
+    masks:
+      orders:
+        city: blank
+        id:
+          bucket: 1000
+`
 )
 
 var sectionKeys = "keys:\n  - name: a\n    role: staff\n    sha256: '" + digestOf("a") + `'
@@ -110,6 +124,7 @@ func TestNoCutWidensAccess(t *testing.T) {
 		{sectionConnection, sectionDatasets, sectionRoles, "audit_log: audit.jsonl\n"},
 		{sectionConnection, sectionDatasets, sectionRoles, "  - {name: staff_eu, datasets: []}\n", bareKey + "    role: staff_eu\n"},
 		{sectionConnection, sectionDatasets, sectionRoles, mergedKeys},
+		{sectionConnection, sectionDatasets, sectionMasks},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			text, path, dangerous := strings.Join(sections, ""), filepath.Join(t.TempDir(), "c.yaml"), 0
