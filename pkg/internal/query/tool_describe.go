@@ -171,6 +171,9 @@ func (c *toolCall) addSampleRows(ctx context.Context, execute executor, views *r
 	return nil
 }
 
+// IsCut reports whether the notice tells of something that the description leaves out.
+func (d *DatasetDescription) IsCut() bool { return d.Notice != "" && d.Notice != summaryNotice }
+
 func (d *DatasetDescription) addNotice(sentence string) {
 	d.Notice = strings.TrimSpace(d.Notice + " " + sentence)
 }

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"slices"
@@ -9,12 +10,14 @@ import (
 
 	"github.com/goccy/go-yaml"
 
+	"warehouse-mcp/pkg/config"
 	"warehouse-mcp/pkg/internal/query/semantic"
 )
 
 // callCase is described in testdata/calls.yaml.
 type callCase struct {
 	Name, Role, Connection       string
+	Toolset                      config.Toolset
 	SQL, Explain, Describe, List string
 	Metrics                      *semantic.Request
 
@@ -32,6 +35,7 @@ func render(reply Reply, err error) string {
 
 func (c callCase) ask(ctx context.Context, f *fixture) string {
 	call := f.as(c.Role)
+	f.options.Config.Toolset = cmp.Or(c.Toolset, config.ToolsetWarehouse)
 	switch {
 	case c.Explain != "":
 		return must(f.Explain(ctx, call, c.Explain, c.Connection))

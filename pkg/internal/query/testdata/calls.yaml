@@ -48,3 +48,49 @@
 - {name: datasets are the role's, role: partner, list: datasets, want: [customers, revenue], never: [payroll]}
 - {name: counts are the role's, role: partner, list: tables,
    want: ['{"name":"customers","row_count":2},{"name":"orders","row_count":3}'], datasets: [customers, orders], rows: 2}
+
+- {name: selecting masked columns has no notice, role: support, sql: "SELECT email, salary FROM customers WHERE region = 'south'",
+   want: ['[["example.com",20]]'], never: [notice], datasets: [customers], rows: 1}
+- {name: a sum says what it added up, role: support, sql: SELECT sum(salary) FROM customers,
+   want: ['[[40]]', customers.salary (rounded down to a multiple of 20)], never: [looks up], datasets: [customers], rows: 1}
+- {name: grouping by a mask that merges values, role: support, sql: "SELECT email, count(*) FROM customers GROUP BY 1",
+   want: ['[["example.com",3]]', can merge, customers.email], datasets: [customers], rows: 1}
+- {name: counting a mask that makes NULLs, role: support, sql: SELECT count(id) FROM customers,
+   want: ['[[0]]', can be NULL, customers.id], datasets: [customers], rows: 1}
+- {name: SQL names the way to look up, role: support, sql: SELECT region FROM customers WHERE email = 'bo@example.com',
+   want: ['"rows":[]', never looks up a real value of customers.email, warehouse_query_metrics], datasets: [customers]}
+- {name: but no tool that is not served, role: support, toolset: tables, sql: SELECT region FROM customers WHERE email = 'bo@example.com',
+   want: [never looks up], never: [warehouse_], datasets: [customers]}
+- {name: a pseudonym joined with a clear column, role: partner, sql: SELECT 1 FROM customers a JOIN customers b ON a.email = b.website,
+   want: [customers.email, never equals], datasets: [customers]}
+- {name: an address that a mask leaves is redacted, role: support, sql: SELECT website FROM customers LIMIT 1,
+   want: ['[["***[email]"]]', '"redacted_values":1'], never: [notice], datasets: [customers], rows: 1}
+- {name: an error holds no masked value, role: support, sql: "SELECT json_extract('{}', email) FROM customers",
+   code: query_failed, never: [ana], datasets: [customers]}
+- name: describe gives masks and lookups
+  role: support
+  describe: customers
+  want: ['"mask":"rounded down to a multiple of 20"', '"lookup":"To find', '[null,"south","example.com","***",20]']
+  never: ['"pseudonymized":true', '"primary_key":true', '"not_null":true', notice, summary]
+  datasets: [customers]
+  rows: 3
+- {name: describe offers no lookup without metric queries, role: support, toolset: tables, describe: customers,
+   want: ['"mask":"rounded down'], never: [lookup], datasets: [customers], rows: 3}
+- {name: explain shows a mask, role: support, explain: SELECT website FROM customers, want: ['***'], datasets: [customers]}
+
+- {name: SQL on a summary has its notice, role: finance, sql: SELECT * FROM pay,
+   want: ['[[null,3,1,20]]', '"notice":"In a summary, means are rounded, and small groups are pooled or left out."'], datasets: [pay], rows: 1}
+- {name: so has a result without rows, role: finance, sql: SELECT 1 FROM orders WHERE id IN (SELECT people FROM pay WHERE NOT pooled),
+   want: [In a summary], datasets: [orders, pay]}
+- {name: so has a metric, role: finance, metrics: {dataset: pay, metrics: [mean_salary]}, want: [In a summary], datasets: [pay], rows: 1}
+- {name: other datasets have none, role: finance, sql: SELECT count(*) FROM orders, never: [notice], datasets: [orders], rows: 1}
+- name: describe tells nothing of a summary's source
+  role: finance
+  describe: pay
+  want: ['"summary":{"by":["region"],"min_group":3,"means":[{"column":"salary","step":5}]}', '[[null,3,1,20]]', '"notice":"In a summary']
+  never: [customers, '"id"', _gw, '"mask"']
+  datasets: [pay]
+  rows: 1
+- {name: a summary's rows are its groups, role: finance, list: tables,
+   want: ['{"name":"pay","row_count":1}'], datasets: [orders, pay], rows: 2}
+- {name: explain shows a summary, role: finance, explain: SELECT salary FROM pay, want: [GROUP BY, customers], datasets: [pay]}

@@ -11,6 +11,8 @@ datasets:
     metrics: [{name: revenue, sql: sum(amount)}]
     references: [{name: customer, dataset: customers, columns: {customer_id: id}}]
   - {name: payroll, table: payroll, columns: [id]}
+  - name: pay
+    summary: {of: customers, by: [region], person: id, min_group: 3, means: {salary: {step: 5}}}
 roles:
   - {name: admin, datasets: "*", pii_clearance: true}
   - name: partner
@@ -19,3 +21,8 @@ roles:
     row_filters: {customers: "region = :region", orders: customer_id IN (SELECT id FROM customers)}
   - {name: dashboard, datasets: [orders], run_sql: false}
   - {name: capped, datasets: [orders], limits: {max_rows: 2, max_concurrent: 1}}
+  - name: support
+    datasets: [customers]
+    masks: {customers: {email: domain, salary: {bucket: 20}, website: {last: 13}, id: blank}}
+    lookups: {customers: [email]}
+  - {name: finance, datasets: [pay, orders]}
