@@ -21,7 +21,8 @@ func (b *binding) addDistinctCounts(v *View, r *relation) {
 	bytewise := b.dialect.Traits().Bytewise
 	// A metric that reads whole rows would reach the raw values too.
 	readsWholeRows := func(m config.Metric) bool { return r.metrics[m.Name].facts.AllColumns }
-	if bytewise == nil || slices.ContainsFunc(v.Metrics, readsWholeRows) {
+	// An engine with no barrier would need the raw values guarded in hidden rows, and their sizes withheld.
+	if bytewise == nil || b.dialect.Traits().HazardFinder != nil || slices.ContainsFunc(v.Metrics, readsWholeRows) {
 		return
 	}
 	for _, metric := range v.Metrics {

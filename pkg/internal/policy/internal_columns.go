@@ -15,5 +15,6 @@ func (v *View) WithInternalColumns(named func(column string) bool) *View {
 			wider.outputs = append(wider.outputs, o)
 		}
 	}
+	wider.exposeLookups()
 	return &wider
 }

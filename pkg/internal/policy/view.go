@@ -40,6 +40,7 @@ type View struct {
 	// internal is described in internal_columns.go. metricSQL is behind MetricSQL.
 	internal  []output
 	metricSQL map[string]string
+	lookups   map[string]Lookup
 	// conditions holds the places of the view's pii_when conditions in the configuration.
 	conditions []config.Position
 }

@@ -20,14 +20,15 @@ func (c *toolCall) audit(err error) error {
 		if !errors.Is(err, refusal) {
 			options.Log.Error("a call failed", "request_id", record.RequestID, "error", err)
 		}
-		err, record.Code, record.Rows = refusal, refusal.Code, 0
+		err, record.Code = refusal, refusal.Code
+		c.forgetRows()
 	}
 	record.Elapsed = time.Since(record.Time)
 	if cause := options.Audit.Write(*record); cause != nil {
 		options.Log.Error("cannot write the audit log", "request_id", record.RequestID, "error", cause)
 		options.Metrics.AuditFailed()
-		err = errUnrecorded()
-		record.Code, record.Rows = fault.Unavailable, 0
+		err, record.Code = errUnrecorded(), fault.Unavailable
+		c.forgetRows()
 	}
 	options.Metrics.ObserveCall(record.Role, record.Tool, record.Code, record.Elapsed, record.Rows)
 	return err

@@ -7,6 +7,11 @@ import (
 	"warehouse-mcp/pkg/internal/limits/budget"
 )
 
+func (c *toolCall) counter(unit budget.Unit, limit int64) budget.Counter {
+	options := &c.service.options
+	return budget.Counter{Ledger: options.Budgets, Link: options.Redis, Unit: unit, Key: c.caller.Name, Limit: limit}
+}
+
 // reserveBytes makes an engine.Query's Reserve, which charges an estimate to the caller's daily budget.
 func (c *toolCall) reserveBytes(views *roleViews) func(context.Context, engine.Estimate) (engine.Allowance, error) {
 	return func(_ context.Context, estimate engine.Estimate) (engine.Allowance, error) {

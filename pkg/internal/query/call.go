@@ -32,6 +32,10 @@ type toolCall struct {
 	access  *policy.Access
 	// record becomes the audit line. Each step adds what it learns.
 	record audit.Call
+	// executeCheck is for the gateway's own queries, whose rows no reply holds and no budget counts.
+	executeCheck executor
+	rows         rowAccount
+	paidLookups  int
 }
 
 func (s *Service) newToolCall(call Call) *toolCall {
@@ -63,7 +67,7 @@ func runTool[R any](ctx context.Context, c *toolCall, answer tool[R], execute ex
 		} else if !errors.Is(err, errCatalogReplaced) {
 			break
 		}
-		c.record.Rows = 0
+		c.forgetRows()
 	}
 	if errors.Is(err, errCatalogReplaced) {
 		err = fault.New(fault.Unavailable, "%s", engine.TablesChanged().Summary)

@@ -10,13 +10,17 @@ import (
 // checkData asks the warehouse for what could make a plan's numbers wrong: values
 // that cannot be read, and join keys that repeat. It returns a notice of each. It
 // asks through the caller's own views, so nothing hidden plays a part.
-func (c *toolCall) checkData(ctx context.Context, execute executor, views *roleViews, plan *semantic.Plan) ([]string, error) {
+func (c *toolCall) checkData(ctx context.Context, views *roleViews, plan *semantic.Plan) ([]string, error) {
+	if _, err := c.rowsLeft(); err != nil {
+		return nil, err
+	}
 	stmt := c.newStatement(views, 0)
-	unreadable, err := c.runCheck(ctx, execute, stmt.withGatewaySQL(plan.UnreadableSQL(stmt.argument)), plan.UnreadableNotices)
+	stmt.forMetrics = true
+	unreadable, err := c.runCheck(ctx, stmt.withGatewaySQL(plan.UnreadableSQL(stmt.argument)), plan.UnreadableNotices)
 	if err != nil {
 		return nil, err
 	}
-	duplicates, err := c.runCheck(ctx, execute, c.newStatement(views, 0).withGatewaySQL(plan.DuplicateKeysSQL()), plan.DuplicateKeyNotices)
+	duplicates, err := c.runCheck(ctx, c.newStatement(views, 0).withGatewaySQL(plan.DuplicateKeysSQL()), plan.DuplicateKeyNotices)
 	return append(unreadable, duplicates...), err
 }
 
@@ -24,16 +28,15 @@ func (c *toolCall) checkData(ctx context.Context, execute executor, views *roleV
 type noticesOf func(rows []byte) ([]string, error)
 
 // runCheck runs a check, unless the plan needs none and gave no SQL.
-func (c *toolCall) runCheck(ctx context.Context, execute executor, stmt *statement, notices noticesOf) ([]string, error) {
+func (c *toolCall) runCheck(ctx context.Context, stmt *statement, notices noticesOf) ([]string, error) {
 	if stmt.sql == "" {
 		return nil, nil
 	}
-	// The caller does not get the row, so it is neither capped nor audited as returned.
+	// The caller does not get the row, so it is not capped.
 	stmt.caps.MaxChars = math.MaxInt32
-	table, err := execute(ctx, stmt)
+	table, err := c.executeCheck(ctx, stmt)
 	if err != nil {
 		return nil, err
 	}
-	c.record.Rows -= table.RowCount
 	return notices(table.Rows)
 }

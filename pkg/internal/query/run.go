@@ -37,7 +37,6 @@ func (c *toolCall) runOnce(ctx context.Context, warehouse *boundWarehouse, query
 		return nil, err
 	}
 	c.service.noteAnswer(warehouse)
-	c.record.Rows += table.RowCount
 	if table.BytesProcessed != nil {
 		c.record.BytesProcessed += *table.BytesProcessed
 	}

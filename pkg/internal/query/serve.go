@@ -57,7 +57,8 @@ func serve[R any](ctx context.Context, s *Service, call Call, answer tool[R]) (r
 			return redact(table, compiled), nil
 		}
 	}
-	answered, err := runTool(ctx, c, answer, execute)
+	c.executeCheck = execute
+	answered, err := runTool(ctx, c, answer, c.countingRows(execute))
 	leave()
 	// 7. Audit: no reply leaves without its line.
 	if err := c.audit(err); err != nil {

@@ -45,11 +45,12 @@ func checkFilterSize(request semantic.Request, limit int) error {
 
 func (c *toolCall) runPlan(ctx context.Context, execute executor, views *roleViews, dataset string, plan *semantic.Plan) (*Table, error) {
 	rows := min(plan.Limit, c.caller.Limits.MaxRows)
-	// The caller is shown SQL with literals, which can be run as it stands.
-	shownSQL := plan.SQL(views.warehouse.Dialect.Literal, nil, rows)
+	shownSQL := plan.ShownSQL(rows)
 	c.recordSQL(views.warehouse, shownSQL, true)
-
-	notices, err := c.checkData(ctx, execute, views, plan)
+	if err := c.countLookups(plan.LookedUp()); err != nil {
+		return nil, err
+	}
+	notices, err := c.checkData(ctx, views, plan)
 	if err != nil {
 		return nil, err
 	}
@@ -60,7 +61,7 @@ func (c *toolCall) runPlan(ctx context.Context, execute executor, views *roleVie
 	}
 	stmt := c.newStatement(views, utf8.RuneCount(reserved))
 	stmt.caps.MaxRows, stmt.inUTC, stmt.forMetrics = rows, plan.InUTC, true
-	stmt.addNotices(append(notices, plan.Masks.Notice())...)
+	stmt.addNotices(append(notices, plan.LookupNotice(), plan.Masks.Notice())...)
 	table, err := execute(ctx, stmt.withGatewaySQL(plan.SQL(stmt.argument, views.byDataset[dataset].MetricSQL(), rows+1)))
 	if err != nil {
 		return nil, err

@@ -38,6 +38,8 @@ type Call struct {
 	Truncated      bool
 	Elapsed        time.Duration
 	BytesProcessed int64
+	// Lookups holds the pseudonym of each raw value that the call looked up, or was refused to.
+	Lookups []string
 }
 
 // Log is an open audit log. It is safe for concurrent use, and no method waits
@@ -163,6 +165,7 @@ type callLine struct {
 	Truncated      bool       `json:"truncated"`
 	ElapsedMS      float64    `json:"elapsed_ms"`
 	BytesProcessed int64      `json:"bytes_processed"`
+	Lookups        []string   `json:"lookups,omitempty"`
 }
 
 func newCallLine(call Call) *callLine {
@@ -185,6 +188,7 @@ func newCallLine(call Call) *callLine {
 		Truncated:      call.Truncated,
 		ElapsedMS:      float64(call.Elapsed.Microseconds()) / 1000,
 		BytesProcessed: call.BytesProcessed,
+		Lookups:        call.Lookups,
 	}
 	if line.Datasets == nil {
 		line.Datasets = []string{}

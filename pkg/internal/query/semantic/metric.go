@@ -30,16 +30,53 @@ type metric struct {
 	valueType schema.Type
 	// origin is the masked column whose values it returns, as max(email) does. It is nil for most metrics.
 	origin *masknotice.Column
+	// readsInternal is set if aggregate names an internal column, as a summary's mean does for its weights.
+	readsInternal bool
 }
 
 // resolveMetric also records what the metric does with masked columns.
 func (r *resolver) resolveMetric(declared *config.Metric) *metric {
 	m := &metric{name: declared.Name, aggregate: policy.Enclose(declared.SQL.Text), valueType: r.model.MetricType(r.base.Name, declared.Name)}
-	m.origin = r.masks.Trace("SELECT " + m.aggregate + " FROM " + r.model.Dialect.Quote(r.base.Name))
-	if m.origin != nil && m.origin.Distortion == masknotice.Pseudonyms {
-		m.valueType = schema.Type{Kind: schema.Text} // the catalog has the type of the raw values
+	if summary := r.base.Summary; summary != nil {
+		m.readsInternal = slices.ContainsFunc(summary.Means, func(mean config.Mean) bool { return mean.Metric() == m.name })
+	}
+	if m.origin = r.masks.Trace(r.selectOnly(m)); m.origin != nil {
+		// The catalog has the type of the raw values.
+		switch r.protectionOf(m.origin).Mask {
+		case policy.Pseudonym:
+			m.valueType = schema.Type{Kind: schema.Text}
+		case policy.Year, policy.Month:
+			m.valueType = schema.Type{Kind: schema.Date}
+		}
 	}
 	return m
+}
+
+func (r *resolver) selectOnly(m *metric) string {
+	return "SELECT " + m.aggregate + " FROM " + r.model.Dialect.Quote(r.base.Name)
+}
+
+// checkWholeRows keeps a metric such as max(to_json(users)::text) out of a query whose views have internal columns.
+func (r *resolver) checkWholeRows(Request) error {
+	metrics := slices.Clone(r.metrics)
+	for _, f := range r.filters {
+		if f.metric != nil {
+			metrics = append(metrics, f.metric)
+		}
+	}
+	other := "a lookup"
+	if at := slices.IndexFunc(metrics, func(m *metric) bool { return m.readsInternal }); at >= 0 {
+		other = "metric " + metrics[at].name
+	} else if r.lookups == nil {
+		return nil
+	}
+	for _, m := range metrics {
+		parsed, err := r.model.Dialect.Parse(r.selectOnly(m), policy.Datasets(r.model.Views))
+		if !m.readsInternal && (err != nil || parsed.Facts().AllColumns) {
+			return invalid("metric %s reads whole rows, so it cannot be in one request with %s; ask for it apart", m.name, other)
+		}
+	}
+	return nil
 }
 
 // planMetric makes the query compute a metric, and returns the output that holds it.

@@ -26,6 +26,8 @@ type Plan struct {
 	// having filters the aggregation's rows by their measures.
 	having []predicate
 	order  []sortKey
+	// lookups holds those of the aggregation and of its joins.
+	lookups []lookup
 }
 
 // aggregation is one pass over a dataset's rows:
@@ -35,6 +37,7 @@ type aggregation struct {
 	base     *policy.View
 	joins    []*join
 	where    []predicate
+	lookups  []lookup
 	groups   []group
 	measures []measure
 	// typedReads lists the columns whose values must fit their types for the answer to be right.
@@ -99,6 +102,9 @@ func plan(d dialect.Dialect, query *resolved) *Plan {
 		}
 		having = append(having, predicates(output, f)...)
 	}
+	for _, l := range query.lookups {
+		p.planLookup(l)
+	}
 	return &Plan{
 		Columns:     query.resultNames,
 		Limit:       query.limit,
@@ -108,6 +114,7 @@ func plan(d dialect.Dialect, query *resolved) *Plan {
 		aggregation: p.aggregation,
 		having:      having,
 		order:       totalOrder(query.sortBy, len(p.groups)),
+		lookups:     query.lookups,
 	}
 }
 

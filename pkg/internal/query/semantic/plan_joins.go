@@ -21,6 +21,8 @@ type join struct {
 	// renamed gives the new name of each of the view's columns that the query uses.
 	renamed map[string]string
 	on      []joinCondition
+	// lookups filter the view's rows. With any it is an inner join, since they must drop the referring rows too.
+	lookups []lookup
 }
 
 // joinCondition says that from equals to, which is the view's column keyName under its new name.

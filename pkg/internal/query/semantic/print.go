@@ -11,15 +11,23 @@ import (
 	"warehouse-mcp/pkg/internal/sql/schema"
 )
 
-// SQL writes the query over the datasets. value writes each value: as a
-// placeholder to run the query, or as a literal to show it. metricOverrides holds, by
-// name, SQL that replaces that of the result's metrics.
+// SQL writes the query over the datasets. value writes each value's placeholder.
+// metricOverrides holds, by name, SQL that replaces that of the result's metrics.
 func (p *Plan) SQL(value func(schema.Value) string, metricOverrides map[string]string, limit int) string {
-	w := printer{p.dialect, value}
+	return p.print(printer{dialect: p.dialect, value: value}, metricOverrides, limit)
+}
+
+// ShownSQL is the query for the caller and the audit log. It has literals, so that it can be run as it stands, unless it
+// has a summary's mean or a lookup, which no caller's SQL can compute. A lookup reads lookup(column) IN (?).
+func (p *Plan) ShownSQL(limit int) string {
+	return p.print(printer{dialect: p.dialect, value: p.dialect.Literal, hidesLookups: true}, nil, limit)
+}
+
+func (p *Plan) print(w printer, metricOverrides map[string]string, limit int) string {
 	sql := w.aggregation(&p.aggregation, metricOverrides)
 	if len(p.having) > 0 {
 		// Not HAVING, where engines disagree on whether a name is an alias or a column.
-		sql = "SELECT " + w.resultAliases(&p.aggregation) + " FROM (" + sql + ") AS metric_rows" + where(p.having, w.predicate)
+		sql = "SELECT " + w.resultAliases(&p.aggregation) + " FROM (" + sql + ") AS metric_rows" + w.where(nil, p.having, w.predicate)
 	}
 	return sql + orderBy(p.order) + " LIMIT " + strconv.Itoa(limit)
 }
@@ -28,6 +36,8 @@ func (p *Plan) SQL(value func(schema.Value) string, metricOverrides map[string]s
 type printer struct {
 	dialect dialect.Dialect
 	value   func(schema.Value) string
+	// hidesLookups is described at ShownSQL.
+	hidesLookups bool
 }
 
 func (w printer) aggregation(a *aggregation, metricOverrides map[string]string) string {
@@ -47,7 +57,8 @@ func (w printer) aggregation(a *aggregation, metricOverrides map[string]string) 
 		}
 		outputs = append(outputs, sql+" AS "+w.dialect.Quote(m.alias))
 	}
-	return "SELECT " + strings.Join(outputs, ", ") + w.from(a) + where(a.where, w.predicate) + clause(" GROUP BY ", positions, ", ")
+	return "SELECT " + strings.Join(outputs, ", ") + w.from(a) + w.where(a.lookups, a.where, w.predicate) +
+		clause(" GROUP BY ", positions, ", ")
 }
 
 func (w printer) resultAliases(a *aggregation) string {
@@ -81,8 +92,12 @@ func (w printer) join(j *join) string {
 		from := dialect.AlignZone(w.dialect, w.operand(on.from), on.from.valueType, on.to.valueType)
 		conditions = append(conditions, from+" = "+w.operand(on.to))
 	}
-	return " LEFT JOIN (SELECT " + strings.Join(columns, ", ") + " FROM " + quote(j.view.Name) + ") AS " + quote(j.alias) +
-		" ON " + strings.Join(conditions, " AND ")
+	keyword := " LEFT JOIN"
+	if j.lookups != nil {
+		keyword = " JOIN"
+	}
+	return keyword + " (SELECT " + strings.Join(columns, ", ") + " FROM " + quote(j.view.Name) + w.where(j.lookups, nil, nil) +
+		") AS " + quote(j.alias) + " ON " + strings.Join(conditions, " AND ")
 }
 
 func (w printer) operand(o operand) string {
@@ -93,11 +108,13 @@ func (w printer) operand(o operand) string {
 }
 
 // comparable is operand for a value that is grouped or compared.
-func (w printer) comparable(o operand) string {
-	if conversion := dialect.ConversionOf(w.dialect, o.valueType); conversion != nil {
-		return conversion.SQL(w.operand(o))
+func (w printer) comparable(o operand) string { return w.converted(w.operand(o), o.valueType) }
+
+func (w printer) converted(sql string, t schema.Type) string {
+	if conversion := dialect.ConversionOf(w.dialect, t); conversion != nil {
+		return conversion.SQL(sql)
 	}
-	return w.operand(o)
+	return sql
 }
 
 func (w printer) predicate(p predicate) string {
@@ -132,10 +149,10 @@ func (w printer) comparison(p predicate) string {
 	return left + " " + op + " " + values[0]
 }
 
-func where(predicates []predicate, write func(predicate) string) string {
-	conjuncts := make([]string, len(predicates))
-	for i, p := range predicates {
-		conjuncts[i] = write(p)
+func (w printer) where(lookups []lookup, predicates []predicate, write func(predicate) string) string {
+	conjuncts := w.lookups(lookups)
+	for _, p := range predicates {
+		conjuncts = append(conjuncts, write(p))
 	}
 	return clause(" WHERE ", conjuncts, " AND ")
 }

@@ -32,6 +32,7 @@ type resolved struct {
 	metrics    []*metric
 	// filters starts with those that stand for since and until.
 	filters []filter
+	lookups []lookup
 	// resultNames names the result's columns: the period, the dimensions, then the metrics.
 	resultNames []string
 	sortBy      sortKey
@@ -73,7 +74,9 @@ func resolve(model Model, request Request) (*resolved, error) {
 		limit: cmp.Or(request.Limit, defaultLimit),
 		masks: policy.MaskUses(model.Dialect.Syntax(), model.Views),
 	}}
-	for _, step := range []func(Request) error{r.resolveTime, r.resolveDimensions, r.resolveMetrics, r.resolveFilters} {
+	for _, step := range []func(Request) error{
+		r.resolveTime, r.resolveDimensions, r.resolveMetrics, r.resolveFilters, r.separatePooledRow, r.checkWholeRows,
+	} {
 		if err := step(request); err != nil {
 			return nil, err
 		}

@@ -73,17 +73,16 @@ func (r *resolver) resolveFilters(request Request) error {
 		if valueCount > maxValues {
 			return invalid("the filters hold more than %d values", maxValues)
 		}
-		f, err := r.resolveFilter(asked)
-		if err != nil {
+		if err := r.resolveFilter(asked); err != nil {
 			return err
 		}
-		r.filters = append(r.filters, f)
 	}
 	return nil
 }
 
 // resolveFilter prefers a column to a metric of the same name.
-func (r *resolver) resolveFilter(asked Filter) (f filter, err error) {
+func (r *resolver) resolveFilter(asked Filter) (err error) {
+	var f filter
 	var valueType schema.Type
 	var origin *masknotice.Column
 	if declared := findMetric(r.base, asked.Column); declared != nil && r.base.Column(asked.Column) == nil {
@@ -91,16 +90,19 @@ func (r *resolver) resolveFilter(asked Filter) (f filter, err error) {
 		valueType, origin = f.metric.valueType, f.metric.origin
 	} else {
 		if f.column, err = r.resolveColumn(asked.Column); err != nil {
-			return filter{}, err
+			return err
+		}
+		if r.viewAt(f.column.via).Protection(f.column.name).Lookup {
+			return r.resolveLookup(asked, f.column)
 		}
 		valueType, origin = f.column.valueType, f.column.origin
 	}
 	if f.op, err = resolveOperator(asked, valueType); err != nil {
-		return filter{}, err
+		return err
 	}
 	conversion := dialect.ConversionOf(r.model.Dialect, valueType)
 	if conversion != nil && conversion.CheckValue == nil && !f.op.testsNull() {
-		return filter{}, invalid(`filter on %s: values of its type cannot be compared; use "is null" or "is not null", or make it a dimension`,
+		return invalid(`filter on %s: values of its type cannot be compared; use "is null" or "is not null", or make it a dimension`,
 			asked.Column)
 	}
 	for _, text := range asked.Values {
@@ -109,22 +111,28 @@ func (r *resolver) resolveFilter(asked Filter) (f filter, err error) {
 			err = conversion.CheckValue(text)
 		}
 		if err != nil {
-			return filter{}, invalid("filter on %s: the value is %.40q: %v", asked.Column, text, err)
+			return invalid("filter on %s: the value is %.40q: %v", asked.Column, text, err)
 		}
 		f.values = append(f.values, value)
 	}
-	return f, r.checkMask(asked, f.op, origin)
+	r.filters = append(r.filters, f)
+	return r.checkMask(asked, f.op, origin)
 }
 
 // likeEscape matches \_, \% and \\, which a caller would mean as one character.
 var likeEscape = regexp.MustCompile(`\\[_%\\]`)
 
-// resolveOperator also checks that the operator suits the filter's values, and the type that it compares.
-func resolveOperator(asked Filter, t schema.Type) (operator, error) {
+func spelledOperator(asked Filter) operator {
 	op := operator(strings.Join(strings.Fields(strings.ToLower(asked.Op)), " "))
 	if op == "<>" {
-		op = notEqual
+		return notEqual
 	}
+	return op
+}
+
+// resolveOperator also checks that the operator suits the filter's values, and the type that it compares.
+func resolveOperator(asked Filter, t schema.Type) (operator, error) {
+	op := spelledOperator(asked)
 	switch {
 	case !slices.Contains(operators, op):
 		return "", invalid("filter on %s: op %.40q is not one of: %s", asked.Column, asked.Op, operatorChoices())
@@ -149,21 +157,4 @@ func operatorChoices() string {
 		names[i] = string(op)
 	}
 	return strings.Join(names, ", ")
-}
-
-// checkMask refuses to compare pseudonyms with a real value, which could only
-// give a wrong answer. It records any other comparison that a mask may change.
-func (r *resolver) checkMask(asked Filter, op operator, origin *masknotice.Column) error {
-	if origin == nil || op.testsNull() {
-		return nil
-	}
-	hasRealValue := slices.ContainsFunc(asked.Values, func(text string) bool { return !masknotice.IsPseudonym(text) })
-	if origin.Distortion == masknotice.Pseudonyms && hasRealValue {
-		return invalid(`filter on %s: this role sees pseudonyms in it, which tell nothing of the real values; `+
-			`compare it with a pseudonym from an earlier result, or use "is null"`, asked.Column)
-	}
-	if hasRealValue || op.comparesOrder() {
-		r.masks.NoteComputed(origin)
-	}
-	return nil
 }

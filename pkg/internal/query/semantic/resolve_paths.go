@@ -58,12 +58,17 @@ func (r *resolver) resolveColumn(path string) (*column, error) {
 	return c, nil
 }
 
+// viewAt returns the dataset that a hop leads to, or for nil the request's own.
+func (r *resolver) viewAt(via *hop) *policy.View {
+	if via == nil {
+		return r.base
+	}
+	return via.target
+}
+
 // columnAt returns a column that is known to exist.
 func (r *resolver) columnAt(via *hop, name string) *column {
-	view := r.base
-	if via != nil {
-		view = via.target
-	}
+	view := r.viewAt(via)
 	at := slices.IndexFunc(view.Schema, func(c schema.Column) bool { return c.Name == name })
 	return &column{via: via, name: name, valueType: view.Schema[at].Type, origin: &view.Masks()[at]}
 }

@@ -8,6 +8,7 @@
 //   - Print (print.go) writes a Plan as SQL, through the dialect.
 //
 // What depends on the kind of a metric is in metric.go, so a new kind starts there.
+// lookups.go has all three steps of a filter on raw values, and summary.go what a summary adds.
 //
 // A Plan also gives two side queries, whose results become notices that the
 // numbers may be wrong: see unreadable.go and duplicate_keys.go.

@@ -118,6 +118,10 @@ func outcome(t *testing.T, model semantic.Model, request semantic.Request) (line
 	}
 	add("notice", plan.Masks.Notice())
 	add("sql", plan.SQL(model.Dialect.Literal, nil, plan.Limit))
+	if plan.LookedUp() != nil {
+		add("shown", plan.ShownSQL(plan.Limit))
+		add("notice", plan.LookupNotice())
+	}
 	unreadable, repeats := plan.UnreadableSQL(model.Dialect.Literal), plan.DuplicateKeysSQL()
 	addSideQuery("unreadable", unreadable, strings.Count(unreadable, "count(CASE"), plan.UnreadableNotices)
 	addSideQuery("repeats", repeats, strings.Count(repeats, "AS tallies"), plan.DuplicateKeyNotices)

@@ -20,7 +20,9 @@ type typedRead struct {
 }
 
 func (p *planner) addTypedRead(name string, o operand) {
-	p.typedReads = append(p.typedReads, typedRead{name, o})
+	if !p.isSummarized(o) {
+		p.typedReads = append(p.typedReads, typedRead{name, o})
+	}
 }
 
 // dependsOnType is false for a comparison whose answer no unreadable value can
@@ -64,14 +66,14 @@ func (p *Plan) UnreadableSQL(value func(schema.Value) string) string {
 	if counts == nil {
 		return ""
 	}
-	w := printer{p.dialect, value}
+	w := printer{dialect: p.dialect, value: value}
 	mayHold := func(filter predicate) string {
 		if unreadable := w.unreadable(filter.operand); unreadable != "" && dependsOnType(filter.op, filter.operand.valueType) {
 			return "(" + unreadable + " OR " + w.predicate(filter) + ")"
 		}
 		return w.predicate(filter)
 	}
-	return "SELECT " + strings.Join(counts, ", ") + w.from(&p.aggregation) + where(p.aggregation.where, mayHold)
+	return "SELECT " + strings.Join(counts, ", ") + w.from(&p.aggregation) + w.where(p.aggregation.lookups, p.aggregation.where, mayHold)
 }
 
 // UnreadableNotices turns the rows of UnreadableSQL's result into notices.

@@ -11,7 +11,7 @@ import (
 func (Dialect) Traits() dialect.Traits { return traits }
 
 // The engine has no barrier, so hazards.go finds what could fail on a hidden row.
-var traits = dialect.Traits{HazardFinder: Dialect{}, ComparedAs: conversionOf}
+var traits = dialect.Traits{HazardFinder: Dialect{}, Bytewise: uncollated, ComparedAs: conversionOf}
 
 // conversionOf implements dialect.Traits.ComparedAs, for the types that ORDER BY refuses.
 func conversionOf(t schema.Type) *dialect.Conversion {

@@ -60,3 +60,7 @@ roles:
   - {name: analyst, datasets: "*"}
   - {name: cleared, datasets: "*", pii_clearance: true}
   - {name: narrow, datasets: [orders], hidden_columns: {orders: [amount]}}
+  - {name: support, datasets: "*", lookups: {customers: [email, age]}}
+  - name: marketing
+    datasets: [customers]
+    masks: {customers: {email: domain, name: {first: 2}, note: {last: 4}, country: blank, joined_on: year, age: {bucket: 10}}}
