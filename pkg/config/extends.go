@@ -37,7 +37,7 @@ func (l *loader) readChain(path string, namedAt yamldoc.Position) *yamldoc.Node 
 		return nil
 	}
 	if _, builtIn := demoName(basePath); !builtIn {
-		basePath = relativeTo(extends, basePath)
+		basePath = l.review.base(extends, basePath)
 	}
 	base := l.readChain(basePath, extends.At)
 	if base == nil {

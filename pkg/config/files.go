@@ -87,7 +87,7 @@ func relativeTo(n *yamldoc.Node, path string) string {
 }
 
 func (l *loader) absolute(n *yamldoc.Node, path string) string {
-	absolute, err := filepath.Abs(relativeTo(n, path))
+	absolute, err := filepath.Abs(l.review.inPlace(n, path))
 	if err != nil {
 		l.Fail(n.At, "cannot resolve the path: %v", err)
 	}

@@ -28,7 +28,9 @@ func digestOf(key string) string {
 func (l *loader) readKeysFile(n *yamldoc.Node) {
 	if path := l.optionalText(n, "keys_file"); path != "" {
 		l.config.keysFile = relativeTo(n, path)
-		l.readKeys(l.parseFile(l.config.keysFile, n.At), "a keys file")
+		if !l.review.skipsKeysFile(l.config.keysFile) {
+			l.readKeys(l.parseFile(l.config.keysFile, n.At), "a keys file")
+		}
 	}
 }
 

@@ -24,6 +24,8 @@ type loader struct {
 	texts map[string][]byte
 	// skipStreams leaves a pipe unopened, which would block or take another reader's text.
 	skipStreams bool
+	// review is nil for a configuration that may be served.
+	review *Review
 
 	connections map[string]bool
 	datasets    map[string]*declaredDataset
@@ -66,7 +68,7 @@ func (l *loader) load(path string) (*Config, error) {
 	if root := l.readChain(path, yamldoc.Position{File: path}); root != nil {
 		l.readConfig(root)
 	}
-	if len(l.Mistakes) > 0 {
+	if l.Mistakes = l.review.excuse(l.Mistakes); len(l.Mistakes) > 0 {
 		return nil, l.problems()
 	}
 	l.config.Demo, _ = demoName(path)

@@ -13,12 +13,12 @@ var variablePattern = regexp.MustCompile(`\$\$\{|\$\{(?:([A-Za-z_][A-Za-z0-9_]*)
 // expand replaces ${NAME} and ${NAME:-default} in one pass, so that a
 // variable's value is never expanded in its turn. Unlike os.Expand, it leaves
 // $NAME alone, which SQL may hold, and reports a malformed ${.
-func expand(text string, getenv func(string) string) (string, []error) {
-	if !strings.Contains(text, "${") {
-		return text, nil
+func (r *Reader) expand(n *Node, what string) (string, []error) {
+	if !strings.Contains(n.Text, "${") {
+		return n.Text, nil
 	}
 	var errs []error
-	expanded := variablePattern.ReplaceAllStringFunc(text, func(match string) string {
+	expanded := variablePattern.ReplaceAllStringFunc(n.Text, func(match string) string {
 		switch match {
 		case "$${":
 			return "${"
@@ -27,10 +27,12 @@ func expand(text string, getenv func(string) string) (string, []error) {
 			return ""
 		}
 		name, fallback, hasFallback := strings.Cut(match[2:len(match)-1], ":-")
-		if value := getenv(name); value != "" {
+		if value := r.Getenv(name); value != "" {
 			return value
 		}
-		if !hasFallback {
+		if !hasFallback && r.StandIn != nil {
+			return r.StandIn(n.At, what, name)
+		} else if !hasFallback {
 			errs = append(errs, fmt.Errorf("the variable %s is unset or empty; set it, or write ${%[1]s:-default}", name))
 		}
 		return fallback

@@ -22,6 +22,8 @@ type Mistake struct {
 type Reader struct {
 	// Getenv expands variables in values. When nil, ${…} is ordinary text.
 	Getenv func(string) string
+	// StandIn, if set, gives the text for a variable that is unset and has no default.
+	StandIn func(at Position, what, name string) string
 	// Packing is optional.
 	Packing  *Packing
 	Mistakes []Mistake
@@ -132,7 +134,7 @@ func (r *Reader) Text(n *Node, what string) (string, bool) {
 	if r.Getenv == nil {
 		return n.Text, true
 	}
-	text, errs := expand(n.Text, r.Getenv)
+	text, errs := r.expand(n, what)
 	for _, err := range errs {
 		r.Fail(n.At, "%s: %v", what, err)
 	}

@@ -30,6 +30,14 @@ type Check struct {
 	parseProblems config.Problems
 	// findings has an entry for each connection.
 	findings []finding
+
+	// The rest are indexes, which keep the reports quick with many roles and datasets.
+	roleNames, datasetNames []string
+	datasets                map[string]*config.Dataset
+	// computed holds each dataset's computed columns.
+	computed    map[string][]config.Column
+	conditions  conditions
+	whenByGrant map[*policy.Grant][]string
 }
 
 type finding struct {
@@ -41,16 +49,52 @@ type finding struct {
 // New parses the SQL in cfg.
 func New(cfg *config.Config) *Check {
 	c := &Check{config: cfg}
-	dialects := map[string]dialect.Dialect{}
-	for _, connection := range cfg.Connections {
-		dialects[connection.Name] = all.Dialect(connection.Kind)
+	c.index()
+	for range cfg.Connections {
 		c.findings = append(c.findings, finding{state: "not contacted"})
 	}
 	var err error
-	c.policy, err = policy.New(cfg, dialects, "")
+	c.policy, err = Policy(cfg)
 	c.parseProblems, _ = errors.AsType[config.Problems](err)
 	return c
 }
+
+// Policy is policy.New for a policy that is only read, and so needs no salt.
+func Policy(cfg *config.Config) (*policy.Policy, error) {
+	dialects := map[string]dialect.Dialect{}
+	for _, connection := range cfg.Connections {
+		dialects[connection.Name] = all.Dialect(connection.Kind)
+	}
+	return policy.New(cfg, dialects, "")
+}
+
+func (c *Check) index() {
+	c.datasets, c.computed = map[string]*config.Dataset{}, map[string][]config.Column{}
+	c.conditions, c.whenByGrant = conditions{}, map[*policy.Grant][]string{}
+	for _, role := range c.config.Roles {
+		c.roleNames = append(c.roleNames, role.Name)
+	}
+	for i, d := range c.config.Datasets {
+		c.datasetNames, c.datasets[d.Name] = append(c.datasetNames, d.Name), &c.config.Datasets[i]
+		for _, column := range d.Columns {
+			if column.SQL.Text != "" {
+				c.computed[d.Name] = append(c.computed[d.Name], column)
+			}
+		}
+	}
+}
+
+// holders lists the roles that have a dataset.
+func (c *Check) holders(dataset string) (roles []*config.Role) {
+	for i := range c.config.Roles {
+		if role := &c.config.Roles[i]; c.policy.Access(role).Dataset(dataset) != nil {
+			roles = append(roles, role)
+		}
+	}
+	return roles
+}
+
+func (c *Check) someRoles(names []string) string { return someOf(names, c.roleNames, "roles") }
 
 // AskWarehouses checks the datasets against each warehouse. It fails only if ctx ends.
 func (c *Check) AskWarehouses(ctx context.Context, getenv func(string) string) error {
@@ -72,11 +116,7 @@ func (c *Check) ask(ctx context.Context, connection config.Connection, getenv fu
 		return failed("cannot be opened", err)
 	}
 	defer backend.Close()
-	var datasets []string
-	for _, dataset := range c.config.Datasets {
-		datasets = append(datasets, dataset.Name)
-	}
-	catalog, err := query.Probe(ctx, c.policy, connection, backend, nil, datasets)
+	catalog, err := query.Probe(ctx, c.policy, connection, backend, nil, c.datasetNames)
 	if err != nil {
 		return failed("is down", err)
 	}

@@ -1,9 +1,9 @@
 package check
 
 import (
-	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -16,15 +16,29 @@ import (
 // WriteReport writes each connection's state and the warnings. The tables of
 // access follow only if there is no mistake, which could make them wrong.
 func (c *Check) WriteReport(out io.Writer) error {
-	parts := []string{c.connections().String()}
-	if warnings := c.warnings(); warnings != "" {
-		parts = append(parts, warnings)
-	}
+	warnings, tables := c.warnings(), []string{}
 	if c.Err() == nil {
-		parts = append(parts, c.roles().String(), c.grants().String())
+		losses, listed := c.losses()
+		warnings, tables = append(warnings, c.policyWarnings(listed)...), []string{c.roles().String(), c.grants().String()}
+		if losses.facts != nil {
+			tables = append(tables, c.lossGrid(losses).String())
+		}
 	}
-	_, err := io.WriteString(out, strings.Join(parts, "\n"))
+	return writeParts(out, append([]string{c.connections().String(), warningLines(warnings)}, tables...)...)
+}
+
+// writeParts puts a blank line between the parts that are not empty.
+func writeParts(out io.Writer, parts ...string) error {
+	_, err := io.WriteString(out, strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n"))
 	return err
+}
+
+func warningLines(warnings []string) string {
+	var text strings.Builder
+	for _, warning := range warnings {
+		text.WriteString("warning: " + render.Printable(warning) + "\n")
+	}
+	return text.String()
 }
 
 func (c *Check) connections() render.Grid {
@@ -40,19 +54,18 @@ func (c *Check) connections() render.Grid {
 	return grid
 }
 
-func (c *Check) warnings() string {
-	var text strings.Builder
+func (c *Check) warnings() (warnings []string) {
 	for i, connection := range c.config.Connections {
 		for _, sentence := range c.findings[i].warnings {
-			fmt.Fprintf(&text, "warning: connection %s: %s\n", connection.Name, render.Printable(sentence))
+			warnings = append(warnings, "connection "+connection.Name+": "+sentence)
 		}
 	}
 	for _, key := range c.config.Keys {
 		if !key.Expires.IsZero() && !time.Now().Before(key.Expires) {
-			fmt.Fprintf(&text, "warning: key %s expired on %s\n", render.Printable(key.Name), key.Expires.Format(time.DateOnly))
+			warnings = append(warnings, "key "+key.Name+" expired on "+key.Expires.Format(time.DateOnly))
 		}
 	}
-	return text.String()
+	return warnings
 }
 
 func (c *Check) roles() render.Grid {
@@ -60,52 +73,90 @@ func (c *Check) roles() render.Grid {
 	for _, key := range c.config.Keys {
 		keys[key.Role]++
 	}
-	grid := render.Grid{Header: []string{"role", "keys", "datasets", "personal data", "own SQL", "max rows"}}
+	grid := render.Grid{Header: []string{"role", "keys", "datasets", "personal data", "own SQL", "max rows", "includes"}}
 	for _, role := range c.config.Roles {
-		personal, sql := "protected", "no"
-		if c.policy.Access(&role).Cleared {
-			personal = "readable"
-		}
-		if role.RunSQL {
-			sql = "yes"
-		}
 		datasets := fmt.Sprintf("%d of %d", len(role.Datasets), len(c.config.Datasets))
-		maxRows := strconv.Itoa(role.Limits.MaxRows)
-		grid.Rows = append(grid.Rows, []string{role.Name, strconv.Itoa(keys[role.Name]), datasets, personal, sql, maxRows})
+		grid.Rows = append(grid.Rows, []string{
+			role.Name, strconv.Itoa(keys[role.Name]), datasets, personalData(c.policy.Access(&role)),
+			yesOrNo(role.RunSQL), strconv.Itoa(role.Limits.MaxRows), listOrDash(role.Includes),
+		})
+	}
+	return withoutUnused(grid, "includes")
+}
+
+// personalData says whether a role reads the raw values of the columns that are protected by default.
+func personalData(access *policy.Access) string {
+	var someRaw, someMasked bool
+	for _, name := range access.Names {
+		grant := access.Dataset(name)
+		for _, column := range grant.Columns {
+			isRaw := grant.Protection(column.Name).IsRaw()
+			someRaw, someMasked = someRaw || isRaw && !policy.DefaultProtection(column).IsRaw(), someMasked || !isRaw
+		}
+	}
+	switch {
+	case access.Cleared && !someMasked:
+		return "readable"
+	case someRaw:
+		return "partly readable"
+	}
+	return "protected"
+}
+
+// withoutUnused drops those of the optional columns that have a dash in every row.
+func withoutUnused(grid render.Grid, optional ...string) render.Grid {
+	for _, name := range optional {
+		at := slices.Index(grid.Header, name)
+		if slices.ContainsFunc(grid.Rows, func(row []string) bool { return row[at] != "-" }) {
+			continue
+		}
+		grid.Header = slices.Delete(grid.Header, at, at+1)
+		for i, row := range grid.Rows {
+			grid.Rows[i] = slices.Delete(row, at, at+1)
+		}
 	}
 	return grid
 }
 
 func (c *Check) grants() render.Grid {
-	grid := render.Grid{Header: []string{"role", "dataset", "columns", "protected", "hidden", "rows"}}
+	grid := render.Grid{Header: []string{"role", "dataset", "included from", "columns", "protected", "clear", "lookups", "hidden", "rows"}}
 	for i := range c.config.Roles {
 		role := &c.config.Roles[i]
-		for _, dataset := range c.config.Datasets {
-			if grant := c.policy.Access(role).Dataset(dataset.Name); grant != nil {
-				grid.Rows = append(grid.Rows, grantRow(role, dataset, grant))
+		for j := range c.config.Datasets {
+			if dataset := &c.config.Datasets[j]; c.policy.Access(role).Dataset(dataset.Name) != nil {
+				grid.Rows = append(grid.Rows, c.grantRow(role, dataset))
 			}
 		}
 	}
-	return grid
+	return withoutUnused(grid, "included from", "clear", "lookups")
 }
 
-func grantRow(role *config.Role, dataset config.Dataset, grant *policy.Grant) []string {
-	var protected, hidden []string
+func (c *Check) grantRow(role *config.Role, dataset *config.Dataset) []string {
+	access := c.policy.Access(role)
+	grant := access.Dataset(dataset.Name)
+	var protected, unmasked, lookups, hidden []string
 	for _, column := range dataset.Columns {
-		switch protection := grant.Protection(column.Name); {
+		protection := grant.Protection(column.Name)
+		switch {
+		case protection.IsRaw() && protection.ByRole:
+			unmasked = append(unmasked, column.Name)
 		case column.ConditionsOnly || protection.IsRaw():
 		case protection.Mask == policy.Hidden:
 			hidden = append(hidden, column.Name)
+		case protection.ByRole && protection.Mask != policy.Pseudonym:
+			protected = append(protected, column.Name+" ("+strings.Trim(protection.String(), "{}")+")")
 		case protection.Label() == "":
 			protected = append(protected, column.Name)
 		default:
 			protected = append(protected, column.Name+" ("+protection.Label()+")")
 		}
+		if protection.Lookup {
+			lookups = append(lookups, column.Name)
+		}
 	}
-	rows := "all"
-	if grant.Filtered {
-		rows = strings.Join(strings.Fields(role.RowFilters[dataset.Name].Text), " ")
+	filter, _ := access.RowFilter(dataset.Name)
+	return []string{
+		role.Name, dataset.Name, includedFrom(role, dataset.Name), strconv.Itoa(len(grant.Columns)),
+		listOrDash(protected), listOrDash(unmasked), listOrDash(lookups), listOrDash(hidden), rowsOf(dataset, rowsText(filter.Text)),
 	}
-	list := func(names []string) string { return cmp.Or(strings.Join(names, ", "), "-") }
-	return []string{role.Name, dataset.Name, strconv.Itoa(len(grant.Columns)), list(protected), list(hidden), rows}
 }
