@@ -38,3 +38,23 @@
   role: analyst
   sql: UPDATE orders SET total = 0
   refused: not_allowed
+
+- name: support reads a name, and how an address starts
+  role: support
+  sql: SELECT name, email FROM customers WHERE id = 1
+  rows: [[Hazy Raven, "cus***"]]
+
+- name: marketing reads domains and months
+  role: marketing
+  sql: SELECT name, email, signup_date FROM customers WHERE id = 400
+  rows: [[null, example.com, 2024-12-01]]
+
+- name: marketing has totals rounded down
+  role: marketing
+  dataset: orders
+  masks: {total: {bucket: 50}, status: clear}
+
+- name: a sum of those says what it worked on
+  role: marketing
+  sql: SELECT sum(total) FROM orders
+  notice: orders.total

@@ -33,6 +33,7 @@ gets a comment that says why.
 
 A column that looks personal, by its name or by the first rows of its table, is
 marked pii or free_text, with the reason beside it. When in doubt, init protects.
+Comments on the role suggest masks, such as the domain of an e-mail address.
 The output holds no value from a row and no connection string.
 
 The marks are guesses: read them, and then run check and scan.
@@ -139,7 +140,8 @@ func summarizeChanges(c draft.Changes) string {
 	summary := fmt.Sprintf("Added %s and %s as comments, marked NEW; %d marked LOST; %d more left out.\n",
 		render.Count(c.NewDatasets, "dataset"), render.Count(c.NewColumns, "column"), c.Lost, c.LeftOut)
 	if c.NewDatasets+c.NewColumns > 0 {
-		summary += "Once uncommented, a column is seen by each role that has its dataset, and a dataset by each that has \"*\".\n"
+		summary += "Once uncommented, a column is seen by each role that has its dataset, and a dataset by each that has \"*\".\n" +
+			"A role whose visible_columns names the dataset sees no new column until it is listed there.\n"
 	}
 	return summary
 }

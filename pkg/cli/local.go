@@ -18,11 +18,15 @@ line goes to standard error, or to ~/.local/state/warehouse-mcp/audit.jsonl if
 standard error is a terminal.`
 
 // withGateway opens the configuration for a command that makes its own calls.
-func (s *source) withGateway(cmd *cobra.Command, use func(*gateway.Gateway) error) (err error) {
+func (s *source) withGateway(cmd *cobra.Command, use func(*gateway.Gateway) error) error {
 	cfg, err := s.load(os.Getenv)
 	if err != nil {
 		return err
 	}
+	return withGatewayOf(cmd, cfg, use)
+}
+
+func withGatewayOf(cmd *cobra.Command, cfg *config.Config, use func(*gateway.Gateway) error) (err error) {
 	setDefaultAuditLog(cmd, cfg)
 	g, err := gateway.New(cmd.Context(), cfg, gatewayOptions(cmd))
 	if err != nil {

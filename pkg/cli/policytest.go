@@ -2,17 +2,25 @@ package cli
 
 import (
 	"cmp"
+	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 
+	"warehouse-mcp/pkg/config"
 	"warehouse-mcp/pkg/gateway"
+	"warehouse-mcp/pkg/internal/operator/check"
 	"warehouse-mcp/pkg/internal/operator/policytest"
 	"warehouse-mcp/pkg/internal/operator/render"
+	"warehouse-mcp/pkg/internal/policy"
+	"warehouse-mcp/pkg/internal/query"
 )
 
 func testCommand() *cobra.Command {
@@ -36,6 +44,11 @@ expects. The exit status is 1 if any case fails. A file of cases is a YAML list:
     role: enwiki_partner
     sql: SELECT * FROM editor_sessions
     refused: unknown_dataset
+  - name: an analyst has pseudonyms, and looks nobody up
+    role: analyst
+    dataset: edits
+    masks: {editor: pseudonym}          # as in a configuration, or hidden
+    lookups: []
 
 ` + auditHelp,
 		Example: `  warehouse-mcp test --demo config/cases/wikipedia.yaml`,
@@ -47,19 +60,61 @@ expects. The exit status is 1 if any case fails. A file of cases is a YAML list:
 			if err != nil {
 				return err
 			}
-			return from.withGateway(cmd, func(g *gateway.Gateway) error { return runCases(cmd, g, cases) })
+			cfg, err := from.load(os.Getenv)
+			if err != nil {
+				return err
+			}
+			return withGatewayOf(cmd, cfg, func(g *gateway.Gateway) error {
+				rules := sync.OnceValues(func() (*policy.Policy, error) { return check.Policy(cfg) })
+				return runCases(cmd, caseRunner{g, cfg, rules}, cases)
+			})
 		},
 	}
 	from.addFlags(cmd)
 	return cmd
 }
 
+type caseRunner struct {
+	gateway *gateway.Gateway
+	config  *config.Config
+	policy  func() (*policy.Policy, error)
+}
+
+// run gives the ways in which a case fails.
+func (r caseRunner) run(ctx context.Context, c policytest.Case) []string {
+	who := gateway.Identity{Role: c.Role, Key: c.Key}
+	if c.Dataset == "" {
+		return c.Judge(r.gateway.Answer(ctx, who, cmp.Or(c.Tool, r.gateway.SQLTool()), c.Arguments))
+	}
+	tool, argument := "warehouse_describe_dataset", "dataset"
+	if r.config.Toolset == config.ToolsetTables {
+		tool, argument = "describe_table", "table"
+	}
+	arguments, _ := json.Marshal(map[string]string{argument: c.Dataset}) // strings always encode
+	reply, err := r.gateway.Answer(ctx, who, tool, arguments)
+	lines := c.Judge(reply, err)
+	described, isDescribed := reply.(*query.DatasetDescription)
+	if err != nil || !isDescribed {
+		return lines
+	}
+	rules, err := r.policy()
+	if err != nil {
+		return append(lines, err.Error())
+	}
+	role := c.Role
+	if c.Key != "" {
+		role = r.config.KeysByName()[c.Key].Role
+	}
+	at := slices.IndexFunc(r.config.Datasets, func(d config.Dataset) bool { return d.Name == described.Name })
+	return append(lines, c.JudgeRules(&r.config.Datasets[at], rules.Access(r.config.Role(role)).Dataset(described.Name))...)
+}
+
 // runCases reports at the end, so that no audit line comes between its lines.
-func runCases(cmd *cobra.Command, g *gateway.Gateway, cases []policytest.Case) error {
+func runCases(cmd *cobra.Command, runner caseRunner, cases []policytest.Case) error {
 	var report strings.Builder
 	failed := 0
 	for _, c := range cases {
-		lines := c.Judge(g.Answer(cmd.Context(), gateway.Identity{Role: c.Role, Key: c.Key}, cmp.Or(c.Tool, g.SQLTool()), c.Arguments))
+		lines := runner.run(cmd.Context(), c)
 		if cmd.Context().Err() != nil {
 			return errors.New("interrupted")
 		}

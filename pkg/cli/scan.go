@@ -33,12 +33,12 @@ func scanCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "scan --config FILE",
 		Short: "Look for personal data that the configuration leaves readable",
-		Long: `Sample each dataset, and report the columns that a role without clearance can read
-and that
+		Long: `Sample each dataset, and report the columns that a role without clearance can read,
+under no mask of its own, and that
 
   - hold e-mail addresses, phone, card or account numbers, IP or street addresses,
     or people's names, or are named as if they did;
-  - give away the value behind a pseudonym in the same row, as a page called
+  - give away the value behind a pseudonym or mask in the same row, as a page called
     "User:Ann" does for its editor.
 
 The report has columns, shares and a suggested rule, never a value. The exit status

@@ -59,3 +59,14 @@ datasets:
 default_role: analyst
 roles:
   - {name: analyst, datasets: "*", monitoring: true, api_key_env: WAREHOUSE_MCP_KEY_ANALYST}
+  - name: support
+    datasets: "*"
+    masks:
+      customers: {name: clear, email: {first: 3}}
+    api_key_env: WAREHOUSE_MCP_KEY_SUPPORT
+  - name: marketing
+    datasets: [customers, orders]
+    masks:
+      customers: {name: blank, email: domain, signup_date: month}
+      orders: {total: {bucket: 50}}
+    api_key_env: WAREHOUSE_MCP_KEY_MARKETING

@@ -77,7 +77,10 @@ func (ds *dataset) classifyColumns(values []sample.Column) {
 		if c.mayHoldText() && values != nil {
 			own, values = values[0].Values, values[1:]
 		}
-		c.verdict = table.Classify(personal.Column{Column: c.Column, Comment: ds.table.ColumnComments[c.Name], Values: own})
+		sampled := personal.Column{Column: c.Column, Comment: ds.table.ColumnComments[c.Name], Values: own}
+		if c.verdict = table.Classify(sampled); c.verdict.Rule == personal.PII {
+			c.mask = table.SuggestMask(sampled)
+		}
 		// free_text would leave names readable, and nothing shows that there are none.
 		if c.verdict.Rule != personal.PII && ds.unsampled && c.mayHoldText() {
 			c.verdict = personal.Verdict{Rule: personal.PII, Reason: "its values could not be sampled", Precaution: true}

@@ -71,6 +71,8 @@ type column struct {
 	// declared is its name in the configuration. That is Name, unless a configuration would refuse it.
 	declared string
 	verdict  personal.Verdict
+	// mask is the one to suggest for a personal column, or empty.
+	mask string
 	// isKey is set for a column of a primary or foreign key.
 	isKey bool
 	// isMoney is set for an amount that is a number only when cast to one.

@@ -65,8 +65,9 @@ func (u *update) compareAll(ctx context.Context) error {
 func (u *update) compare(ctx context.Context, d *Draft, tables []schema.Surveyed) error {
 	var declared []*config.Dataset
 	for i := range u.config.Datasets {
-		if u.config.Datasets[i].Connection == d.Connection.Name {
-			declared = append(declared, &u.config.Datasets[i])
+		// A summary has no table of its own, and what it loses is marked in its source.
+		if dataset := &u.config.Datasets[i]; dataset.Connection == d.Connection.Name && dataset.Summary == nil {
+			declared = append(declared, dataset)
 		}
 	}
 	known, served, err := u.findDeclared(ctx, d, declared, tables)
@@ -235,7 +236,8 @@ func (ds *dataset) columnFor(declaration *config.Column, d dialect.Dialect) *col
 // isSecret reports whether some role gets none of a column's raw values.
 func (u *update) isSecret(dataset *config.Dataset, c *config.Column) bool {
 	return c.ConditionsOnly || policy.DefaultProtection(c).HasPseudonyms() || slices.ContainsFunc(u.config.Roles, func(role config.Role) bool {
-		return policy.RoleProtection(&role, dataset.Name, c).Mask == policy.Hidden
+		protection := policy.RoleProtection(&role, dataset.Name, c)
+		return protection.Mask == policy.Hidden || protection.ByRole && !protection.IsRaw()
 	})
 }
 

@@ -142,7 +142,7 @@ func (d *Draft) YAML() []byte {
 			fmt.Fprintf(&doc, "  %s\n", line)
 		}
 	}
-	doc.WriteString(footer)
+	doc.WriteString(footer + d.maskOffers())
 	return doc.Bytes()
 }
 

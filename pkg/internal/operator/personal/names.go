@@ -19,6 +19,7 @@ type identifier struct {
 const (
 	personsName class = "a person's name"
 	email       class = "an e-mail address"
+	phone       class = "a phone number"
 	device      class = "a device's address"
 	address     class = "an address"
 	birth       class = "a date or place of birth"
@@ -35,7 +36,7 @@ var identifiers = []identifier{
 	{"a user name", false},
 	{email, false},
 	{device, true},
-	{"a phone number", true},
+	{phone, true},
 	{address, true},
 	{birth, true},
 	{"an official number", true},

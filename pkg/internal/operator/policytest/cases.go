@@ -26,12 +26,15 @@ type Case struct {
 	// Tool is empty for the toolset's SQL tool.
 	Tool      string
 	Arguments json.RawMessage
+	// Dataset is set in place of those. The call then describes it, and JudgeRules applies too.
+	Dataset string
+	rules
 
 	// columns and rows are nil where the case says nothing of them.
 	columns, rows      []value
 	ordered, truncated bool
 	refused            fault.Code
-	message            string
+	message, notice    string
 	never              []forbidden
 }
 
@@ -43,8 +46,8 @@ type value = any
 type forbidden struct{ text, spelled string }
 
 var caseShape = yamldoc.Shape{What: "a case", Required: []string{"name"}, Optional: []string{
-	"role", "key", "sql", "connection", "tool", "arguments",
-	"rows", "columns", "ordered", "truncated", "refused", "message", "never",
+	"role", "key", "sql", "connection", "tool", "arguments", "dataset",
+	"rows", "columns", "ordered", "truncated", "refused", "message", "never", "notice", "masks", "lookups", "summary",
 }}
 
 type reader struct{ yamldoc.Reader }
@@ -93,6 +96,9 @@ func (r *reader) file(path string) (cases []Case) {
 			Name: r.nonBlank(f["name"], "name"),
 			Role: r.nonBlank(f["role"], "role"),
 			Key:  r.nonBlank(f["key"], "key"),
+
+			Dataset: r.nonBlank(f["dataset"], "dataset"),
+			rules:   r.rules(f),
 		}
 		r.call(&c, f)
 		r.expectations(&c, f)
@@ -112,20 +118,24 @@ func readFile(path string) ([]byte, error) {
 
 // checkKeys refuses a case that asserts nothing, or has a key with no effect.
 func (r *reader) checkKeys(at yamldoc.Position, f yamldoc.Fields) {
-	for _, pair := range [][2]string{{"role", "key"}, {"sql", "tool"}} {
-		if (f[pair[0]] == nil) == (f[pair[1]] == nil) {
-			r.Fail(at, "a case needs exactly one of %s and %s", pair[0], pair[1])
-		}
+	if (f["role"] == nil) == (f["key"] == nil) {
+		r.Fail(at, "a case needs exactly one of role and key")
 	}
-	if cmp.Or(f["rows"], f["columns"], f["refused"], f["never"]) == nil {
-		r.Fail(at, "this case asserts nothing; give rows, columns, refused or never")
+	if len(slices.DeleteFunc([]string{"sql", "tool", "dataset"}, func(key string) bool { return f[key] == nil })) != 1 {
+		r.Fail(at, "a case needs exactly one of sql and tool, or else dataset")
 	}
-	for _, pair := range [][2]string{{"connection", "sql"}, {"arguments", "tool"}, {"ordered", "rows"}, {"message", "refused"}} {
+	if cmp.Or(f["rows"], f["columns"], f["refused"], f["never"], f["notice"], f["masks"], f["lookups"], f["summary"]) == nil {
+		r.Fail(at, "this case asserts nothing; give rows, columns, refused, never or notice, or for a dataset masks, lookups or summary")
+	}
+	for _, pair := range [][2]string{
+		{"connection", "sql"}, {"arguments", "tool"}, {"ordered", "rows"}, {"message", "refused"},
+		{"masks", "dataset"}, {"lookups", "dataset"}, {"summary", "dataset"},
+	} {
 		if n := f[pair[0]]; n != nil && f[pair[1]] == nil {
 			r.Fail(n.At, "%s needs %s", pair[0], pair[1])
 		}
 	}
-	for _, key := range []string{"rows", "columns", "truncated"} {
+	for _, key := range []string{"rows", "columns", "truncated", "notice", "masks", "lookups", "summary"} {
 		if n := f[key]; n != nil && f["refused"] != nil {
 			r.Fail(n.At, "%s cannot go with refused, since a refusal has no table", key)
 		}
@@ -165,6 +175,7 @@ func (r *reader) expectations(c *Case, f yamldoc.Fields) {
 		text := r.cleanlyPasted(item, "a value of never", yamldoc.IsInvisible)
 		c.never = append(c.never, forbidden{strings.TrimFunc(text, yamldoc.IsInvisible), item.Text})
 	}
+	c.notice = r.nonBlank(f["notice"], "notice")
 	c.ordered = r.Bool(f["ordered"], "ordered", false)
 	c.truncated = r.Bool(f["truncated"], "truncated", false)
 	c.refused, c.message = r.code(f["refused"]), r.nonBlank(f["message"], "message")

@@ -31,7 +31,12 @@ func contentsOf(reply query.Reply) (contents, error) {
 	case *query.TablePage:
 		return documentContents(reply, reply.Notice, reply.NextCursor)
 	case *query.DatasetDescription:
-		return documentContents(reply, reply.Notice, "")
+		c, err := documentContents(reply, reply.Notice, "")
+		c.cut = reply.IsCut()
+		for _, column := range reply.Columns {
+			c.columns = append(c.columns, column.Name)
+		}
+		return c, err
 	}
 	return contents{}, fmt.Errorf("a case cannot judge a reply of type %T", reply)
 }

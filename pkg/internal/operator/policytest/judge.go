@@ -1,6 +1,7 @@
 package policytest
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -26,7 +27,7 @@ func (c Case) Judge(reply query.Reply, err error) []string {
 	if c.refused != "" {
 		return append([]string{"the call was answered; want refused: " + string(c.refused)}, c.leaks(r.search)...)
 	}
-	return slices.Concat(c.leaks(r.search), c.judgeTable(r), c.judgeCompleteness(r))
+	return slices.Concat(c.leaks(r.search), c.judgeTable(r), c.judgeNotice(r), c.judgeCompleteness(r))
 }
 
 func (c Case) judgeRefusal(refusal *fault.Error) []string {
@@ -51,7 +52,7 @@ func (c Case) judgeTable(r contents) (lines []string) {
 	if c.rows == nil && c.columns == nil {
 		return nil
 	}
-	if !r.isTable {
+	if !r.isTable && (c.rows != nil || c.Dataset == "") {
 		return []string{"this tool returns no table, so rows and columns do not apply"}
 	}
 	if c.columns != nil && !matches(c.columns, r.columns) {
@@ -61,6 +62,13 @@ func (c Case) judgeTable(r contents) (lines []string) {
 		lines = append(lines, diff(c.rows, r.rows, c.ordered)...)
 	}
 	return lines
+}
+
+func (c Case) judgeNotice(r contents) []string {
+	if strings.Contains(r.notice, c.notice) {
+		return nil
+	}
+	return []string{"the reply has another notice:", "- " + c.notice, "+ " + cmp.Or(r.notice, "(none)")}
 }
 
 // judgeCompleteness fails a case that would pass only for lack of something to look at.

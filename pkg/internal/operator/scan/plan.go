@@ -22,10 +22,12 @@ type Plan struct {
 	// nobody else.
 	Config *config.Config
 	// roles are the configuration's own.
-	roles   []config.Role
-	ignored []string
-	rows    int
-	passes  []pass
+	roles []config.Role
+	// summaries is keyed by their source.
+	summaries map[string][]*config.Dataset
+	ignored   []string
+	rows      int
+	passes    []pass
 	// gaps is what cannot be scanned at all.
 	gaps []Gap
 }
@@ -47,10 +49,19 @@ func NewPlan(cfg *config.Config, rows int, ignored []string) *Plan {
 	derived := *cfg
 	derived.Roles, derived.Toolset = slices.Clone(cfg.Roles), config.ToolsetWarehouse
 	p := &Plan{Config: &derived, roles: cfg.Roles, ignored: ignored, rows: rows}
+	p.summaries = map[string][]*config.Dataset{}
+	for i := range cfg.Datasets {
+		if d := &cfg.Datasets[i]; d.Summary != nil {
+			p.summaries[d.Summary.Of] = append(p.summaries[d.Summary.Of], d)
+		}
+	}
 	var all []string
 	for i := range cfg.Datasets {
-		all = append(all, cfg.Datasets[i].Name)
-		p.addDataset(&cfg.Datasets[i])
+		// A summary's groups are searched in its source.
+		if d := &cfg.Datasets[i]; d.Summary == nil {
+			all = append(all, d.Name)
+			p.addDataset(d)
+		}
 	}
 	p.addRole(roleName, all, nil)
 	return p
@@ -60,7 +71,7 @@ func (p *Plan) addRole(name string, datasets []string, filters map[string]config
 	limits := p.Config.Limits
 	// A spread sample comes out a little over or under its size.
 	limits.MaxRows, limits.MaxResultChars, limits.MaxCellChars = 2*p.rows, sample.MaxChars, sample.MaxCellChars
-	limits.MaxSQLChars = 1 << 20
+	limits.MaxSQLChars, limits.RowsPerDay = 1<<20, 0
 	p.Config.Roles = append(p.Config.Roles, config.Role{
 		Name: name, Datasets: datasets, RowFilters: filters, PIIClearance: true, RunSQL: true, Limits: limits,
 	})
@@ -79,8 +90,13 @@ func (p *Plan) addDataset(d *config.Dataset) {
 			hidden = append(hidden, c)
 		case protection.IsConditional():
 			conditional = append(conditional, c)
-		case p.searches(d, c):
-			readable = append(readable, c)
+		default:
+			if p.searches(d, c) {
+				readable = append(readable, c)
+			}
+			if slices.ContainsFunc(p.roles, func(role config.Role) bool { return masks(&role, d, c) }) {
+				hidden = append(hidden, c)
+			}
 		}
 	}
 	if len(readable) > 0 {
@@ -118,10 +134,30 @@ func canFilter(d *config.Dataset, text string) bool {
 	return err == nil && len(scalars)+len(lists) == 0 && !slices.Contains(condition.Datasets(expr), d.Name)
 }
 
-// searches reports whether a role without clearance has a column that is not ignored.
+// searches reports whether a column that is not ignored reaches some role as it is declared.
 func (p *Plan) searches(d *config.Dataset, c *config.Column) bool {
 	return !slices.Contains(p.ignored, d.Name+"."+c.Name) && slices.ContainsFunc(p.roles, func(role config.Role) bool {
-		protection := policy.RoleProtection(&role, d.Name, c)
-		return slices.Contains(role.Datasets, d.Name) && protection.Mask != policy.Hidden && !protection.ByClearance
+		return hasAsDeclared(&role, d, c) || slices.ContainsFunc(p.summaries[d.Name], func(summary *config.Dataset) bool {
+			return slices.Contains(summary.Summary.By, c.Name) && hasAsDeclared(&role, summary, c)
+		})
+	})
+}
+
+// hasAsDeclared is false where the operator has chosen what the role sees: by clearance, or by a mask, even clear.
+func hasAsDeclared(role *config.Role, d *config.Dataset, c *config.Column) bool {
+	protection := policy.RoleProtection(role, d.Name, c)
+	return protection.Mask != policy.Hidden && !protection.ByClearance && !protection.ByRole && slices.Contains(role.Datasets, d.Name)
+}
+
+// masks reports whether one of the role's own masks keeps a column's raw values from it.
+func masks(role *config.Role, d *config.Dataset, c *config.Column) bool {
+	protection := policy.RoleProtection(role, d.Name, c)
+	return protection.ByRole && !protection.IsRaw()
+}
+
+// mayGiveAway reports whether some role reads one column of a dataset, and is not meant to know another.
+func (p *Plan) mayGiveAway(d *config.Dataset, readable, secret *config.Column) bool {
+	return readable != secret && slices.ContainsFunc(p.roles, func(role config.Role) bool {
+		return hasAsDeclared(&role, d, readable) && !policy.RoleProtection(&role, d.Name, secret).IsRaw()
 	})
 }

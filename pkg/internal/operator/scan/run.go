@@ -145,7 +145,7 @@ func (r *run) scan(ctx context.Context, p pass) error {
 		}
 		texts := phrasesOf(readable[i].Values)
 		for h, other := range p.hidden {
-			if rows := disclosedRows(secrets[h], texts); rows != nil {
+			if rows := disclosedRows(secrets[h], texts); rows != nil && r.mayGiveAway(p.dataset, c, other) {
 				add(fmt.Sprintf("gives away %s in %s sampled rows", other.Name, personal.Share(len(rows), t.RowCount)),
 					suggestRule(p, i, readable, rows))
 			}

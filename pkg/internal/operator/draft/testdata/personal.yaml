@@ -53,3 +53,7 @@ roles:
   - name: analyst
     datasets: "*"
     api_key_env: WAREHOUSE_MCP_KEY_ANALYST
+    ## A mask shows this role a part of a value in place of its pseudonym. Uncomment those that it needs.
+    # masks:
+    #   users:
+    #     email: domain
