@@ -55,6 +55,7 @@ var clearMaskCases = []addressCase{
 	{sql: "WITH users AS (SELECT email FROM leads) SELECT email, notes FROM users, (SELECT 'a' AS notes) n", rows: `[["[email]","a"]]`},
 	{sql: "SELECT (SELECT email FROM users), (SELECT email FROM leads)", rows: `[["Ana@x.org","[email]"]]`},
 	{sql: "SELECT * FROM leads l JOIN users u ON u.id = l.id", rows: `[["[email]",1,1,"cc [email]","Ana@x.org",null]]`},
+	{sql: "SELECT * FROM users JOIN leads USING (id)", rows: `[[1,"cc [email]","Ana@x.org",null,"[email]"]]`},
 	{sql: "SELECT u.*, l.email FROM leads l JOIN users u USING (id)", rows: `[[1,"cc [email]","Ana@x.org",null,"[email]"]]`},
 	{sql: "SELECT * FROM (SELECT id, email, notes FROM users) u JOIN (SELECT email AS other, id FROM leads) l USING (id)",
 		rows: `[[1,"Ana@x.org","cc [email]","[email]"]]`},

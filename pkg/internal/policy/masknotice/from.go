@@ -1,5 +1,7 @@
 package masknotice
 
+import "slices"
+
 var joinWords = []string{"inner", "left", "right", "full", "outer", "cross", "natural", "asof", "semi", "anti", "positional"}
 
 // from adds the items of a FROM clause to s.
@@ -12,23 +14,37 @@ func (t *tracer) from(ns nodes, s *scope) {
 		t.fromItem(item.skip("lateral", "only"), s)
 		if natural || using != nil {
 			s.joinedByName = true
-			t.joinByName(t.allOutputs(s.relations[:known]), t.allOutputs(s.relations[known:]), using.at(0).inner)
+			t.joinByName(s, t.allOutputs(s.relations[:known]), t.allOutputs(s.relations[known:]), using.at(0).inner)
 		}
 		t.NoteComputed(t.expression(on, s))
 		natural = part.find("natural") >= 0
-		s.hidesColumns = s.hidesColumns || part.find("semi", "anti") >= 0
+		s.starInDoubt = s.starInDoubt || part.find("semi", "anti") >= 0
 	}
 }
 
 // joinByName reads USING, or without its list a NATURAL join.
-func (t *tracer) joinByName(left, right []output, using nodes) {
+func (t *tracer) joinByName(s *scope, left, right []output, using nodes) {
 	listed := map[string]bool{}
 	using.names(func(name string) { listed[name] = true })
-	for _, column := range right {
+	found := 0
+	for i, column := range right {
 		if other, shared := t.lookUp(left, column.name); shared && (using == nil || listed[column.name]) {
 			t.noteEquality(other, column.origin)
+			// Some engines move the shared column to the front, so all agree only if it is there already.
+			s.starInDoubt = s.starInDoubt || left[0].name != column.name || countNamed(left, column.name) != 1+len(s.merged)
+			s.merged, found = append(s.merged, len(left)+i), found+1
 		}
 	}
+	s.starInDoubt = s.starInDoubt || found != 1 || len(listed) > 1 || slices.ContainsFunc(slices.Concat(left, right), isUnnamed)
+}
+
+func countNamed(outputs []output, name string) (count int) {
+	for _, o := range outputs {
+		if o.name == name {
+			count++
+		}
+	}
+	return count
 }
 
 func (t *tracer) fromItem(ns nodes, s *scope) {
@@ -46,7 +62,10 @@ func (t *tracer) fromItem(ns nodes, s *scope) {
 		if len(ns) == 1 {
 			return
 		}
-		r.outputs, rest = t.star(s, s.relations[known:]), ns[1:]
+		r.outputs, rest = t.allOutputs(s.relations[known:]), ns[1:]
+		if s.starInDoubt || s.joinedByName {
+			s.starInDoubt, r.outputs = true, inAnyOrder(r.outputs)
+		}
 		s.relations = s.relations[:known]
 	case first.dataset != "":
 		r = relation{first.text, t.dataset(first.dataset)}

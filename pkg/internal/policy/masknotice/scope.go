@@ -34,8 +34,10 @@ type scope struct {
 	selected []output
 	// joinedByName is set by USING or NATURAL, after which engines order the columns of * differently.
 	joinedByName bool
-	// hidesColumns is set by a SEMI or ANTI join, whose right side * leaves out.
-	hidesColumns bool
+	// merged holds the positions, among the relations' columns, of those that USING or NATURAL makes one with the first.
+	merged []int
+	// starInDoubt is set by a join by any other name, and by a SEMI or ANTI join, whose right side * leaves out.
+	starInDoubt bool
 }
 
 // strongerMask picks the origin to report for a value that may come from either, as in coalesce(a, b).

@@ -15,7 +15,7 @@ func (t *tracer) selectList(ns nodes, s *scope) {
 		distinct, distinctOn, ns = false, ns[1].inner, ns[2:]
 	}
 	if len(ns) == 0 {
-		s.selected = t.star(s, s.relations)
+		s.selected = t.star(s)
 	}
 	hasStar := len(ns) == 0
 	for _, item := range ns.split(",") {
@@ -62,12 +62,18 @@ func (t *tracer) selectItem(ns nodes, s *scope) output {
 	return named("", ns)
 }
 
-// star gives the columns of * over relations of s.
-func (t *tracer) star(s *scope, relations []relation) []output {
-	if s.joinedByName || s.hidesColumns {
-		return inAnyOrder(t.allOutputs(relations))
+// star gives the columns of *.
+func (t *tracer) star(s *scope) []output {
+	outputs := t.allOutputs(s.relations)
+	if s.starInDoubt || !t.withinBudget(len(s.merged)*len(outputs)) {
+		return inAnyOrder(outputs)
 	}
-	return t.allOutputs(relations)
+	for _, at := range slices.Backward(s.merged) {
+		outputs[0].origin = strongerMask(outputs[0].origin, outputs[at].origin)
+		outputs[0].sources |= outputs[at].sources
+		outputs = slices.Delete(outputs, at, at+1)
+	}
+	return outputs
 }
 
 // starItem expands * or t.*, with the columns that it leaves out or replaces.
@@ -75,7 +81,7 @@ func (t *tracer) starItem(ns nodes, s *scope) (outputs []output, isStar bool) {
 	path, rest := ns.path()
 	switch {
 	case ns[0].is("*"):
-		outputs, rest = t.star(s, s.relations), ns[1:]
+		outputs, rest = t.star(s), ns[1:]
 	case len(path) == 2 && path[1] == "*" && t.withinBudget(len(s.relations)):
 		outputs = t.allOutputs(slices.DeleteFunc(slices.Clone(s.relations), func(r relation) bool { return r.alias != path[0] }))
 		if len(outputs) == 0 {

@@ -49,13 +49,14 @@ var sourceCases = map[string][]string{
 		"SELECT email || lower FROM (SELECT email, lower(notes) FROM users) u", "SELECT email || t.x FROM users, unnest(notes) t(x)",
 		"SELECT u.email_1 FROM (SELECT * FROM users, leads) u",
 	},
+	"-UEUU":  {"SELECT * FROM leads JOIN users USING (id) LEFT JOIN leads l USING (id)"},
 	"-UU":    {"SELECT * REPLACE (notes AS email) FROM users"},
 	"-U-EU~": {"SELECT * FROM leads NATURAL JOIN users", "SELECT * FROM leads SEMI JOIN users ON true"},
 	"-EU?~":  {"SELECT * FROM users, unnest(notes)", "SELECT *, notes.* FROM users"},
 	"EU~":    {"SELECT email, notes FROM users UNION BY NAME SELECT notes, email FROM users"},
 	"~": {
-		"SELECT * EXCLUDE (l.email) FROM users u, leads l", "SELECT * FROM (SELECT * FROM users JOIN leads USING (id)) t(a, b)",
-		"SELECT * FROM users JOIN leads USING (id) UNION SELECT *, 1, 2 FROM users", "UNPIVOT users ON email, notes",
+		"SELECT * EXCLUDE (l.email) FROM users u, leads l", "SELECT * FROM (SELECT * FROM users JOIN leads USING (email)) t(a, b)",
+		"SELECT * FROM users JOIN leads USING (email) UNION SELECT *, 1, 2 FROM users", "UNPIVOT users ON email, notes",
 		"SELECT email FROM users UNION BY NAME SELECT email::text FROM leads",
 	},
 }
