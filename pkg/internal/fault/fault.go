@@ -39,7 +39,7 @@ var Codes = []Meaning{
 	{NotAllowed, true, "The statement, function, type or tool is not on the allow-list."},
 	{UnknownDataset, true, "No dataset of that name exists for this role."},
 	{QueryFailed, false, "The engine refused the query or failed while running it."},
-	{TooExpensive, true, "The call is past a limit of size, nesting, memory or cost."},
+	{TooExpensive, true, "The call is past a limit of size, nesting, memory or cost, or a daily budget."},
 	{Timeout, false, "The query ran past the time limit, or its caller left, and it was cancelled."},
 	{Busy, true, "The key has too many calls under way or unread, or no connection or memory came free in time."},
 	{Unavailable, false, "The warehouse or the audit log cannot be reached, or a table no longer fits the configuration. Try again later."},
