@@ -7,7 +7,8 @@ import (
 	"warehouse-mcp/integration/harness"
 )
 
-const employeesTable = "CREATE TABLE employees (id INTEGER, department VARCHAR(20), floor_no INTEGER, site VARCHAR(2), salary DECIMAL(12,2));"
+const employeesTable = `CREATE TABLE employees (
+	id INTEGER, department VARCHAR(20), floor_no INTEGER, site VARCHAR(2), salary DECIMAL(12,2));`
 
 // Person 1 has two rows, person 11 is in two small groups, and one row is nobody's.
 const employees = employeesTable + `INSERT INTO employees VALUES
@@ -208,14 +209,16 @@ func TestASummarysGroupsDoNotMoveWithTheSessionsZone(t *testing.T) {
 	c := harness.Postgres.Serve(t, `
 		DO $$ BEGIN EXECUTE format('ALTER DATABASE %I SET timezone = ''America/New_York''', current_database()); END $$;
 		CREATE TABLE t (id int, at timestamptz, pay int);
-		INSERT INTO t VALUES (1, '2026-01-02 02:00+00', 1), (2, '2026-01-02 12:00+00', 1), (3, '2026-01-02 12:00+00', 1), (4, '2026-01-02 12:00+00', 1)`, `
+		INSERT INTO t VALUES (1, '2026-01-02 02:00+00', 1), (2, '2026-01-02 12:00+00', 1),
+			(3, '2026-01-02 12:00+00', 1), (4, '2026-01-02 12:00+00', 1)`, `
 datasets:
   - {name: t, table: t, columns: [id, {name: day, sql: "at::date"}, pay]}
   - {name: s, time_column: day, summary: {of: t, by: [day], person: id, min_group: 3, means: {pay: {step: 1}}}}
 roles: [{name: r, datasets: [s]}]
 keys:`+harness.KeyEntry("k", "r", "")).Connect(t, "k")
 	c.WantRows(t, "SELECT people FROM s", `[[4]]`)
-	if got := c.QueryMetrics(t, harness.Args{"dataset": "s", "metrics": "people", "time_grain": "day"}); !strings.HasSuffix(string(got.Rows), ",4]]") {
+	got := c.QueryMetrics(t, harness.Args{"dataset": "s", "metrics": "people", "time_grain": "day"})
+	if !strings.HasSuffix(string(got.Rows), ",4]]") {
 		t.Errorf("by day: %s", got.Rows)
 	}
 }

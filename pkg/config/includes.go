@@ -146,7 +146,8 @@ func (l *loader) rulesOf(role *declaredRole, dataset string) string {
 		case column.PII:
 			mask.Kind = MaskPseudonym
 		}
-		fmt.Fprintf(&rules, "%q %s %d %s %t\n", column.Name, mask.Kind, mask.Length, mask.Size, slices.Contains(role.Lookups[dataset], column.Name))
+		lookup := slices.Contains(role.Lookups[dataset], column.Name)
+		fmt.Fprintf(&rules, "%q %s %d %s %t\n", column.Name, mask.Kind, mask.Length, mask.Size, lookup)
 	}
 	return rules.String()
 }

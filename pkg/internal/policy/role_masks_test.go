@@ -91,14 +91,37 @@ datasets:
 roles:
   - {name: r, datasets: [good, texts, orphan]}
   - {name: misfiltered, datasets: [good], row_filters: {customers: nope = 1}}`)
-	if views := catalog.Views(p.config.Role("r")); len(views) != 1 || views["good"] == nil || len(catalog.Views(p.config.Role("misfiltered"))) != 0 {
+	views := catalog.Views(p.config.Role("r"))
+	if len(views) != 1 || views["good"] == nil || len(catalog.Views(p.config.Role("misfiltered"))) != 0 {
 		t.Errorf("got %v", views)
 	}
 	for dataset, want := range map[string]string{
-		"texts": "c.yaml:7:92: dataset texts: a mean needs a number, and customers.email is TEXT", "orphan": "no table or view gone", "good": "nope",
+		"texts":  "c.yaml:7:92: dataset texts: a mean needs a number, and customers.email is TEXT",
+		"orphan": "no table or view gone", "good": "nope",
 	} {
 		if got := catalog.Offline()[dataset].Error(); !strings.Contains(got, want) {
 			t.Errorf("%s: got %s", dataset, got)
 		}
+	}
+}
+
+func TestSQLiteOffersNoSumOfPseudonyms(t *testing.T) {
+	p, catalog := bind(t, newWarehouse(t), `
+datasets:
+  - name: orders
+    table: orders
+    columns: [id, amount]
+    metrics: [{name: total, sql: sum(amount)}, {name: amounts, sql: count(DISTINCT amount)}, {name: ids, sql: sum(id)}]
+roles:
+  - {name: rounded, datasets: "*", masks: {orders: {amount: {bucket: 10}}}}
+  - {name: hashed, datasets: "*", masks: {orders: {amount: pseudonym}}}`)
+	for role, want := range map[string]bool{"rounded": true, "hashed": false} {
+		view := catalog.Views(p.config.Role(role))["orders"]
+		if view.HasMetric("total") != want || !view.HasMetric("amounts") || !view.HasMetric("ids") {
+			t.Errorf("%s is offered %v", role, view.Metrics)
+		}
+	}
+	if got := catalog.WithheldMetrics().Error(); !strings.Contains(got, "metric total is not offered to role hashed") {
+		t.Errorf("check would say %s", got)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"warehouse-mcp/pkg/config"
+	"warehouse-mcp/pkg/internal/sql/dialect"
 	"warehouse-mcp/pkg/internal/sql/schema"
 )
 
@@ -85,10 +86,24 @@ func (v *viewBuilder) refusalOnMasks(ctx context.Context, access *Access, metric
 	}
 	reason, asked := v.metricRefusals[key]
 	if masks != nil && !asked {
-		_, reason, err = v.binding.describeMetrics(ctx, v.relation, []config.Metric{metric}, masks)
+		if reason = v.textReadAsNumber(metric, masks); reason == "" {
+			_, reason, err = v.binding.describeMetrics(ctx, v.relation, []config.Metric{metric}, masks)
+		}
 		v.metricRefusals[key] = reason
 	}
 	return reason, err
+}
+
+// textReadAsNumber is the refusal that an engine with dynamic types would not make: it sums a pseudonym as 0.
+func (v *viewBuilder) textReadAsNumber(metric config.Metric, masks map[columnID]Protection) (reason string) {
+	r := v.relation
+	_, reads := dialect.TypingOf(r.dialect).Metric(Enclose(metric.SQL.Text), v.binding.viewToCheckOn(r, masks).Schema)
+	for _, read := range reads {
+		if p, masked := masks[columnID{r.Name, read.Name}]; masked && read.Type.Kind.IsNumber() && p.Mask == Pseudonym {
+			return read.Name + " is a pseudonym, not a number"
+		}
+	}
+	return ""
 }
 
 func (v *viewBuilder) kindUnder(p Protection, raw field) schema.Kind {
