@@ -47,9 +47,12 @@ func (d Dialect) PeriodStart(expr string, t schema.Type, period dialect.Period) 
 	}
 	sql := d.Truncate(day, date, period.Grain)
 	if !period.InUTC() {
-		// A literal is read with the statement, so an unknown zone fails the dry run.
-		zoneIsKnown := "TIMESTAMP " + quoteText("2000-01-01 00:00:00 "+zone) + " IS NOT NULL"
-		sql = "CASE WHEN " + period.InBounds(d, expr, t) + " AND " + zoneIsKnown + " THEN " + sql + " END"
+		test := period.InBounds(d, expr, t)
+		// A literal is read with the statement, so an unknown zone fails the dry run. It cannot name a fixed one, such as Etc/GMT+5.
+		if !strings.HasPrefix(zone, "Etc/GMT") {
+			test += " AND TIMESTAMP " + quoteText("2000-01-01 00:00:00 "+zone) + " IS NOT NULL"
+		}
+		sql = "CASE WHEN " + test + " THEN " + sql + " END"
 	}
 	return dialect.Typed{SQL: sql, Type: date}
 }
@@ -68,6 +71,11 @@ func (Dialect) Bucket(expr string, t schema.Type, size dialect.BucketSize) diale
 	}
 	const name = "BIGNUMERIC"
 	value, n := sqltext.Cast(expr, name), name+" "+quoteText(n)
+	if t.Name != name {
+		// With 38 places, the quotient of so narrow a number is never rounded up to an integer.
+		sql := "SAFE_CAST(FLOOR(" + value + " / " + n + ") * " + n + " AS NUMERIC)"
+		return dialect.Typed{SQL: sql, Type: schema.Type{Kind: schema.Decimal, Name: "NUMERIC"}}
+	}
 	lowest := name + " " + quoteText(size.LowestMultiple("-5"+strings.Repeat("0", 38)))
 	bucket := dialect.ExactBucket{Value: value, Size: n, Truncated: value + " - MOD(" + value + ", " + n + ")", Lowest: lowest}
 	return dialect.Typed{SQL: bucket.SQL(), Type: schema.Type{Kind: schema.Decimal, Name: name}}
