@@ -67,7 +67,8 @@ func BenchmarkSpeedOfMasks(b *testing.B) {
 			plain := plainSQL[e.Name]
 			db := e.Load(b, fmt.Sprintf(peopleScript, plain.timestamp))
 			if db.Admin != nil { // a worker's time would not be counted
-				harness.Must(db.Admin.Exec(b.Context(), "ALTER DATABASE "+db.Admin.Config().ConnConfig.Database+" SET max_parallel_workers_per_gather = 0"))
+				database := db.Admin.Config().ConnConfig.Database
+				harness.Must(db.Admin.Exec(b.Context(), "ALTER DATABASE "+database+" SET max_parallel_workers_per_gather = 0"))
 				harness.Must(db.Admin.Exec(b.Context(), "VACUUM people"))
 			}
 			utc := servePeople(b, db, "UTC")
@@ -92,7 +93,9 @@ func BenchmarkSpeedOfMasks(b *testing.B) {
 			}
 			lookUp := func(b *testing.B, c harness.Client) (table harness.Table) {
 				for range 10 {
-					table = c.QueryMetrics(b, harness.Args{"dataset": "people", "metrics": "pay", "filters": harness.Where("email", "=", "user1@Example3.com")})
+					table = c.QueryMetrics(b, harness.Args{
+						"dataset": "people", "metrics": "pay", "filters": harness.Where("email", "=", "user1@Example3.com"),
+					})
 				}
 				return table
 			}

@@ -88,22 +88,26 @@ func TestPartOfATextIgnoresCaseWhereItsColumnDoes(t *testing.T) {
 	}
 }
 
-// DuckDB drops the failing test where the column's statistics show that the other one holds for no row, or for all.
+// DuckDB drops the failing test where a column's statistics show that the other one holds for no row, or for all.
 func TestStatisticsTellNothingOfMaskedValues(t *testing.T) {
 	t.Parallel()
-	var replies [2]string
 	script, _, _ := strings.Cut(staffScript, ",\n\t\t(3,") // with a NULL, no test holds for all rows
-	for i, twin := range [][]string{nil, {"59999", "50001", "199.99", "100.01", "0.39", "0.31", "1990-12-31", "1990-01-02", "Anabel", "Anab"}} {
-		c := harness.DuckDB.Serve(t, strings.NewReplacer(twin...).Replace(script), staffPolicy(staffMasks)).Connect(t, "masked")
-		for _, test := range []string{"salary > 55000", "bonus > 150", "score > 0.35", "born > '1990-06-01'", "name > 'Anaa'"} {
-			for _, form := range []string{"CAST(phone AS INT) > 0 AND %s", "CAST(phone AS INT) > 0 OR NOT %s"} {
-				condition := fmt.Sprintf(form, test)
-				_, failed := c.Try(t, "warehouse_run_sql", harness.Args{"sql": "SELECT id FROM staff WHERE " + condition})
-				replies[i] += fmt.Sprintln(condition, "fails:", failed)
+	twin := strings.NewReplacer("59999", "50001", "199.99", "100.01", "0.39", "0.31", "1990-12-31", "1990-01-02", "Anabel", "Anab")
+	config := strings.Replace(staffPolicy(staffMasks+", twice: {bucket: 0.2}"), "score]", `score, {name: twice, sql: "score * 2"}]`, 1)
+	clients := []harness.Client{
+		harness.DuckDB.Serve(t, script, config).Connect(t, "masked"),
+		harness.DuckDB.Serve(t, twin.Replace(script), config).Connect(t, "masked"),
+	}
+	for _, test := range []string{
+		"salary <= 55000", "bonus <= 150", "score <= 0.35", "score <= 0.45", "twice <= 0.7", "twice <= 0.9", "born <= '1990-06-01'",
+		"name <= 'Anaa'", "length(name) <= 8",
+	} {
+		for _, condition := range []string{"OR " + test, "AND NOT " + test} {
+			arguments := harness.Args{"sql": "SELECT id FROM staff WHERE CAST(phone AS INT) > 0 " + condition}
+			_, fails := clients[0].Try(t, "warehouse_run_sql", arguments)
+			if _, twinFails := clients[1].Try(t, "warehouse_run_sql", arguments); fails != twinFails {
+				t.Errorf("%s fails on only one of the databases", arguments["sql"])
 			}
 		}
-	}
-	if replies[0] != replies[1] {
-		t.Errorf("got\n%s\nand\n%s", replies[0], replies[1])
 	}
 }

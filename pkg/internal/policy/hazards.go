@@ -59,7 +59,7 @@ func (b *binding) exposeToHazardFinder(v *View, r *relation) {
 		}
 		input.Columns = append(input.Columns, column)
 		lengthVaries := slices.Contains([]schema.Kind{schema.Text, schema.Bytes, schema.Other}, raw.Type.Kind)
-		v.outputs[i].hidesLength = v.outputs[i].hidesLength || lengthVaries && v.outputs[i].masked
+		v.outputs[i].hidesLength = lengthVaries && v.outputs[i].masked || v.Protection(column.Name).Mask == Blank
 	}
 }
 

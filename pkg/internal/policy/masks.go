@@ -119,8 +119,6 @@ func (b *binding) protect(p Protection, raw field, pseudonymWhen *predicate) out
 	}
 	// This keeps callers' predicates off the stored column, so it is not left to a rule.
 	o.masked = !p.IsRaw()
-	// An engine's counts of bytes and its statistics are those of the raw values.
-	o.hidesLength = p.mergesValues()
 	return o
 }
 

@@ -39,14 +39,25 @@ func periodStart(grain dialect.Grain) func(*binding, Protection, field) output {
 		if raw.Type.Kind != schema.Date {
 			period.Zone, _ = time.LoadLocation(b.policy.config.Calendar.TimeZone) // package config has loaded it
 		}
-		return typedOutput(b.dialect.PeriodStart(raw.sql, raw.Type, period), raw)
+		return b.rounded(raw, func(expr string) dialect.Typed { return b.dialect.PeriodStart(expr, raw.Type, period) })
 	}
 }
 
 func (b *binding) bucket(p Protection, raw field) output {
-	return typedOutput(b.dialect.Bucket(raw.sql, raw.Type, dialect.BucketSize(p.Size)), raw)
+	return b.rounded(raw, func(expr string) dialect.Typed { return b.dialect.Bucket(expr, raw.Type, dialect.BucketSize(p.Size)) })
 }
 
-func typedOutput(masked dialect.Typed, raw field) output {
-	return output{sql: fixed(masked.SQL), t: masked.Type, zoned: raw.Type.Zoned}
+// rounded applies a mask through which a planner could follow the least and greatest of the raw values.
+func (b *binding) rounded(raw field, mask func(expr string) dialect.Typed) output {
+	o := output{zoned: raw.Type.Zoned}
+	switch hide := b.dialect.Traits().WithoutStatistics; {
+	case hide == nil:
+	case raw.computed:
+		o.hidesLength = true // so the whole query is planned without them
+	default:
+		raw.sql = hide(raw.sql)
+	}
+	masked := mask(raw.sql)
+	o.sql, o.t = fixed(masked.SQL), masked.Type
+	return o
 }

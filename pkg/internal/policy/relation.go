@@ -41,6 +41,8 @@ type relation struct {
 type field struct {
 	schema.Column
 	sql string
+	// computed is set unless sql is a column of the source.
+	computed bool
 	// redacted is its SQL under that mask, if it has it. It is long, so all roles share it.
 	redacted string
 }
@@ -153,7 +155,7 @@ func (b *binding) resolveColumn(ctx context.Context, r *relation, declared confi
 	}
 	columns[0].Type.Zoned = columns[0].Type.Zoned || b.readsZone(r, computed)
 	column := schema.Column{Name: declared.Name, Type: columns[0].Type, Inference: r.inheritedInference(computed, columns[0].Type.Kind)}
-	return field{Column: column, sql: strings.TrimPrefix(sql, selectKeyword)}, true, nil
+	return field{Column: column, sql: strings.TrimPrefix(sql, selectKeyword), computed: true}, true, nil
 }
 
 // qualify writes out each table's full name, which no CTE can capture.

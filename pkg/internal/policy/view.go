@@ -61,7 +61,7 @@ type output struct {
 	collated bool
 	// zoned is set for a mask whose values depend on the session's time zone.
 	zoned bool
-	// hidesLength is set for a mask over values whose lengths a count of bytes would tell.
+	// hidesLength is set for a mask over values whose lengths a count of bytes would tell, or whose range the planner would.
 	hidesLength bool
 }
 

@@ -11,8 +11,12 @@ import (
 func TestMasks(t *testing.T) {
 	type values = map[string]string
 	blank, bucket, period := backendtest.Blank, backendtest.Bucket, backendtest.Period
-	farTimes := values{`'infinity'`: `null`, `'-infinity'`: `null`, `'0044-03-15 (BC)'`: `null`, `'290000-01-01 (BC)'`: `null`, `'294246-12-31'`: `null`}
-	nanoseconds := values{`'2023-12-31 23:59:59.9999999'`: `"2023-01-01"`, `'1969-12-31 23:59:59.9999999'`: `"1969-01-01"`, `'infinity'`: `null`}
+	farTimes := values{
+		`'infinity'`: `null`, `'-infinity'`: `null`, `'0044-03-15 (BC)'`: `null`, `'290000-01-01 (BC)'`: `null`, `'294246-12-31'`: `null`,
+	}
+	nanoseconds := values{
+		`'2023-12-31 23:59:59.9999999'`: `"2023-01-01"`, `'1969-12-31 23:59:59.9999999'`: `"1969-01-01"`, `'infinity'`: `null`,
+	}
 	const lowestHugeint, nines = `'-170141183460469231731687303715884105728'`, "99999999999999999999999999999999999999"
 	backendtest.RunMasks(t, backendtest.MaskEngine{
 		Dialect: duckdbdialect.Dialect{},

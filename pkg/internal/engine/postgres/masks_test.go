@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"strings"
 	"testing"
 
 	"warehouse-mcp/pkg/internal/engine"
@@ -17,7 +18,9 @@ CREATE DOMAIN single AS real;`
 func TestMasks(t *testing.T) {
 	type values = map[string]string
 	first, last, domain, bucket, period := backendtest.First, backendtest.Last, backendtest.Domain, backendtest.Bucket, backendtest.Period
-	farTimes := values{`'infinity'`: `null`, `'-infinity'`: `null`, `'4714-11-25 BC'`: `null`, `'0044-03-15 BC'`: `null`, `'294276-12-30'`: `null`}
+	farTimes := values{
+		`'infinity'`: `null`, `'-infinity'`: `null`, `'4714-11-25 BC'`: `null`, `'0044-03-15 BC'`: `null`, `'294276-12-30'`: `null`,
+	}
 	backendtest.RunMasks(t, backendtest.MaskEngine{
 		Dialect: dialect.Dialect{},
 		Open: func(t *testing.T, script string) engine.Backend {
@@ -41,7 +44,9 @@ func TestMasks(t *testing.T) {
 			{Name: "far timestamps", Type: "timestamp", Mask: period("year", "Asia/Tokyo"), Values: farTimes},
 			{Name: "far instants", Type: "timestamptz", Mask: period("month", "UTC"), Values: farTimes},
 			{Name: "smallint", Type: "smallint", Mask: bucket("1000"), Values: values{`-32768`: `-33000`}},
-			{Name: "real", Type: "single", Mask: bucket("0.1"), Values: values{`0.7`: `0.7`, `0.69`: `0.6`, `1e-45`: `0`, `'-0'`: `0`, `'NaN'`: `null`}},
+			{Name: "real", Type: "single", Mask: bucket("0.1"), Values: values{
+				`0.7`: `0.7`, `0.69`: `0.6`, `1e-45`: `0`, `'-0'`: `0`, `'NaN'`: `null`,
+			}},
 			{Name: "scale", Type: "numeric", Mask: bucket("0.5"), Values: values{
 				`1.5`: `1.5`, `1.50000`: `1.5`, `1.9999999999999999999999999999999999999999`: `1.5`, `-1.00`: `-1`, `-0.9`: `-1`, `1e-16383`: `0`,
 				`'NaN'`: `null`, `'Infinity'`: `null`, `'-Infinity'`: `null`, `9e131071`: `null`, `-9e131071`: `null`,
@@ -66,7 +71,8 @@ func TestMasksInOtherEncodings(t *testing.T) {
 			t.Fatal(err)
 		}
 		text := columns[0].Type
-		wantRows(t, b, query("SELECT "+d.First("a", text, 1)+", "+d.Last("a", text, 1)+", "+d.Domain("b", text)+", "+d.Domain("c", text)+" FROM t"), want)
-		wantRows(t, b, query("SELECT "+d.First("a", text, 2)+", "+d.Last("a", text, 2)+", "+d.Last("a", text, 1000)+" FROM t"), `[["***","***","***"]]`)
+		selecting := func(masks ...string) engine.Query { return query("SELECT " + strings.Join(masks, ", ") + " FROM t") }
+		wantRows(t, b, selecting(d.First("a", text, 1), d.Last("a", text, 1), d.Domain("b", text), d.Domain("c", text)), want)
+		wantRows(t, b, selecting(d.First("a", text, 2), d.Last("a", text, 2), d.Last("a", text, 1000)), `[["***","***","***"]]`)
 	}
 }

@@ -19,10 +19,15 @@ func TestMasks(t *testing.T) {
 		`''`: `null`, `'now'`: `null`, `1990`: `null`, `'0000-00-00'`: `null`, `'0000-06-01'`: `null`, `'2024-13-01'`: `null`, `'10:00'`: `null`,
 		`x'ff00'`: `null`, `9e999`: `null`, `-1e300`: `null`,
 	}
-	loose := values{`15`: `10`, `15.5`: `10`, `10.0`: `10`, `-0.5`: `-10`, `''`: `null`, `'15 kg'`: `null`, `x'31'`: `null`, `9e999`: `null`, `-9e999`: `null`}
+	loose := values{
+		`15`: `10`, `15.5`: `10`, `10.0`: `10`, `-0.5`: `-10`,
+		`''`: `null`, `'15 kg'`: `null`, `x'31'`: `null`, `9e999`: `null`, `-9e999`: `null`,
+	}
 	for _, encoding := range []string{"UTF-8", "UTF-16le"} {
 		cases := []backendtest.MaskCase{
-			{Name: "last with a NUL", Type: "TEXT", Mask: backendtest.Last(2), Values: values{`'abc' || char(0) || 'dé'`: `"***dé"`, `char(0)`: `"***"`}},
+			{Name: "last with a NUL", Type: "TEXT", Mask: backendtest.Last(2), Values: values{
+				`'abc' || char(0) || 'dé'`: `"***dé"`, `char(0)`: `"***"`,
+			}},
 			{Name: "first with a NUL", Type: "TEXT", Mask: backendtest.First(1), Values: values{`'é' || char(0)`: `"é***"`}},
 			{Name: "domain with a NUL", Type: "TEXT", Mask: backendtest.Domain, Values: values{`'a@x.com' || char(0) || 'b'`: `null`}},
 			{Name: "spellings", Type: "DATETIME", Mask: period("month", "UTC"), Values: spellings},
@@ -30,7 +35,9 @@ func TestMasks(t *testing.T) {
 			{Name: "loose integers", Type: "INTEGER", Mask: bucket("10"), Values: loose},
 			{Name: "loose decimals", Type: "NUMERIC", Mask: bucket("10"), Values: loose},
 			{Name: "loose reals", Type: "REAL", Mask: bucket("10"), Values: loose},
-			{Name: "huge decimals", Type: "NUMERIC", Mask: bucket("10"), Values: values{`1e300`: `1e+300`, `90071992547409939`: `"90071992547409930"`}},
+			{Name: "huge decimals", Type: "NUMERIC", Mask: bucket("10"), Values: values{
+				`1e300`: `1e+300`, `90071992547409939`: `"90071992547409930"`,
+			}},
 		}
 		if encoding == "UTF-8" {
 			cases = append(cases,

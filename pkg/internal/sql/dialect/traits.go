@@ -14,6 +14,9 @@ type Traits struct {
 	// Bytewise makes the text expr compare by its bytes, whatever its collation.
 	// With it, a distinct count of pseudonyms need not hash every row.
 	Bytewise func(expr string) string
+	// WithoutStatistics is for an engine whose plans, and so whose errors, follow a column's least and greatest
+	// value through an expression. It gives the column's values in a form of which the planner knows nothing.
+	WithoutStatistics func(column string) string
 	// AtUTC is for an engine whose sessions are not in UTC. It turns an instant into
 	// the timestamp that it is in UTC, and a date or timestamp into an instant.
 	AtUTC func(expr string, t schema.Type) string

@@ -66,7 +66,9 @@ func (Dialect) Bucket(expr string, t schema.Type, size dialect.BucketSize) diale
 		bucket := dialect.FloatBucket{Value: expr, Size: size, Floor: floor, Round: func(expr string) string { return floor(expr + " + 0.5") }}
 		return dialect.Typed{SQL: bucket.SQL(), Type: schema.Type{Kind: schema.Float, Name: "FLOAT64"}}
 	case t.Kind == schema.Integer && size.IsWhole():
-		bucket := dialect.ExactBucket{Value: expr, Size: n, Truncated: "DIV(" + expr + ", " + n + ") * " + n, Lowest: size.LowestMultiple(dialect.LowestInt64)}
+		bucket := dialect.ExactBucket{
+			Value: expr, Size: n, Truncated: "DIV(" + expr + ", " + n + ") * " + n, Lowest: size.LowestMultiple(dialect.LowestInt64),
+		}
 		return dialect.Typed{SQL: bucket.SQL(), Type: schema.Type{Kind: schema.Integer, Name: "INT64"}}
 	}
 	const name = "BIGNUMERIC"

@@ -14,14 +14,14 @@ func (Dialect) Blank(expr string, _ schema.Type) string {
 	return "CASE WHEN false THEN " + expr + " END"
 }
 
-// First implements dialect.MaskTemplates.
+// First implements dialect.MaskTemplates. Unlike left and right, substr runs only once for each entry of a dictionary.
 func (Dialect) First(expr string, _ schema.Type, n int) string {
-	return starsUnlessLonger(expr, n, fmt.Sprintf("left(%s, %d) || %s", expr, n, stars))
+	return starsUnlessLonger(expr, n, fmt.Sprintf("substr(%s, 1, %d) || %s", expr, n, stars))
 }
 
 // Last implements dialect.MaskTemplates.
 func (Dialect) Last(expr string, _ schema.Type, n int) string {
-	return starsUnlessLonger(expr, n, fmt.Sprintf("%s || right(%s, %d)", stars, expr, n))
+	return starsUnlessLonger(expr, n, fmt.Sprintf("%s || substr(%s, -%d)", stars, expr, n))
 }
 
 const stars = "'" + dialect.Stars + "'"
@@ -32,7 +32,7 @@ func starsUnlessLonger(expr string, n int, part string) string {
 
 // Domain implements dialect.MaskTemplates.
 func (Dialect) Domain(expr string, _ schema.Type) string {
-	domain := "lower(split_part(" + expr + ", '@', 2))"
+	domain := "lower(substr(" + expr + ", strpos(" + bytewise(expr) + ", '@') + 1))"
 	return "CASE WHEN " + matches(expr, dialect.PlainAddress) + " THEN " + domain +
 		" WHEN " + matches(expr, dialect.Address) + " THEN rtrim(" + domain + ") END"
 }
@@ -46,7 +46,7 @@ func (d Dialect) PeriodStart(expr string, t schema.Type, period dialect.Period) 
 			"THEN make_timestamp(epoch_ns(%[1]s) // 1000 - CAST(epoch_ns(%[1]s) %% 1000 < 0 AS BIGINT)) END"
 		expr, t = fmt.Sprintf(floored, expr), schema.Type{Kind: schema.Timestamp}
 	case t.Name == "TIMESTAMP_S", t.Name == "TIMESTAMP_MS":
-		expr = "TRY(" + sqltext.Cast(expr, "TIMESTAMP") + ")"
+		expr = "TRY_CAST(" + expr + " AS TIMESTAMP)"
 	}
 	local, grain := expr, sqltext.QuoteString(string(period.Grain))
 	switch zone := sqltext.QuoteString(period.Zone.String()); {
@@ -61,11 +61,13 @@ func (d Dialect) PeriodStart(expr string, t schema.Type, period dialect.Period) 
 		local = "make_timestamp(epoch_us(" + expr + "))" // a cast goes through ICU, which is several times as slow
 	}
 	start := sqltext.Cast("date_trunc("+grain+", "+local+")", "DATE")
-	return dialect.Typed{SQL: "CASE WHEN " + period.InBounds(d, expr, t) + " THEN " + start + " END", Type: schema.Type{Kind: schema.Date, Name: "DATE"}}
+	return dialect.Typed{
+		SQL: "CASE WHEN " + period.InBounds(d, expr, t) + " THEN " + start + " END", Type: schema.Type{Kind: schema.Date, Name: "DATE"},
+	}
 }
 
-// The digits of a decimal that is held in 64 bits, and of the widest.
-const narrowDigits, widestDigits = 18, 38
+// The digits of a decimal that a double keeps, of one that is held in 64 bits, and of the widest.
+const doubleDigits, narrowDigits, widestDigits = 15, 18, 38
 
 // integerDigits holds the integer types that have fewer than widestDigits.
 var integerDigits = map[string]int{
@@ -135,11 +137,15 @@ func decimalBucket(expr string, whole, scale int, size dialect.BucketSize) diale
 		name := decimal(precision, scale)
 		value, n := "TRY_CAST("+expr+" AS "+name+")", sqltext.Cast("'"+string(size)+"'", name)
 		lowest := size.LowestMultiple("-0" + strings.Repeat("9", precision-scale) + "." + strings.Repeat("9", scale))
-		bucket := dialect.ExactBucket{Value: value, Size: n, Truncated: value + " - " + value + " % " + n, Lowest: sqltext.Cast("'"+lowest+"'", name)}
+		bucket := dialect.ExactBucket{
+			Value: value, Size: n, Truncated: value + " - " + value + " % " + n, Lowest: sqltext.Cast("'"+lowest+"'", name),
+		}
 		return sqltext.Cast(bucket.SQL(), result)
 	}
 	sql := inDigits(min(whole+scale, widestDigits))
 	switch {
+	case size.IsWhole() && whole+scale <= doubleDigits: // doubles are then exact, and quicker
+		sql = sqltext.Cast(fmt.Sprintf("floor(CAST(%s AS DOUBLE) / %[2]s) * %[2]s", expr, size), result)
 	case sizeWhole+scale > widestDigits: // the size is then above every value
 		sql = sqltext.Cast("CASE WHEN "+expr+" >= 0 THEN '0' WHEN "+expr+" < 0 THEN '-"+string(size)+"' END", result)
 	case whole+scale > narrowDigits && sizeWhole+scale <= narrowDigits:

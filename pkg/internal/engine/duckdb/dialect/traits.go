@@ -10,7 +10,7 @@ import (
 // Traits implements dialect.Dialect.
 func (Dialect) Traits() dialect.Traits { return traits }
 
-var traits = dialect.Traits{Optimizer: &optimizer, Bytewise: bytewise, FoldsTableNames: true}
+var traits = dialect.Traits{Optimizer: &optimizer, Bytewise: bytewise, WithoutStatistics: withoutStatistics, FoldsTableNames: true}
 
 // safelyComparedType matches the plain types. Any two of its numbers fit a decimal of 38 digits. Wider ones may not.
 var safelyComparedType = regexp.MustCompile(`^(U?(TINYINT|SMALLINT|INTEGER|BIGINT)|DECIMAL\((\d|1[0-8]),\d+\)|FLOAT|DOUBLE|` +
@@ -22,3 +22,6 @@ var optimizer = dialect.Optimizer{
 
 // bytewise implements dialect.Traits.Bytewise.
 func bytewise(expr string) string { return "(" + expr + ` COLLATE "binary")` }
+
+// withoutStatistics implements dialect.Traits.WithoutStatistics.
+func withoutStatistics(column string) string { return "TRY(" + column + ")" }

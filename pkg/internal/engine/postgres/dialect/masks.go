@@ -97,12 +97,16 @@ func (Dialect) Bucket(expr string, t schema.Type, size dialect.BucketSize) diale
 		return dialect.Typed{SQL: floatBucket(expr, t, size), Type: schema.Type{Kind: schema.Float, Name: "double precision"}}
 	case t.Kind == schema.Integer && size.IsWhole():
 		n := string(size) + "::pg_catalog.int8"
-		bucket := dialect.ExactBucket{Value: expr, Size: n, Truncated: expr + " / " + n + " * " + n, Lowest: size.LowestMultiple(dialect.LowestInt64)}
+		bucket := dialect.ExactBucket{
+			Value: expr, Size: n, Truncated: expr + " / " + n + " * " + n, Lowest: size.LowestMultiple(dialect.LowestInt64),
+		}
 		return dialect.Typed{SQL: bucket.SQL(), Type: schema.Type{Kind: schema.Integer, Name: "bigint"}}
 	}
 	// div is exact and gives no fraction, so the result has the scale of the size. The bounds keep out NaN and overflow.
 	value, n := expr+"::pg_catalog.numeric", string(size)+"::pg_catalog.numeric"
-	bucket := dialect.ExactBucket{Value: value, Size: n, Truncated: "pg_catalog.div(" + value + ", " + n + ") * " + n, Lowest: "-1e999", Highest: "1e999"}
+	bucket := dialect.ExactBucket{
+		Value: value, Size: n, Truncated: "pg_catalog.div(" + value + ", " + n + ") * " + n, Lowest: "-1e999", Highest: "1e999",
+	}
 	return dialect.Typed{SQL: bucket.SQL(), Type: schema.Type{Kind: schema.Decimal, Name: "numeric"}}
 }
 

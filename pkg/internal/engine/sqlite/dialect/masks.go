@@ -24,29 +24,28 @@ const maxMaskedBytes = 8 << 20
 // Blank implements dialect.MaskTemplates.
 func (Dialect) Blank(_ string, t schema.Type) string { return sqltext.Cast("NULL", Affinity(t.Name)) }
 
-// First implements dialect.MaskTemplates.
+// First implements dialect.MaskTemplates. The engine's own functions stop at a NUL, so PartFunction gets such a text.
 func (Dialect) First(expr string, _ schema.Type, n int) string {
-	return part(expr, n, fmt.Sprintf("substr(%s, 1, %d) || '%s'", sqltext.Cast(expr, "TEXT"), n, dialect.Stars))
+	const cases = "WHEN length(%[1]s) > %[2]d THEN substr(%[1]s, 1, %[2]d) || '%[3]s' WHEN instr(%[1]s, char(0)) THEN %[4]s(%[1]s, %[2]d) " +
+		"WHEN %[1]s IS NOT NULL THEN '%[3]s'"
+	return textMask(expr, fmt.Sprintf(cases, sqltext.Cast(expr, "TEXT"), n, dialect.Stars, PartFunction))
 }
 
 // Last implements dialect.MaskTemplates.
 func (Dialect) Last(expr string, _ schema.Type, n int) string {
-	return part(expr, -n, fmt.Sprintf("'%s' || substr(%s, -%d)", dialect.Stars, sqltext.Cast(expr, "TEXT"), n))
-}
-
-// part takes n as PartFunction does, which gets only text with a NUL, since the engine's own functions stop there.
-// Each mask ends in a cast, which makes it compare as a column of that type does.
-func part(expr string, n int, whenLonger string) string {
-	const choice = "CASE WHEN octet_length(%[1]s) > %[2]d THEN NULL WHEN instr(%[3]s, char(0)) THEN %[4]s(%[3]s, %[5]d) " +
-		"WHEN length(%[3]s) > %[6]d THEN %[7]s WHEN %[1]s IS NOT NULL THEN '%[8]s' END"
-	text := sqltext.Cast(expr, "TEXT")
-	return sqltext.Cast(fmt.Sprintf(choice, expr, maxMaskedBytes, text, PartFunction, n, max(n, -n), whenLonger, dialect.Stars), "TEXT")
+	const cases = "WHEN instr(%[1]s, char(0)) THEN %[4]s(%[1]s, -%[2]d) WHEN length(%[1]s) > %[2]d THEN '%[3]s' || substr(%[1]s, -%[2]d) " +
+		"WHEN %[1]s IS NOT NULL THEN '%[3]s'"
+	return textMask(expr, fmt.Sprintf(cases, sqltext.Cast(expr, "TEXT"), n, dialect.Stars, PartFunction))
 }
 
 // Domain implements dialect.MaskTemplates.
 func (Dialect) Domain(expr string, _ schema.Type) string {
-	const choice = "CASE WHEN octet_length(%s) <= %d THEN %s(%s) END"
-	return sqltext.Cast(fmt.Sprintf(choice, expr, maxMaskedBytes, DomainFunction, sqltext.Cast(expr, "TEXT")), "TEXT")
+	return textMask(expr, "WHEN "+expr+" IS NOT NULL THEN "+DomainFunction+"("+sqltext.Cast(expr, "TEXT")+")")
+}
+
+// textMask ends in a cast, as each mask does, so that it compares as a column of that type would.
+func textMask(expr, cases string) string {
+	return sqltext.Cast(fmt.Sprintf("CASE WHEN octet_length(%s) > %d THEN NULL %s END", expr, maxMaskedBytes, cases), "TEXT")
 }
 
 // PeriodStart implements dialect.MaskTemplates. The engine knows no zones, but it is quicker for ISO 8601 in UTC.
