@@ -196,3 +196,28 @@ keys:`+harness.KeyEntry("k", "r", ""))
 		})
 	}
 }
+
+func TestAValueThatTheEngineRefusesReachesNoErrorOrLog(t *testing.T) {
+	t.Parallel()
+	harness.OnEach(t, []harness.Engine{harness.Postgres, harness.DuckDB}, func(t *testing.T, e harness.Engine) {
+		g := e.Serve(t, `CREATE TYPE blood AS ENUM ('A', 'B'); CREATE TABLE users (id int, email text, blood blood, badge bigint, span interval);
+			INSERT INTO users VALUES (1, 'ann@example.com', 'A', 7, '1 day')`, `
+datasets:
+  - name: users
+    table: users
+    columns: [id, {name: email, pii: true}, {name: blood, pii: true}, {name: badge, pii: true}, {name: span, pii: true}]
+    metrics: [{name: n, sql: count(*)}]
+roles: [{name: r, datasets: "*", masks: {users: {email: clear}}, lookups: {users: [email, blood, badge, span]}}]
+keys:`+harness.KeyEntry("k", "r", ""))
+		c := g.Connect(t, "k")
+		wantFound(t, c, usersWhere("blood", "=", "A"), "[[1,1]]")
+		wantFound(t, c, usersWhere("email", "=", "ann@example.com").With(harness.Args{"dimensions": "email", "order_by": "n"}),
+			`[["ann@example.com",1]]`)
+		for column, value := range map[string]string{"blood": "unheard", "span": "unheard", "badge": strings.Repeat("987654321", 6)} {
+			reply, _ := c.Try(t, metricsTool, usersWhere(column, "=", value))
+			if all := reply + g.AuditText() + g.Output.String(); strings.Contains(all, value) {
+				t.Errorf("%s: the value is in:\n%s", column, all)
+			}
+		}
+	})
+}
