@@ -10,16 +10,30 @@ import (
 	"warehouse-mcp/integration/testenv"
 )
 
-// TestTutorial runs the page's sh blocks in order, but on a free port.
-// Each line of a text block must be in the output of the block before it.
 func TestTutorial(t *testing.T) {
 	t.Parallel()
-	for _, program := range []string{"sqlite3", "openssl", "curl"} {
+	for _, program := range []string{"openssl", "curl"} {
 		testenv.Program(t, program)
 	}
-	path, port := harness.SearchPath(t, map[string]string{"warehouse-mcp": harness.Binary(t)}), harness.UnusedPort()
-	page := strings.ReplaceAll(harness.ProjectText("docs/tutorial.md"), "8000", port)
+	page := strings.ReplaceAll(harness.ProjectText("docs/tutorial.md"), "8000", harness.UnusedPort())
+	if output := runPage(t, page); !strings.Contains(output, ",140]]") {
+		t.Errorf("the walk-through did not end with the year's revenue:\n%s", output)
+	}
+}
 
+func TestCompanyGuide(t *testing.T) {
+	t.Parallel()
+	if output := runPage(t, harness.ProjectText("docs/guides/company.md")); !strings.Contains(output, "gains") {
+		t.Errorf("the guide did not end with what a change does:\n%s", output)
+	}
+}
+
+// runPage runs a page's sh blocks in order, and returns the output of the last.
+// Each line of a text block must be in the output of the block before it.
+func runPage(t *testing.T, page string) string {
+	t.Helper()
+	testenv.Program(t, "sqlite3")
+	path := harness.SearchPath(t, map[string]string{"warehouse-mcp": harness.Binary(t)})
 	dir, output := t.TempDir(), ""
 	for _, block := range regexp.MustCompile("(?s)```(\\w*)\n(.*?)```").FindAllStringSubmatch(page, -1) {
 		if kind, text := block[1], block[2]; kind != "sh" {
@@ -39,7 +53,5 @@ func TestTutorial(t *testing.T) {
 			t.Fatalf("%s\nexited with %d:\n%s", block[2], status, output)
 		}
 	}
-	if !strings.Contains(output, ",140]]") {
-		t.Errorf("the walk-through did not end with the year's revenue:\n%s", output)
-	}
+	return output
 }

@@ -9,7 +9,8 @@ import (
 
 const staffScript = `CREATE TABLE employees (id int PRIMARY KEY, team text, email text, phone text, birth_date date, salary int);
 	INSERT INTO employees VALUES (1, 'a', 'quux@example.com', '415-555-0123', '1988-03-14', 51000),
-		(2, 'a', 'corge@example.com', '415-555-0124', '1990-01-02', 62000), (3, 'a', 'grault@example.org', '415-555-0125', '1979-05-06', 70000);`
+		(2, 'a', 'corge@example.com', '415-555-0124', '1990-01-02', 62000),
+		(3, 'a', 'grault@example.org', '415-555-0125', '1979-05-06', 70000);`
 
 const staffDatasets = `
 datasets:
@@ -61,7 +62,8 @@ func TestInitUpdateKeepsSummariesAndWidensNothing(t *testing.T) {
 
 func TestScanKnowsMasksAndSummaries(t *testing.T) {
 	t.Parallel()
-	db := harness.SQLite.Load(t, staffScript+"ALTER TABLE employees ADD page text; UPDATE employees SET page = '/u/' || replace(email, '@', '/')")
+	db := harness.SQLite.Load(t, staffScript+`ALTER TABLE employees ADD page text;
+		UPDATE employees SET page = '/u/' || replace(email, '@', '/')`)
 	scan := func(roles string, edits ...string) harness.Outcome {
 		datasets := harness.ReplaceEach(t, staffDatasets, edits...)
 		return harness.Run(t, nil, "", "scan", "--config", db.ConfigFile(t, datasets+"limits: {rows_per_day: 1}\nroles:\n"+roles))

@@ -51,7 +51,7 @@ func (d *comparison) compareKey(old, now *config.Key) []change {
 	found := compareGivenRole(old.Role, now.Role)
 	for _, name := range slices.Sorted(maps.Keys(now.Attributes)) {
 		before, had := old.Attributes[name]
-		if after := now.Attributes[name].Values; had && !(holdsAll(after, before.Values) && holdsAll(before.Values, after)) {
+		if after := now.Attributes[name].Values; had && (!holdsAll(after, before.Values) || !holdsAll(before.Values, after)) {
 			found = append(found, change{changes, "(attributes)", name + " has other values"})
 		}
 	}

@@ -43,7 +43,8 @@ func Review(path string, options ReviewOptions, out io.Writer) error {
 	if earlier != nil {
 		// A key that only one version has may be in the keys file that the other lacks.
 		d := compare(earlier, c, func(key *config.Key) bool {
-			return !(old.LacksKeysFile && now.InKeysFile(key) || now.LacksKeysFile && old.InKeysFile(key))
+			mayBeInBoth := old.LacksKeysFile && now.InKeysFile(key) || now.LacksKeysFile && old.InKeysFile(key)
+			return !mayBeInBoth
 		})
 		warnings, parts = slices.Concat(warnings, d.movedConnections(), d.newOverlaps()), append(parts, d.String())
 	}

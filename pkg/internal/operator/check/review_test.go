@@ -253,16 +253,19 @@ func TestOverlapIsWarnedOfWithItsBlur(t *testing.T) {
 	}{
 		{nil, ""},
 		{more(fmt.Sprintf(bySite, "staff", "salary"), "datasets: [by_site]"), lead + "can be subtracted from those of by_site" + blur},
-		{more(fmt.Sprintf(copied+bySite, "STAFF", "copy", "wage"), "datasets: [by_site]"), lead + "can be subtracted from those of by_site" + blur},
+		{more(fmt.Sprintf(copied+bySite, "STAFF", "copy", "wage"), "datasets: [by_site]"),
+			lead + "can be subtracted from those of by_site" + blur},
 		{more(fmt.Sprintf(copied+bySite, "old.staff", "copy", "wage"), "datasets: [by_site]"), ""},
-		{more("", "datasets: [staff], masks: {staff: {salary: {bucket: 50}}}"), lead + "can be combined with staff.salary under the mask {bucket: 50}" + blur},
+		{more("", "datasets: [staff], masks: {staff: {salary: {bucket: 50}}}"),
+			lead + "can be combined with staff.salary under the mask {bucket: 50}" + blur},
 		{more("", "datasets: [staff], masks: {staff: {salary: blank}}"), ""},
 		{more("", "datasets: [staff], hidden_columns: {staff: [salary]}"), ""},
 		{more("", "datasets: [staff], pii_clearance: true"), ""},
 		{more("", "datasets: [staff], pii_clearance: true, row_filters: {staff: team = 1}"),
 			lead + "can be combined with the raw staff.salary of some rows" + blur},
 		{more(fmt.Sprintf(copied, "staff"), "datasets: [copy]"), lead + "can be combined with copy.wage under the mask pseudonym" + blur},
-		{more("- {name: q, sql: SELECT * FROM hr.staff, columns: [salary]}", "datasets: [q]"), lead + "can be combined with the raw q.salary" + blur},
+		{more("- {name: q, sql: SELECT * FROM hr.staff, columns: [salary]}", "datasets: [q]"),
+			lead + "can be combined with the raw q.salary" + blur},
 		{[]string{`{staff: "site = 'a'"}`, `{staff: "id IN (SELECT id FROM users)", users: "id = :me"}`, ", {value: f, role: finance}", ""},
 			"for role finance, lead: its means of staff.salary differ from key to key, since the filter on staff uses attributes, " +
 				"and so can be subtracted" + blur},
@@ -293,6 +296,19 @@ func TestTheReportKnowsMasksAndWhatTheyCost(t *testing.T) {
 		"partner orders metric costs orders.cost is hidden",
 		"role partner loses the computed column orders.net, though visible_columns lists it: its input orders.amount is masked: {bucket: 100}",
 	)
+}
+
+func TestLookupsNeedTheToolThatTakesThem(t *testing.T) {
+	wantLines(t, reportLines(t, checkShop(t, shop, company+"toolset: tables")),
+		"role support has lookups, which only a metric query can use, and toolset: tables has none; write toolset: warehouse")
+}
+
+func TestARoleThatLacksAMeanLosesItsMetricAndItsOverlap(t *testing.T) {
+	got := reportLines(t, checkShop(t, shop, edited(t, "datasets: [pay],", "datasets: [pay, staff], hidden_columns: {pay: [salary]},")))
+	wantLines(t, got, "finance, lead pay metric mean_salary pay.salary is hidden")
+	if report := strings.Join(got, "\n"); strings.Contains(report, "overlaps") {
+		t.Error(report)
+	}
 }
 
 // manyRoles has datasets of 12 columns, and roles that each have them all under one filter of their own.

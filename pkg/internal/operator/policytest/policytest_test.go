@@ -43,11 +43,11 @@ func TestMistakesHaveLines(t *testing.T) {
 		head + "  never: [x]\n  ordered: true": ":5:12: ordered needs rows",
 		head + "  lookups: []":                 "lookups needs dataset",
 		head + "  rows: []\n  dataset: d":      "exactly one of sql and tool, or else dataset",
-		"- {name: a, role: r, dataset: d, masks: {}}":        "masks is empty",
-		"- {name: a, role: r, dataset: d, masks: {c: yaer}}": ":1:45: unknown mask",
-		head + "  rows: []\n  key: k":                        "exactly one of role and key",
-		head + "  rows: []\n  rows: [[1]]":                   `:5:3: the key "rows" is repeated`,
-		head + "  rows: []\n  arguments: {a: b}":             "arguments needs tool",
+		"- {name: a, role: r, dataset: d, masks: {}}":          "masks is empty",
+		"- {name: a, role: r, dataset: d, masks: {c: decade}}": ":1:45: unknown mask",
+		head + "  rows: []\n  key: k":                          "exactly one of role and key",
+		head + "  rows: []\n  rows: [[1]]":                     `:5:3: the key "rows" is repeated`,
+		head + "  rows: []\n  arguments: {a: b}":               "arguments needs tool",
 	} {
 		if _, err := load(t, text); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "\n") {
 			t.Errorf("%q gives %v, want just %q", text, err, want)
