@@ -49,12 +49,7 @@ func (c *Check) policyWarnings(listed tally[loss]) (warnings []string) {
 	for _, o := range overlaps.facts {
 		warnings = append(warnings, o.warning(c.someRoles(overlaps.names[o])))
 	}
-	for _, role := range c.config.Roles {
-		if len(role.Lookups) > 0 && c.config.Toolset == config.ToolsetTables {
-			const unused = "%s: role %s has lookups, which only a metric query can use, and toolset: tables has none; write toolset: warehouse"
-			warnings = append(warnings, fmt.Sprintf(unused, role.At, role.Name))
-		}
-	}
+	warnings = append(warnings, c.unusableLookups()...)
 	for _, l := range listed.facts {
 		columns := c.datasets[l.dataset].Columns
 		at := columns[slices.IndexFunc(columns, func(column config.Column) bool { return column.Name == l.Name })].At

@@ -2,8 +2,7 @@ package draft
 
 import "strings"
 
-const masksNote = `    ## A mask shows this role a part of a value in place of its pseudonym. Uncomment those that it needs.
-`
+const masksLine = "masks:  # each shows this role a part of a value in place of its pseudonym; uncomment those that it needs"
 
 // maskOffers writes the role's masks as comments. A key keeps its pseudonym, which its references need.
 func (d *Draft) maskOffers() string {
@@ -28,5 +27,5 @@ func (d *Draft) maskOffers() string {
 		return ""
 	}
 	const prefix = "    " + offerPrefix
-	return masksNote + prefix + "masks:\n" + prefix + strings.Join(lines, "\n"+prefix) + "\n"
+	return prefix + masksLine + "\n" + prefix + strings.Join(lines, "\n"+prefix) + "\n"
 }

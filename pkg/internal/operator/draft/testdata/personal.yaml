@@ -53,7 +53,6 @@ roles:
   - name: analyst
     datasets: "*"
     api_key_env: WAREHOUSE_MCP_KEY_ANALYST
-    ## A mask shows this role a part of a value in place of its pseudonym. Uncomment those that it needs.
-    # masks:
+    # masks:  # each shows this role a part of a value in place of its pseudonym; uncomment those that it needs
     #   users:
     #     email: domain
