@@ -48,7 +48,7 @@ var plainSQL = map[string]struct{ timestamp, last, domain, year, month, monthInB
 		wholeBucket:   "salary / 10000 * 10000", bucket: "floor(%s / %d) * %[2]d",
 	},
 	"duckdb": {
-		timestamp: "timestamp '1970-01-01' + to_seconds(n)", last: "right(phone, 4)", domain: "split_part(email, '@', 2)",
+		timestamp: "timestamp '1970-01-01' + to_seconds(n)", last: "substr(phone, -4)", domain: "split_part(email, '@', 2)",
 		year: "date_trunc('year', born)::date", month: "date_trunc('month', seen)::date",
 		monthInBerlin: "date_trunc('month', seen AT TIME ZONE 'UTC' AT TIME ZONE 'Europe/Berlin')::date",
 		wholeBucket:   "salary // 10000 * 10000", bucket: "floor(%s / %d) * %[2]d",
@@ -72,8 +72,10 @@ func BenchmarkSpeedOfMasks(b *testing.B) {
 				harness.Must(db.Admin.Exec(b.Context(), "VACUUM people"))
 			}
 			utc := servePeople(b, db, "UTC")
-			const unmasked = "SELECT team, count(*) FROM (SELECT * FROM people) p WHERE id % 7 = 0 GROUP BY 1 ORDER BY 1"
-			utc.compare(b, "no_mask", 31, asking(unmasked), asking(unmasked))
+			for _, from := range [][2]string{{"no_mask", "people"}, {"no_mask_under_a_star", "(SELECT * FROM people) p"}} {
+				unmasked := asking("SELECT team, count(*) FROM " + from[1] + " WHERE id % 7 = 0 GROUP BY 1 ORDER BY 1")
+				utc.compare(b, from[0], 21, unmasked, unmasked)
+			}
 			const isAddress = "email LIKE '%_@_%._%' AND email NOT LIKE '%@%@%' AND email NOT LIKE '% %'"
 			for _, mask := range [][3]string{
 				{"first", "name", "CASE WHEN length(name) > 2 THEN substr(name, 1, 2) || '***' WHEN name IS NOT NULL THEN '***' END"},
@@ -99,7 +101,7 @@ func BenchmarkSpeedOfMasks(b *testing.B) {
 				}
 				return table
 			}
-			utc.compare(b, "lookup", 31, lookUp, lookUp)
+			utc.compare(b, "lookup", 21, lookUp, lookUp)
 		})
 	}
 }

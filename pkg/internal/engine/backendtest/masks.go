@@ -140,7 +140,7 @@ func (e MaskEngine) checkMask(t *testing.T, b engine.Backend, name string, c Mas
 		if !given {
 			want = "null"
 		}
-		if trailingZeros.ReplaceAllString(string(row[0]), "$1") != want {
+		if trailingZeros.ReplaceAllString(string(row[0]), "$1$2") != want {
 			t.Errorf("%s: got %s, want %s", raws[i], row[0], want)
 		}
 		if other, seen := fingerprints[want]; seen && other != string(row[1]) {
@@ -156,8 +156,8 @@ func (e MaskEngine) checkMask(t *testing.T, b engine.Backend, name string, c Mas
 	}
 }
 
-// trailingZeros matches a whole number with a fraction of zeros, which decimals have and floats lack.
-var trailingZeros = regexp.MustCompile(`^(-?\d+)\.0+$`)
+// trailingZeros matches a number that ends in those of its scale, which decimals have and floats lack.
+var trailingZeros = regexp.MustCompile(`^(-?\d+)(?:\.|(\.\d*[1-9]))0+$`)
 
 // fingerprint shows a number's scale, sign and storage class.
 func (e MaskEngine) fingerprint(t schema.Type) string {

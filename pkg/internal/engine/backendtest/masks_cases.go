@@ -1,6 +1,7 @@
 package backendtest
 
 import (
+	"strconv"
 	"strings"
 
 	"warehouse-mcp/pkg/internal/sql/dialect"
@@ -83,8 +84,21 @@ func maskCases() []MaskCase {
 			`0.3e0`: `0.3`, `0.29999999999999993e0`: `0.2`, `0.7e0`: `0.7`, `0.39e0`: `0.3`, `-0.3e0`: `-0.3`, `-0.31e0`: `-0.4`, `-0.01e0`: `-0.1`,
 			`0.01e0`: `0`, `0.09e0`: `0`, `-0e0`: `0`, `5e-324`: `0`, `-5e-324`: `-0.1`, `12345.6e0`: `12345.6`, `-1e308`: `-1e+308`,
 		}},
+		{"float multiples", double, Bucket("0.07"), aroundMultiples(7)},
+		{"decimal multiples", "DECIMAL(10, 3)", Bucket("0.07"), aroundMultiples(7)},
 		{"bucket of no number", double, Bucket("0.5"), allNull(`'NaN'`, `'Infinity'`, `'-Infinity'`)},
 	}
+}
+
+// aroundMultiples has some multiples of so many hundredths, and the thousandth below each.
+func aroundMultiples(hundredths int) values {
+	text := func(thousandths int) string { return strconv.FormatFloat(float64(thousandths)/1000, 'f', -1, 64) }
+	masks, size := values{}, 10*hundredths
+	for i := -20; i <= 20; i++ {
+		multiple := i * i * i * size
+		masks[text(multiple)], masks[text(multiple-1)] = text(multiple), text(multiple-size)
+	}
+	return masks
 }
 
 func allNull(raws ...string) values {

@@ -7,13 +7,14 @@ import (
 	"warehouse-mcp/pkg/internal/engine"
 	"warehouse-mcp/pkg/internal/engine/backendtest"
 	dialect "warehouse-mcp/pkg/internal/engine/postgres/dialect"
+	"warehouse-mcp/pkg/internal/sql/schema"
 )
 
 const maskedTypes = `CREATE EXTENSION citext; CREATE TYPE mood AS ENUM ('ok');
 CREATE COLLATION anycase (provider = icu, locale = 'und-u-ks-level1', deterministic = false);
 CREATE COLLATION turkish (provider = icu, locale = 'tr');
 CREATE DOMAIN odd AS int CHECK (VALUE % 2 = 1); CREATE DOMAIN address AS text CHECK (VALUE LIKE '%@%');
-CREATE DOMAIN single AS real;`
+CREATE DOMAIN single AS real; CREATE DOMAIN required AS int NOT NULL;`
 
 func TestMasks(t *testing.T) {
 	type values = map[string]string
@@ -27,6 +28,7 @@ func TestMasks(t *testing.T) {
 			_, reader := database(t, maskedTypes+script)
 			b := open(t, reader, 1)
 			backendtest.WantUnknownZoneRefused(t, b, dialect.Dialect{})
+			wantRows(t, b, query("SELECT "+dialect.Dialect{}.Blank("v", schema.Type{})+" FROM (SELECT 1::required AS v) t"), "[[null]]")
 			return b
 		},
 		Cases: []backendtest.MaskCase{

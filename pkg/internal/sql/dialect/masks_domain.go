@@ -17,12 +17,12 @@ const (
 	foreignLetters = casedLetters + "\u05D0-\u05EA\u0620-\u06D3\u0900-\u0E4E\u3041-\u30FF\u4E00-\u9FFF\uAC00-\uD7A3"
 
 	asciiEnding  = `[A-Za-z]+|[Xx][Nn]--[A-Za-z0-9-]+`
-	asciiAddress = localPart + `@(?:[A-Za-z0-9-]+\.)+(?:` + asciiEnding + `)`
+	beforeEnding = localPart + `@(?:[A-Za-z0-9-]+\.)+`
 
 	// PlainAddress matches the usual address, which is cheap to mask: no spaces around it, and a domain in ASCII.
-	PlainAddress = `^` + asciiAddress + `$`
-	// ASCIIAddress allows the spaces.
-	ASCIIAddress = `^ *` + asciiAddress + ` *$`
+	PlainAddress = `^` + beforeEnding + `[A-Za-z]+$`
+	// ASCIIAddress matches every address whose domain is in ASCII.
+	ASCIIAddress = `^ *` + beforeEnding + `(?:` + asciiEnding + `) *$`
 	// Address matches every address. The last label is in one script, so words that follow it without a space do not pass for it.
 	Address = `^ *` + localPart + `@(?:[A-Za-z0-9` + foreignLetters + `-]+\.)+(?:` + asciiEnding + `|[` + foreignLetters + `]+) *$`
 )
@@ -38,7 +38,7 @@ func DomainOf(text string) (domain string, ok bool) {
 	return strings.ToLower(domain), true
 }
 
-// isPlainAddress accepts most of what PlainAddress does, in a twentieth of the time.
+// isPlainAddress accepts most of what PlainAddress does, and is quicker than Go's regular expressions.
 func isPlainAddress(text string) bool {
 	at, dot, lettersFrom := -1, -1, 0
 	for i := range len(text) {
