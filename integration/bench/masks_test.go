@@ -21,7 +21,7 @@ const (
 	CREATE INDEX people_email ON people (email)`
 	peopleConfig = `
 calendar: {time_zone: %s}
-limits: {requests_per_minute: 100000000, lookups_per_day: 1000000}
+limits: {timeout_s: 120, requests_per_minute: 100000000, lookups_per_day: 1000000}
 datasets:
   - name: people
     table: people

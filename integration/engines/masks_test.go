@@ -92,15 +92,14 @@ func TestPartOfATextIgnoresCaseWhereItsColumnDoes(t *testing.T) {
 func TestStatisticsTellNothingOfMaskedValues(t *testing.T) {
 	t.Parallel()
 	script, _, _ := strings.Cut(staffScript, ",\n\t\t(3,") // with a NULL, no test holds for all rows
-	twin := strings.NewReplacer("59999", "50001", "199.99", "100.01", "0.39", "0.31", "1990-12-31", "1990-01-02", "Anabel", "Anab")
-	config := strings.Replace(staffPolicy(staffMasks+", twice: {bucket: 0.2}"), "score]", `score, {name: twice, sql: "score * 2"}]`, 1)
+	twin := strings.NewReplacer("59999", "50001", "-0.01", "-100", "0.39", "0.31", "1990-12-31", "1990-01-02", "Anabel", "Anab")
+	config := strings.Replace(staffPolicy(staffMasks+", twice: {bucket: 200}"), "score]", `score, {name: twice, sql: "bonus * 2"}]`, 1)
 	clients := []harness.Client{
 		harness.DuckDB.Serve(t, script, config).Connect(t, "masked"),
 		harness.DuckDB.Serve(t, twin.Replace(script), config).Connect(t, "masked"),
 	}
 	for _, test := range []string{
-		"salary <= 55000", "bonus <= 150", "score <= 0.35", "score <= 0.45", "twice <= 0.7", "twice <= 0.9", "born <= '1990-06-01'",
-		"name <= 'Anaa'", "length(name) <= 8",
+		"salary <= 55000", "bonus >= -100", "twice >= -200", "score <= 0.35", "born <= '1990-06-01'", "name <= 'Anaa'", "length(name) <= 8",
 	} {
 		for _, condition := range []string{"OR " + test, "AND NOT " + test} {
 			arguments := harness.Args{"sql": "SELECT id FROM staff WHERE CAST(phone AS INT) > 0 " + condition}

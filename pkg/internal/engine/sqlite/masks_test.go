@@ -7,6 +7,7 @@ import (
 	"warehouse-mcp/pkg/internal/engine"
 	"warehouse-mcp/pkg/internal/engine/backendtest"
 	sqlitedialect "warehouse-mcp/pkg/internal/engine/sqlite/dialect"
+	"warehouse-mcp/pkg/internal/sql/schema"
 )
 
 func TestMasks(t *testing.T) {
@@ -59,4 +60,12 @@ func TestMasks(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestTheQuickDomainAgreesWithTheFullOne(t *testing.T) {
+	sql := `WITH RECURSIVE letters(c) AS (VALUES ('Z'), ('1'), ('.'), ('@'), ('_'), ('-'), ('[')),
+		texts(v) AS (SELECT '' UNION ALL SELECT v || c FROM texts, letters WHERE length(v) < 6)
+		SELECT count(mask) > 0, sum(mask IS NOT ` + sqlitedialect.DomainFunction + `(v))
+		FROM (SELECT v, ` + sqlitedialect.Dialect{}.Domain("v", schema.Type{}) + ` AS mask FROM texts)`
+	backendtest.WantRows(t, open(t, newFile(t, backendtest.Fixture), 1), backendtest.Query(sql), "[[1,0]]")
 }

@@ -31,31 +31,11 @@ var address = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(A
 
 // DomainOf gives the domain, in lower case, of a text that is one e-mail address.
 func DomainOf(text string) (domain string, ok bool) {
-	if !isPlainAddress(text) && !address().MatchString(text) {
+	if !address().MatchString(text) {
 		return "", false
 	}
 	_, domain, _ = strings.Cut(strings.TrimRight(text, " "), "@")
 	return strings.ToLower(domain), true
-}
-
-// isPlainAddress accepts most of what PlainAddress does, and is quicker than Go's regular expressions.
-func isPlainAddress(text string) bool {
-	at, dot, lettersFrom := -1, -1, 0
-	for i := range len(text) {
-		switch c := text[i]; {
-		case 'a' <= c|0x20 && c|0x20 <= 'z':
-			continue
-		case '0' <= c && c <= '9', c == '-', at < 0 && (c == '.' || c == '_' || c == '+'):
-		case c == '@' && at < 0 && i > 0:
-			at, dot = i, i
-		case c == '.' && i > dot+1:
-			dot = i
-		default:
-			return false
-		}
-		lettersFrom = i + 1
-	}
-	return dot > at && lettersFrom == dot+1 && lettersFrom < len(text)
 }
 
 // DomainCapitals lists the capitals beyond ASCII that a domain may hold, and their small letters in the same order. It is for

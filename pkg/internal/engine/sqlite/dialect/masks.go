@@ -14,6 +14,8 @@ const (
 	PartFunction = dialect.ReservedPrefix + "_part"
 	// DomainFunction is dialect.DomainOf.
 	DomainFunction = dialect.ReservedPrefix + "_domain"
+	// PlainDomainFunction is the same but quicker, and gives NULL for any unusual address.
+	PlainDomainFunction = dialect.ReservedPrefix + "_plain_domain"
 	// PeriodFunction takes a Julian day, a grain and the name of a zone, and gives the date on which that period starts.
 	PeriodFunction = dialect.ReservedPrefix + "_period"
 )
@@ -24,28 +26,23 @@ const maxMaskedBytes = 8 << 20
 // Blank implements dialect.MaskTemplates.
 func (Dialect) Blank(_ string, t schema.Type) string { return sqltext.Cast("NULL", Affinity(t.Name)) }
 
-// First implements dialect.MaskTemplates. The engine's own functions stop at a NUL, so PartFunction gets such a text.
+// First implements dialect.MaskTemplates. The engine's own functions would stop at a NUL.
 func (Dialect) First(expr string, _ schema.Type, n int) string {
-	const cases = "WHEN length(%[1]s) > %[2]d THEN substr(%[1]s, 1, %[2]d) || '%[3]s' WHEN instr(%[1]s, char(0)) THEN %[4]s(%[1]s, %[2]d) " +
-		"WHEN %[1]s IS NOT NULL THEN '%[3]s'"
-	return textMask(expr, fmt.Sprintf(cases, sqltext.Cast(expr, "TEXT"), n, dialect.Stars, PartFunction))
+	return textMask(expr, fmt.Sprintf("%s(%s, %d)", PartFunction, expr, n))
 }
 
 // Last implements dialect.MaskTemplates.
-func (Dialect) Last(expr string, _ schema.Type, n int) string {
-	const cases = "WHEN instr(%[1]s, char(0)) THEN %[4]s(%[1]s, -%[2]d) WHEN length(%[1]s) > %[2]d THEN '%[3]s' || substr(%[1]s, -%[2]d) " +
-		"WHEN %[1]s IS NOT NULL THEN '%[3]s'"
-	return textMask(expr, fmt.Sprintf(cases, sqltext.Cast(expr, "TEXT"), n, dialect.Stars, PartFunction))
-}
+func (d Dialect) Last(expr string, t schema.Type, n int) string { return d.First(expr, t, -n) }
 
 // Domain implements dialect.MaskTemplates.
 func (Dialect) Domain(expr string, _ schema.Type) string {
-	return textMask(expr, "WHEN "+expr+" IS NOT NULL THEN "+DomainFunction+"("+sqltext.Cast(expr, "TEXT")+")")
+	const either = "coalesce(%[1]s(%[2]s), CASE WHEN instr(%[3]s, '@') THEN %[4]s(%[3]s) END)"
+	return textMask(expr, fmt.Sprintf(either, PlainDomainFunction, expr, sqltext.Cast(expr, "TEXT"), DomainFunction))
 }
 
 // textMask ends in a cast, as each mask does, so that it compares as a column of that type would.
-func textMask(expr, cases string) string {
-	return sqltext.Cast(fmt.Sprintf("CASE WHEN octet_length(%s) > %d THEN NULL %s END", expr, maxMaskedBytes, cases), "TEXT")
+func textMask(expr, mask string) string {
+	return sqltext.Cast(fmt.Sprintf("CASE WHEN octet_length(%s) <= %d THEN %s END", expr, maxMaskedBytes, mask), "TEXT")
 }
 
 // PeriodStart implements dialect.MaskTemplates. The engine knows no zones, but it is quicker for ISO 8601 in UTC.

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"time"
 	_ "time/tzdata" // the host may have no zones
-	"unicode/utf8"
 
 	sqlitedialect "warehouse-mcp/pkg/internal/engine/sqlite/dialect"
 	"warehouse-mcp/pkg/internal/sql/dialect"
@@ -13,21 +12,9 @@ import (
 // addMaskFunctions adds what the masks need beyond the engine's own functions.
 func (e *Engine) addMaskFunctions() error {
 	return errors.Join(
-		e.conn.RegisterFunc(sqlitedialect.PartFunction, maskedPart, true),
 		e.conn.RegisterFunc(sqlitedialect.DomainFunction, maskedDomain, true),
 		e.conn.RegisterFunc(sqlitedialect.PeriodFunction, calendars{}.periodStart, true),
 	)
-}
-
-func maskedPart(value any, n int64) any {
-	text, _ := textOf(value)
-	switch length := int64(utf8.RuneCountInString(text)); {
-	case length <= max(n, -n):
-		return dialect.Stars
-	case n < 0:
-		return dialect.Stars + string([]rune(text)[length+n:])
-	}
-	return string([]rune(text)[:n]) + dialect.Stars
 }
 
 func maskedDomain(value any) any {
