@@ -139,12 +139,9 @@ func (l *loader) rulesOf(role *declaredRole, dataset string) string {
 			continue
 		}
 		mask, masked := role.Masks[dataset][column.Name]
-		switch {
-		case masked:
-		case role.PIIClearance || !column.isProtected():
-			mask.Kind = MaskClear
-		case column.PII:
-			mask.Kind = MaskPseudonym
+		// A mask differs from a default that looks alike, in the computed columns that it takes and the addresses that it keeps.
+		if !masked && role.PIIClearance && column.isProtected() {
+			mask.Kind = "cleared"
 		}
 		lookup := slices.Contains(role.Lookups[dataset], column.Name)
 		fmt.Fprintf(&rules, "%q %s %d %s %t\n", column.Name, mask.Kind, mask.Length, mask.Size, lookup)
@@ -162,23 +159,27 @@ func (l *loader) checkOwnRules(role *declaredRole) {
 			}
 		}
 	}
-	read := map[string]bool{}
-	for _, own := range role.Datasets {
-		if role.origins[own] != nil {
-			continue
-		}
-		for _, name := range l.datasetsRead(role, own) {
-			origin, isNew := role.origins[name], !read[name]
-			read[name] = true
-			if _, stated := role.RowFilters[name]; isNew && !stated && origin != nil && origin.filtersRowsOf(name) {
-				l.Fail(role.fields["includes"].At, "role %q reads all rows of %q for its own dataset %q, since the filter of %q does not apply "+
-					"there; give %[1]q a row filter for %[2]q, or `%[2]s: true`", role.Name, name, own, origin.Name)
+	// readBy gives, for each dataset whose filter bears on an included one, that included one.
+	readForOwn, readBy := map[string]bool{}, map[string]string{}
+	for _, dataset := range role.Datasets {
+		for _, name := range l.datasetsRead(role.origin(dataset), dataset) {
+			if role.origins[dataset] == nil {
+				readForOwn[name] = true
+			} else if name == dataset || readBy[name] == "" {
+				readBy[name] = dataset
 			}
 		}
 	}
 	for _, pair := range pairsOf(role.fields["row_filters"]) {
-		if origin := role.origins[pair.Key]; origin != nil && !read[pair.Key] && role.filtersRowsOf(pair.Key) {
-			l.Fail(pair.At, unused, "row_filters", role.Name, pair.Key, origin.Name)
+		if included := readBy[pair.Key]; included != "" && !readForOwn[pair.Key] && role.filtersRowsOf(pair.Key) {
+			l.Fail(pair.At, unused, "row_filters", role.Name, included, role.origins[included].Name)
+		}
+		for _, name := range role.filters[pair.Key].datasets {
+			origin := role.origins[name]
+			if _, stated := role.RowFilters[name]; !stated && origin != nil && origin.filtersRowsOf(name) {
+				l.Fail(pair.Value.At, "this subquery would read all rows of %q, since the filter of the included role %q does not apply here; "+
+					"give role %q a row filter for %[1]q, or `%[1]s: true`", name, origin.Name, role.Name)
+			}
 		}
 	}
 }

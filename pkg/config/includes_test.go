@@ -46,8 +46,10 @@ func TestEachDatasetIsBoundInOneRole(t *testing.T) {
 func TestTwoRolesMayGiveADatasetOnlyAlike(t *testing.T) {
 	const chain = "row_filters: {users: team IN (SELECT id FROM teams), teams: "
 	alike := [][]string{
-		{"", "masks: {users: {email: pseudonym, id: Clear}}", "row_filters: {users: true}", "visible_columns: {users: [id, team, email]}"},
-		{"pii_clearance: true", "masks: {users: {email: clear}}"},
+		{"", "row_filters: {users: true}", "visible_columns: {users: [id, team, email]}"},
+		{"pii_clearance: true"},
+		{"masks: {users: {email: clear}}", "masks: {users: {email: Clear}}, pii_clearance: true"},
+		{"masks: {users: {email: pseudonym}}"},
 		{"hidden_columns: {users: [email]}", "visible_columns: {users: [team, id]}, pii_clearance: true"},
 		{"masks: {users: {id: {bucket: 10}}}", "masks: {users: {id: {bucket: 010.0}}}"},
 		{"masks: {users: {id: {bucket: 100}}}"},

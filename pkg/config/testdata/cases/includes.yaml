@@ -13,6 +13,7 @@ roles:
   - {name: star, datasets: "*", includes: [plain, cleared, plain]}
   - {name: narrower, includes: [plain], masks: {users: {email: blank}}, row_filters: {users: id > 5}}
   - {name: chained, datasets: [orders], includes: [tenant], row_filters: {orders: user_id IN (SELECT id FROM users)}}
-  - {name: summarized, datasets: [ages], includes: [tenant]}
+  - {name: summarized, datasets: [ages]}
+  - {name: resummarized, includes: [summarized], row_filters: {users: id > 5}}
   - {name: keyed, includes: [tenant], api_key_env: KEY_ANALYST}
   - {name: empty}
