@@ -77,7 +77,8 @@ func TestMetricQueriesKeepThePooledRowApartFromANullGroup(t *testing.T) {
 			{harness.Args{"filters": harness.Where("department", "!=", "Ops")}, "people", "[[3]]"},
 			{harness.Args{"filters": harness.Where("pooled", "=", true), "metrics": "mean_salary"}, "mean_salary", "[[110000]]"},
 			{harness.Args{"filters": harness.Where("salary", ">", 100000)}, "people", "[[3]]"},
-			{harness.Args{"filters": harness.Where("people", "=", 3)}, "people", "[[9]]"},
+			{harness.Args{"filters": harness.Where("people", ">", 4), "dimensions": "pooled"}, "pooled people", "[[false,10]]"},
+			{harness.Args{"filters": harness.Where("people", "=", 4), "metrics": "mean_salary"}, "mean_salary", "[[31000]]"},
 			{harness.Args{"filters": harness.Where("mean_salary", ">", 60000), "dimensions": "department"}, byDepartment, "[[null,true,3]]"},
 		} {
 			got, want := c.QueryMetrics(t, people.With(test.changes)), test.rows

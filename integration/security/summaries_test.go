@@ -154,6 +154,23 @@ func TestASummaryTellsNothingBeyondItsRows(t *testing.T) {
 	})
 }
 
+func TestAMaskOnASummaryHoldsInItsOrderAndItsMetrics(t *testing.T) {
+	t.Parallel()
+	config := harness.ReplaceEach(t, summariesConfig, "{name: finance, datasets: [pay]}",
+		"{name: finance, datasets: [pay], masks: {pay: {department: blank, people: {bucket: 10}}}}")
+	harness.OnEach(t, harness.LocalEngines, func(t *testing.T, e harness.Engine) {
+		var replies []string
+		for _, script := range []string{employees, strings.ReplaceAll(employees, "'Ops'", "'Zoo'")} {
+			finance := e.Serve(t, script, config).Connect(t, "finance")
+			replies = append(replies, string(finance.RunSQL(t, "SELECT * FROM pay").Rows))
+			finance.WantRefusal(t, metricsTool, harness.Args{"dataset": "pay", "metrics": "mean_salary"}, "invalid_argument: there is no metric")
+		}
+		if replies[0] != replies[1] {
+			t.Errorf("the order tells of a masked name: %s", replies)
+		}
+	})
+}
+
 func withoutTime(reply string) string { return elapsedField.ReplaceAllString(reply, "") }
 
 func TestASummaryLeavesOutWhatIsNoNumberAndHidesTheSignOfZero(t *testing.T) {
@@ -174,8 +191,8 @@ datasets:
   - {name: s, summary: {of: t, by: [g], person: id, min_group: 3, means: {x: {step: 0.1}, n: {step: 10}}}}
 roles: [{name: r, datasets: [s]}]
 keys:`+harness.KeyEntry("k", "r", "")).Connect(t, "k")
-		c.WantRows(t, "SELECT CAST(x AS TEXT) FROM s", `[["0.0"],["0.4"],["0.3"]]`)
-		c.WantRows(t, "SELECT CASE WHEN n > 9e18 THEN 1 ELSE CAST(n AS INTEGER) END FROM s", `[[1],[-10],[0]]`)
+		c.WantRows(t, "SELECT CAST(x AS TEXT) FROM s ORDER BY g", `[["0.0"],["0.4"],["0.3"]]`)
+		c.WantRows(t, "SELECT CASE WHEN n > 9e18 THEN 1 ELSE CAST(n AS INTEGER) END FROM s ORDER BY g", `[[1],[-10],[0]]`)
 	})
 }
 

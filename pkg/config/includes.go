@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unique"
 
 	"warehouse-mcp/pkg/internal/yamldoc"
 )
@@ -23,6 +24,8 @@ func (r *Role) For(dataset string) *Role {
 func (r *Role) Filters() iter.Seq[Source] {
 	return slices.Values(slices.AppendSeq(slices.Clone(r.includedFilters), maps.Values(r.RowFilters)))
 }
+
+const startsAfresh = "which then gives it whole but for its own filter, columns and masks"
 
 // includeRoles gives a role the datasets of those that it includes. path holds the roles that wait for this one.
 func (l *loader) includeRoles(role *declaredRole, path []string) {
@@ -48,7 +51,7 @@ func (l *loader) includeRoles(role *declaredRole, path []string) {
 			}
 		}
 	}
-	role.origins = map[string]*declaredRole{}
+	role.origins, role.rules = map[string]*declaredRole{}, map[string]unique.Handle[string]{}
 	if included != nil {
 		l.takeDatasets(role, included)
 		l.checkOwnRules(role)
@@ -78,7 +81,7 @@ func (l *loader) takeDatasets(role *declaredRole, included []*declaredRole) {
 				}
 			case l.rulesOf(first, name) != l.rulesOf(origin, name):
 				l.Fail(role.fields["includes"].At, "role %q gets the dataset %q from %q and from %q, which give it differently; "+
-					"list it by name in the datasets of %[1]q, with rules of its own", role.Name, name, first.Name, origin.Name)
+					"list it by name in the datasets of %[1]q, "+startsAfresh, role.Name, name, first.Name, origin.Name)
 			case first.PIIClearance:
 				// Clearance also lifts the redaction of results, so the role without it is the narrower.
 				role.origins[name] = origin
@@ -127,7 +130,10 @@ func (l *loader) datasetsRead(role *declaredRole, dataset string) []string {
 }
 
 // rulesOf spells out what a role sees of a dataset, so that two roles that see the same have the same text.
-func (l *loader) rulesOf(role *declaredRole, dataset string) string {
+func (l *loader) rulesOf(role *declaredRole, dataset string) unique.Handle[string] {
+	if known, found := role.rules[dataset]; found {
+		return known
+	}
 	var rules strings.Builder
 	for _, name := range l.datasetsRead(role, dataset) {
 		if filter := role.RowFilters[name].Text; filter != "" && filter != "true" {
@@ -146,12 +152,14 @@ func (l *loader) rulesOf(role *declaredRole, dataset string) string {
 		lookup := slices.Contains(role.Lookups[dataset], column.Name)
 		fmt.Fprintf(&rules, "%q %s %d %s %t\n", column.Name, mask.Kind, mask.Length, mask.Size, lookup)
 	}
-	return rules.String()
+	role.rules[dataset] = unique.Make(rules.String())
+	return role.rules[dataset]
 }
 
 // checkOwnRules refuses what would seem to narrow an included dataset, or to be narrowed by one, and would not be.
 func (l *loader) checkOwnRules(role *declaredRole) {
-	const unused = "%s: role %q gets the dataset %q from %q, so this would do nothing; list it by name in the datasets of %[2]q"
+	const unused = "%s: role %q gets the dataset %q from %q, so this would do nothing; list it by name in the datasets of %[2]q, " +
+		startsAfresh
 	for _, key := range columnRuleKeys {
 		for _, pair := range pairsOf(role.fields[key]) {
 			if origin := role.origins[pair.Key]; origin != nil {

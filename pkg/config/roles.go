@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unique"
 
 	"warehouse-mcp/pkg/internal/sql/condition"
 	"warehouse-mcp/pkg/internal/yamldoc"
@@ -20,6 +21,8 @@ type declaredRole struct {
 	filters map[string]dependencies
 	// origins gives the role in which each included dataset is bound. It is nil until the includes have been read.
 	origins map[string]*declaredRole
+	// rules keeps what rulesOf has worked out, by dataset.
+	rules map[string]unique.Handle[string]
 }
 
 func (l *loader) readRoles(n, defaultRole *yamldoc.Node) {

@@ -147,17 +147,24 @@ func (a *Access) grantColumns(d *dataset, shared *sharedGrants) *Grant {
 // grantMetrics leaves out a metric that reads a hidden column, or a dataset that the role lacks.
 func (a *Access) grantMetrics(d *dataset) {
 	g := a.grants[d.Name]
-	hidden := func(in input) bool {
-		other := a.grants[in.dataset]
-		return other == nil || !in.column.ConditionsOnly && other.Column(in.column.Name) == nil
-	}
 	forbidden := func(table []string) bool { return a.grants[strings.Join(table, ".")] == nil }
 	for _, metric := range d.Metrics {
 		parsed := d.metrics[metric.Name]
+		hidden := func(in input) bool {
+			return a.grants[in.dataset] == nil || !a.grants[in.dataset].serves(parsed, in.column)
+		}
 		if !slices.ContainsFunc(parsed.inputs, hidden) && !slices.ContainsFunc(parsed.tables(), forbidden) {
 			g.Metrics = append(g.Metrics, metric)
 		}
 	}
+}
+
+// serves reports whether the role sees enough of one of a metric's inputs.
+func (g *Grant) serves(metric *snippet, input *config.Column) bool {
+	if metric.isWeighted && input.Name == config.PeopleColumn {
+		return g.Protection(input.Name).IsRaw()
+	}
+	return input.ConditionsOnly || g.Column(input.Name) != nil
 }
 
 func (a *Access) grantReferences(d *dataset) {

@@ -30,6 +30,8 @@ type snippet struct {
 	facts *dialect.Facts
 	// inputs are the declared columns that it may read, in any dataset.
 	inputs []input
+	// isWeighted marks a summary's mean, which tells how many people a group has.
+	isWeighted bool
 	// problems is set when it does not parse.
 	problems config.Problems
 }

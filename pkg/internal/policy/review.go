@@ -46,7 +46,7 @@ func (p *Policy) Losses(role *config.Role, dataset string) (losses []Loss) {
 			continue
 		}
 		for _, in := range d.metrics[metric.Name].inputs {
-			if from := a.grants[in.dataset]; from != nil && !in.column.ConditionsOnly && from.Column(in.column.Name) == nil {
+			if from := a.grants[in.dataset]; from != nil && !from.serves(d.metrics[metric.Name], in.column) {
 				lose(MetricPart, metric.Name, from, in.column.Name)
 				break
 			}

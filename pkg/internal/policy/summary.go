@@ -28,7 +28,8 @@ func (d *dataset) addSummaryMetrics() {
 	for i, text := range texts {
 		metric := &written.Metrics[i]
 		metric.SQL.Text = text
-		d.metrics[metric.Name] = &snippet{at: metric.SQL.At, facts: &dialect.Facts{Columns: []string{d.dialect.ColumnKey(columns[i])}}}
+		reads := []string{d.dialect.ColumnKey(config.PeopleColumn), d.dialect.ColumnKey(columns[i])}
+		d.metrics[metric.Name] = &snippet{at: metric.SQL.At, facts: &dialect.Facts{Columns: reads}, isWeighted: i > 0}
 	}
 	d.Dataset = &written
 }

@@ -25,6 +25,8 @@ type summarySQL struct {
 	// inputs are the select list of the innermost SELECT.
 	inputs        []summaryInput
 	before, after string
+	// pooled is that column, as the view reads it.
+	pooled string
 }
 
 type summaryInput struct {
@@ -56,6 +58,15 @@ func (s *summarySQL) write(filter string) string {
 		list[i] = in.sql + " AS " + in.alias
 	}
 	return s.before + selectKeyword + strings.Join(list, ", ") + " FROM " + s.source.from + whereClause(filter) + s.after
+}
+
+// orderBy sorts a view of so many outputs by what the role sees. Any other order would tell of the source's rows, or of masked groups.
+func (s *summarySQL) orderBy(outputs int) string {
+	clause := " ORDER BY " + s.pooled
+	for i := range outputs {
+		clause += ", " + strconv.Itoa(i+1)
+	}
+	return clause
 }
 
 // wrap puts one more SELECT around those so far, which it knows as level.
@@ -107,9 +118,9 @@ func newSummarySQL(d dialect.Dialect, declared *config.Dataset, source *relation
 	// This test stands above the window so that no planner runs it before the filter.
 	s.wrap(pooling, " WHERE "+read(person)+" IS NOT NULL")
 	s.wrap(people, " GROUP BY "+byKeys+", "+read(pooled)+", "+read(person))
-	// Unsorted, the groups would come in an order that the source's rows decide.
-	s.wrap(groups, " GROUP BY "+byKeys+", "+read(pooled)+" HAVING count(*) >= "+least+" ORDER BY "+read(pooled)+", "+byKeys)
+	s.wrap(groups, " GROUP BY "+byKeys+", "+read(pooled)+" HAVING count(*) >= "+least)
 	s.before, s.after = "("+s.before, s.after+") AS "+d.Quote(declared.Name)
+	s.pooled = d.Quote(declared.Name) + "." + d.Quote(config.PooledColumn)
 	return s
 }
 

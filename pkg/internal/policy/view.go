@@ -84,7 +84,7 @@ func (v *View) CTE(params *Parameters, decision barrier.Decision) dialect.View {
 		filter = strings.Join(append([]string{v.filter.sql(params)}, decision.Predicates...), " AND ")
 	}
 	if v.summary != nil {
-		sql.WriteString(" FROM " + v.summary.write(filter))
+		sql.WriteString(" FROM " + v.summary.write(filter) + v.summary.orderBy(len(v.outputs)))
 	} else {
 		sql.WriteString(" FROM " + v.from + whereClause(filter))
 	}

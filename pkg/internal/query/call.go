@@ -32,7 +32,7 @@ type toolCall struct {
 	access  *policy.Access
 	// record becomes the audit line. Each step adds what it learns.
 	record audit.Call
-	// executeCheck is for the gateway's own queries, whose rows no reply holds and no budget counts.
+	// executeCheck is for the gateway's own queries, whose rows no budget counts.
 	executeCheck executor
 	rows         rowAccount
 	paidLookups  int

@@ -109,7 +109,7 @@ type TableSummary struct {
 
 // ListTables is ListDatasets with only each name and the role's count of rows.
 func (s *Service) ListTables(ctx context.Context, call Call, search, cursor string) (*TablePage, error) {
-	return serve(ctx, s, call, func(ctx context.Context, c *toolCall, execute executor) (*TablePage, error) {
+	return serve(ctx, s, call, func(ctx context.Context, c *toolCall, _ executor) (*TablePage, error) {
 		grants, err := c.matching(search, cursor)
 		if err != nil {
 			return nil, err
@@ -123,7 +123,7 @@ func (s *Service) ListTables(ctx context.Context, call Call, search, cursor stri
 				page.NextCursor = grant.Name
 				break
 			}
-			count, err := c.countRows(ctx, execute, grant)
+			count, err := c.countRows(ctx, grant)
 			if err != nil {
 				refusal := fault.From(err)
 				if refusal.Code == fault.Internal {
@@ -137,17 +137,18 @@ func (s *Service) ListTables(ctx context.Context, call Call, search, cursor stri
 	})
 }
 
-func (c *toolCall) countRows(ctx context.Context, execute executor, grant *policy.Grant) (json.RawMessage, error) {
+func (c *toolCall) countRows(ctx context.Context, grant *policy.Grant) (json.RawMessage, error) {
 	views, err := c.open(ctx, grant.Connection)
 	if err != nil {
 		return nil, err
 	}
 	stmt := c.newStatement(views, 0)
 	stmt.caps.MaxChars = envelopeChars
-	table, err := execute(ctx, stmt.withGatewaySQL("SELECT count(*) AS n FROM "+views.warehouse.Dialect.Quote(grant.Name)))
+	table, err := c.executeCheck(ctx, stmt.withGatewaySQL("SELECT count(*) AS n FROM "+views.warehouse.Dialect.Quote(grant.Name)))
 	if err != nil {
 		return nil, err
 	}
+	c.record.Rows += table.RowCount
 	var rows [1][1]json.RawMessage
 	err = json.Unmarshal(table.Rows, &rows)
 	return rows[0][0], err

@@ -85,7 +85,7 @@ func (r *resolver) resolveFilter(asked Filter) (err error) {
 	var f filter
 	var valueType schema.Type
 	var origin *masknotice.Column
-	if declared := findMetric(r.base, asked.Column); declared != nil && r.base.Column(asked.Column) == nil {
+	if declared := findMetric(r.base, asked.Column); declared != nil && (r.base.Column(asked.Column) == nil || r.showsPeople(declared)) {
 		f.metric = r.resolveMetric(declared)
 		valueType, origin = f.metric.valueType, f.metric.origin
 	} else {

@@ -32,6 +32,13 @@ func (r *resolver) separatePooledRow(Request) error {
 	return nil
 }
 
+// showsPeople reports whether a metric is a summary's people, which has its column's name, and is in the result.
+// A filter on that name then means the number that the caller will see.
+func (r *resolver) showsPeople(declared *config.Metric) bool {
+	isPeople := func(m *metric) bool { return m.name == config.PeopleColumn }
+	return r.base.Summary != nil && declared.Name == config.PeopleColumn && slices.ContainsFunc(r.metrics, isPeople)
+}
+
 // isSummarized reports whether a summary computes the column, so that its values always fit their type.
 func (a *aggregation) isSummarized(o operand) bool {
 	return a.base.Summary != nil && o.table == a.base.Name && !slices.Contains(a.base.Summary.By, o.name)
