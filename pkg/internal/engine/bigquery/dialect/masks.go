@@ -39,10 +39,10 @@ func (Dialect) Domain(expr string, _ schema.Type) string {
 func (d Dialect) PeriodStart(expr string, t schema.Type, period dialect.Period) dialect.Typed {
 	date, zone := schema.Type{Kind: schema.Date, Name: "DATE"}, period.Zone.String()
 	day := expr
-	switch {
-	case t.Kind == schema.Instant:
+	switch t.Kind {
+	case schema.Instant:
 		day = "DATE(" + expr + ", " + quoteText(zone) + ")"
-	case t.Kind == schema.Timestamp:
+	case schema.Timestamp:
 		day = "DATE(TIMESTAMP(" + expr + ", 'UTC'), " + quoteText(zone) + ")"
 	}
 	sql := d.Truncate(day, date, period.Grain)
