@@ -76,7 +76,7 @@
   rows: 3
 - {name: describe offers no lookup without metric queries, role: support, toolset: tables, describe: customers,
    want: ['"mask":"rounded down'], never: [lookup], datasets: [customers], rows: 3}
-- {name: explain shows a mask, role: support, explain: SELECT website FROM customers, want: ['***'], datasets: [customers]}
+- {name: explain shows a mask, role: support, explain: SELECT website FROM customers, want: ['_gw_part('], datasets: [customers]}
 
 - {name: SQL on a summary has its notice, role: finance, sql: SELECT * FROM pay,
    want: ['[[null,3,1,20]]', '"notice":"In a summary, means are rounded, and small groups are pooled or left out."'], datasets: [pay], rows: 1}
