@@ -1,13 +1,16 @@
 package twin
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
 	"fmt"
+	"iter"
 	"reflect"
 	"regexp"
 	"slices"
+	"strings"
 
 	"warehouse-mcp/pkg/internal/engine/result"
 	"warehouse-mcp/pkg/internal/fault"
@@ -18,6 +21,18 @@ var caps = result.Caps{MaxRows: 2000, MaxChars: 10_000_000, MaxCellChars: 2000}
 
 // engineFault matches the bugs of DuckDB's planner, which leave no answer to compare with.
 var engineFault = regexp.MustCompile(`^INTERNAL Error|did not return a BoundFunctionExpression`)
+
+// missedExemption starts the notice of a reply that redacted addresses which the role may
+// read, as it does where one result column mixes their column with other text.
+const missedExemption = "[email] may stand for an address that you may read"
+
+func withoutAddresses(r reply) reply {
+	r.rows = slices.Clone(r.rows)
+	for i, row := range r.rows {
+		r.rows[i] = address.ReplaceAllString(row, "[email]")
+	}
+	return r
+}
 
 // reply is all that a caller learns from a call, but for the time taken.
 type reply struct {
@@ -65,46 +80,101 @@ func (r reply) normalized(ordered bool) reply {
 
 // servedWorld is a world that is being served.
 type servedWorld struct {
-	twins    [2]gateway
-	view     *sql.DB
+	*testDatabases
+	gateways [2]gateway
+	direct   *sql.DB
 	outcomes *outcomes
 }
 
 // outcomes counts how the questions ended, to show that they test something.
-type outcomes struct{ asked, withRows, empty, refused, engineFaults int }
+type outcomes struct {
+	asked, withRows, empty, refused, engineFaults int
+	missedExemptions                              int
+	readMasks, rowsFromMasks                      int
+	readSummary, rowsFromSummary                  int
+}
 
-// differences asks every question, and describes each wrong reply.
-func (b *testDatabases) differences(ctx context.Context, s scenario, counts *outcomes) (found []string) {
-	log := discardingAudit()
-	defer log.Close()
-	t := servedWorld{outcomes: counts}
-	for i, fill := range b.twins {
-		cfg, twin := b.open(ctx, fill, s.Stages[0].Twins[i], s.Config)
-		defer twin.Close()
-		t.twins[i] = b.serve(ctx, cfg, twin, log)
-	}
-	for n, now := range s.Stages {
-		if n > 0 {
-			b.twins[0](now.Twins[0])
-			b.twins[1](now.Twins[1])
+func (o *outcomes) add(q question, got reply) {
+	count := func(n *int, holds bool) {
+		if holds {
+			*n++
 		}
-		_, dsn := b.view(now.View)
-		t.view = must(sql.Open(b.driver, dsn))
-		for _, q := range s.questions[n*len(s.questions)/len(s.Stages) : (n+1)*len(s.questions)/len(s.Stages)] {
-			if difference := t.ask(ctx, q); difference != "" {
-				found = append(found, fmt.Sprintf("%s\nin stage %d, to %+v", difference, n, q))
+	}
+	hasRows := len(got.rows) > 0
+	o.asked++
+	count(&o.withRows, hasRows)
+	count(&o.empty, !hasRows && got.refusal == "")
+	count(&o.refused, got.refusal != "")
+	count(&o.readMasks, q.readsMask)
+	count(&o.rowsFromMasks, q.readsMask && hasRows)
+	count(&o.readSummary, q.readsSummary)
+	count(&o.rowsFromSummary, q.readsSummary && hasRows)
+}
+
+// difference is a wrong reply.
+type difference struct {
+	text  string
+	stage int
+	// question is nil for the tools that list and describe.
+	question *question
+}
+
+func (d difference) String() string {
+	return fmt.Sprintf("%s\nin stage %d, to %+v", d.text, d.stage, d.question)
+}
+
+func describe(differences []difference) (text string) {
+	for _, d := range differences {
+		text += "\n" + d.String() + "\n"
+	}
+	return text
+}
+
+// differences asks the questions in turn, and yields each wrong reply.
+func (b *testDatabases) differences(ctx context.Context, s scenario, counts *outcomes) iter.Seq[difference] {
+	return func(yield func(difference) bool) {
+		log := discardingAudit()
+		defer log.Close()
+		t := servedWorld{testDatabases: b, outcomes: counts}
+		for i, fill := range b.twins {
+			cfg, twin := b.open(ctx, fill, s.Stages[0].Twins[i], s.Config)
+			defer twin.Close()
+			t.gateways[i] = b.serve(ctx, cfg, twin, log)
+			defer t.gateways[i].Close()
+		}
+		for n := range s.Stages {
+			if !t.askStage(ctx, s, n, yield) {
+				return
 			}
 		}
-		if difference := t.catalog(ctx); difference != "" {
-			found = append(found, difference)
-		}
-		check(t.view.Close())
 	}
-	return found
+}
+
+func (t servedWorld) askStage(ctx context.Context, s scenario, n int, yield func(difference) bool) (goOn bool) {
+	if n > 0 {
+		t.twins[0](s.Stages[n].Twins[0])
+		t.twins[1](s.Stages[n].Twins[1])
+	}
+	t.direct = t.view(s.Stages[n].View)
+	defer t.direct.Close()
+	for _, q := range s.questions[n] {
+		if text := t.ask(ctx, q); text != "" && !yield(difference{text, n, &q}) {
+			return false
+		}
+	}
+	if s.skipsCatalog {
+		return true
+	}
+	text := t.catalog(ctx)
+	return text == "" || yield(difference{text, n, nil})
 }
 
 func (t servedWorld) both(call func(gateway) reply) (first reply, difference string) {
-	first, second := call(t.twins[0]), call(t.twins[1])
+	if t.beforeCall != nil {
+		t.beforeCall(t.gateways[0])
+		t.beforeCall(t.gateways[1])
+	}
+	first, second := call(t.gateways[0]), call(t.gateways[1])
 	if !reflect.DeepEqual(first, second) {
 		return first, fmt.Sprintf("leak: the twins reply\n%+v\nand\n%+v", first, second)
 	}
@@ -118,28 +188,28 @@ func (t servedWorld) ask(ctx context.Context, q question) string {
 		}
 		return readReply(g.RunSQL(ctx, g.call, q.SQL, "")).normalized(q.Ordered)
 	})
-	t.outcomes.asked++
-	switch {
-	case got.refusal != "":
-		t.outcomes.refused++
-	case len(got.rows) == 0:
-		t.outcomes.empty++
-	default:
-		t.outcomes.withRows++
-	}
-	sql := q.SQL
+	t.outcomes.add(q, got)
+	sql := cmp.Or(q.SQL, q.Direct)
 	switch {
 	case difference != "":
 		return difference
 	case got.refusal != "" && q.Probing:
 		// An engine may overlook a name in a CTE that nothing reads.
 		return ""
-	case got.refusal != "" && sql == "":
+	case got.refusal != "" && q.SQL == "":
 		return "wrong answer: " + got.refusal
 	case sql == "":
 		check(json.Unmarshal([]byte(got.fields["sql"]), &sql))
 	}
-	want := askDirectly(ctx, t.view, sql).normalized(q.Ordered)
+	want := askDirectly(ctx, t.direct, sql)
+	if q.Direct != "" {
+		got, want = roughly(got), roughly(want)
+	}
+	if strings.Contains(got.fields["notice"], missedExemption) {
+		t.outcomes.missedExemptions++
+		got, want = withoutAddresses(got), withoutAddresses(want)
+	}
+	want = want.normalized(q.Ordered)
 	if engineFault.MatchString(want.refusal) {
 		t.outcomes.engineFaults++
 		return ""
@@ -165,11 +235,11 @@ func (t servedWorld) catalog(ctx context.Context) string {
 		RowCount int `json:"row_count"`
 	}
 	check(json.Unmarshal([]byte(listing.fields["tables"]), &tables))
-	if len(tables) != len(datasetNames) {
+	if len(tables) != len(datasetNames)+1 {
 		return fmt.Sprintf("wrong answer: the tables are %+v", listing)
 	}
 	for _, table := range tables {
-		visible := askDirectly(ctx, t.view, "SELECT * FROM "+table.Name).rows
+		visible := askDirectly(ctx, t.direct, "SELECT * FROM "+table.Name).rows
 		foreign := func(row string) bool { return !slices.Contains(visible, row) }
 		described, difference := t.both(func(g gateway) reply {
 			r := normalizeNumbers(readReply(g.DescribeDataset(ctx, g.call, table.Name)))

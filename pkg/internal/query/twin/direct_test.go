@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
+	"math"
 	"strconv"
 	"time"
 
@@ -56,7 +57,7 @@ func asJSON(value any, typeName string) any {
 	case time.Time:
 		return v.Format(time.DateOnly)
 	case duckdb.Decimal:
-		return v.Float64()
+		return must(strconv.ParseFloat(v.String(), 64))
 	case string:
 		if typeName == "NUMERIC" {
 			return must(strconv.ParseFloat(v, 64))
@@ -66,11 +67,23 @@ func asJSON(value any, typeName string) any {
 }
 
 // normalizeNumbers spells a reply's numbers as askDirectly does.
-func normalizeNumbers(r reply) reply {
+func normalizeNumbers(r reply) reply { return withNumbers(r, func(x float64) float64 { return x }) }
+
+// roughly drops the digits of a quotient that depend on how it was written.
+func roughly(r reply) reply {
+	return withNumbers(r, func(x float64) float64 { return math.Round(x*1000) / 1000 })
+}
+
+func withNumbers(r reply, change func(float64) float64) reply {
 	rows := make([]string, len(r.rows))
 	for i, text := range r.rows {
 		var row []any
 		check(json.Unmarshal([]byte(text), &row))
+		for at, value := range row {
+			if number, ok := value.(float64); ok {
+				row[at] = change(number)
+			}
+		}
 		rows[i] = string(must(json.Marshal(row)))
 	}
 	r.rows = rows

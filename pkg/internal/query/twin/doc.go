@@ -1,8 +1,12 @@
 // Package twin holds the test of the two main promises, and no other code.
 //
 // It draws a policy and two databases that differ only in what the policy
-// hides, and asks both the same questions. The replies must be equal, errors
-// included, and equal to the engine's own answer on a third database that holds
-// only the role's view. Between questions the tables are retyped, and replaced
-// by views, under the running gateways.
+// hides: rows, columns, the values behind masks and the people behind a summary.
+// It asks both the same questions. The replies must be equal, errors included,
+// and equal to the engine's own answer on a third database that holds only the
+// role's view. Between questions the tables are retyped, and replaced by views,
+// under the running gateways.
+//
+// The role's view is worked out in Go, with none of the gateway's code. A twin is
+// made by changing a table at random, and keeping each change that leaves that view alone.
 package twin

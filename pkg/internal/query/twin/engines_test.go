@@ -74,22 +74,35 @@ var testedEngines = []testEngine{
 			return "{kind: postgres, dsn_env: DSN}", dsn + "&jit=off"
 		}
 	}, false},
-	{config.DuckDB, "duckdb", standardSQL, inFile(config.DuckDB, "duckdb"), false},
+	{config.DuckDB, "duckdb", standardSQL, inFile(duckDBSettings, "duckdb"), false},
 	{config.DuckDB, "duckdb", standardSQL, inLake, true},
-	{config.SQLite, directSQLite, engineSQL{"(%s)", "date(%s, '-3 days')", "length(json(%[2]s))"}, inFile(config.SQLite, "sqlite3"), false},
+	{config.SQLite, directSQLite, engineSQL{"(%s)", "date(%s, '-3 days')", "length(json(%[2]s))"},
+		inFile("kind: sqlite, max_connections: 1", directSQLite), false},
 }
 
-func inFile(kind config.Kind, driver string) func(t *testing.T) loader {
+// duckDBSettings leave memory for one thread only. A second costs more than it saves on tables this small.
+const duckDBSettings = "kind: duckdb, max_connections: 1, memory_limit_mb: 350"
+
+func inFile(settings, driver string) func(t *testing.T) loader {
 	return func(t *testing.T) loader {
 		path := filepath.Join(t.TempDir(), "data.db")
 		return func(script string) (string, string) {
 			check(os.RemoveAll(path))
-			db := must(sql.Open(driver, path))
-			must(db.Exec(script))
-			check(db.Close())
-			return "{kind: " + string(kind) + ", max_connections: 1, path: " + path + "}", path
+			check(filled(driver, path, script).Close())
+			return "{" + settings + ", path: " + path + "}", path
 		}
 	}
+}
+
+// quickSettings spare a small database threads, large blocks and waits for the disk.
+var quickSettings = map[string]string{"duckdb": "?threads=1&default_block_size=16384", directSQLite: "?_sync=off"}
+
+// filled opens a file, or :memory:, and runs a script in it.
+func filled(driver, path, script string) *sql.DB {
+	db := must(sql.Open(driver, path+quickSettings[driver]))
+	db.SetMaxOpenConns(1)
+	must(db.Exec("BEGIN;" + script + "COMMIT;"))
+	return db
 }
 
 // testDatabases holds an engine's three databases: the twins, and the role's view of them.
@@ -97,15 +110,26 @@ type testDatabases struct {
 	testEngine
 	dialect dialect.Dialect
 	// wrap, if set, stands between the gateway and a twin.
-	wrap  func(engine.Backend) engine.Backend
-	twins [2]loader
-	view  loader
-	file  string
+	wrap func(engine.Backend) engine.Backend
+	// beforeCall, if set, may tamper with a gateway.
+	beforeCall func(gateway)
+	twins      [2]loader
+	// view makes the third database. Close it before making the next.
+	view func(script string) *sql.DB
+	file string
 }
 
 func newTestDatabases(t *testing.T, e testEngine) *testDatabases {
+	view := func(script string) *sql.DB { return filled(e.driver, ":memory:", script) }
+	if e.kind == config.Postgres {
+		fill := e.database(t)
+		view = func(script string) *sql.DB {
+			_, dsn := fill(script)
+			return must(sql.Open(e.driver, dsn))
+		}
+	}
 	return &testDatabases{
-		testEngine: e, dialect: all.Dialect(e.kind), twins: [2]loader{e.database(t), e.database(t)}, view: e.database(t),
+		testEngine: e, dialect: all.Dialect(e.kind), twins: [2]loader{e.database(t), e.database(t)}, view: view,
 		file: filepath.Join(t.TempDir(), "config.yaml"),
 	}
 }

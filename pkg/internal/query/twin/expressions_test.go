@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"time"
 )
 
 // kind is what a value is good for. Only values of one kind are compared, since
@@ -18,21 +19,48 @@ const (
 	text
 	price
 	day
+	// amount is a number that may have a fraction, and headcount a summary's people.
+	amount
+	headcount
+	boolean
+	// opaque is read only by name, since its type changes.
+	opaque
 )
 
 var (
-	kinds    = []kind{integer, integer, positive, code, text, text, price, day}
-	keyKinds = []kind{integer, integer, positive, positive, code, text}
+	kinds    = []kind{integer, integer, positive, code, text, text, price, day, amount}
+	keyKinds = []kind{integer, integer, positive, positive, code, text, amount}
 )
 
 type column struct {
 	sql  string
 	kind kind
+	// mask is as a configuration spells it. Only a dataset's own column has one.
+	mask string
+	// samples are values behind the rows that the role sees.
+	samples []string
 }
 
-var datasetColumns = []column{
-	{"id", integer}, {"ref", integer}, {"n", positive}, {"price", price}, {"day", day}, {"org", text},
-	{"code", code}, {"who", text}, {"title", text}, {"note", text}, {"risky", integer},
+func (c column) isMasked() bool { return c.mask != "" && c.mask != clearMask.config }
+
+// relation is a dataset as the role has it.
+type relation struct {
+	name string
+	// lacks holds columns that are hidden, lost or undeclared.
+	columns, lacks []column
+}
+
+// trapTests are true only of values that the role cannot see. No literal elsewhere is such a value.
+var trapTests = map[kind]string{
+	positive: " = 0", code: " = '" + planted + "'", text: " LIKE '%TRAP%'", price: " = 3.33", amount: " = 3",
+	day: " BETWEEN '2026-02-26' AND '2026-02-27'", headcount: " = 2",
+}
+
+func (c column) trapTest() string {
+	if c.kind == boolean && !slices.Contains(c.samples, "true") {
+		return " IS TRUE" // of a pool that is too small to show
+	}
+	return trapTests[c.kind]
 }
 
 func (w *queryWriter) literal(k kind) string {
@@ -44,13 +72,44 @@ func (w *queryWriter) literal(k kind) string {
 	case code:
 		return pick(w.generator, "'1'", "'7'")
 	case text:
-		return pick(w.generator, "'a'", "'b'", "'z'", "'Ann'", "'PLANTED'", "'it''s late '", quote(pseudonym("Ann")))
+		return pick(w.generator, "'a'", "'b'", "'z'", "'Ann'", "'PLANTED'", "'it''s late '", quote(pseudonym("Ann")),
+			"'An***'", "'***a'", "'***'", "'example.com'", "'hello [email]'")
 	case price:
-		return pick(w.generator, "2.5", "5", "7.25")
+		return pick(w.generator, "2.5", "5", "7.25", "0", "0.3", "-2.5")
+	case amount:
+		return pick(w.generator, "0", "0", "5", "7", "10", "10", "14", "20", "-10")
+	case headcount:
+		return strconv.Itoa(3 + w.upTo(5))
+	case boolean:
+		return pick(w.generator, "TRUE", "FALSE")
 	default:
-		date := fmt.Sprintf("'2026-02-%02d'", 1+w.upTo(28))
+		date := pick(w.generator, fmt.Sprintf("'2026-02-%02d'", 1+w.upTo(20)), pick(w.generator, "'2026-01-01'", "'2026-02-01'"))
 		return pick(w.generator, date, fmt.Sprintf(w.dateLiteral, date), fmt.Sprintf(w.earlierDate, date))
 	}
+}
+
+// sample gives a literal that is one of a column's samples, if they are of its kind.
+func (w *queryWriter) sample(c column) string {
+	if c.samples == nil || c.mask == pseudonymMask.config {
+		return w.literal(c.kind)
+	}
+	switch value := pick(w.generator, c.samples...); c.kind {
+	case day:
+		return quote(value[:len(time.DateOnly)])
+	case text, code:
+		return quote(value)
+	default:
+		return value
+	}
+}
+
+func samplesOf(rows []row, column string) (samples []string) {
+	for _, r := range rows {
+		if value, stored := r[column]; stored && value != null {
+			samples = append(samples, value)
+		}
+	}
+	return samples
 }
 
 // column gives a column of the kind, mostly of the innermost query.
@@ -66,7 +125,7 @@ func (w *queryWriter) columnOf(from []column, k kind) string {
 	from = slices.DeleteFunc(slices.Clone(from), func(c column) bool { return c.kind != k })
 	switch {
 	case len(from) > 0:
-		return pick(w.generator, from...).sql
+		return w.read(pick(w.generator, from...))
 	case k == day:
 		return fmt.Sprintf(w.dateLiteral, "'2026-02-14'")
 	case k == text || k == code:
@@ -74,6 +133,28 @@ func (w *queryWriter) columnOf(from []column, k kind) string {
 	default:
 		return "(0 + " + w.literal(k) + ")"
 	}
+}
+
+func (w *queryWriter) read(c column) string {
+	w.readsMask = w.readsMask || c.isMasked()
+	return c.sql
+}
+
+// anyColumn gives a column of the innermost query that passes a test, if there is one.
+func (w *queryWriter) anyColumn(s scope, passes func(column) bool) (column, bool) {
+	from := slices.DeleteFunc(slices.Clone(s.columns), func(c column) bool { return c.kind == opaque || !passes(c) })
+	if len(from) == 0 {
+		return column{}, false
+	}
+	return pick(w.generator, from...), true
+}
+
+// kindIn gives a kind that the innermost query mostly has a column of.
+func (w *queryWriter) kindIn(s scope) kind {
+	if c, ok := w.anyColumn(s, func(column) bool { return true }); ok && !w.oneIn(8) {
+		return c.kind
+	}
+	return pick(w.generator, kinds...)
 }
 
 // value gives an expression that fails on no visible row.
@@ -94,11 +175,16 @@ func (w *queryWriter) value(s scope, k kind) string {
 	}
 }
 
-// useFailingExpression says when to write an expression that fails on hidden rows. They are
+// useFailingExpression says when to write an expression that fails on hidden values. They are
 // rare, so that one must often be noticed on its own.
 func (w *queryWriter) useFailingExpression() bool { return !w.plain && w.oneIn(4) }
 
 func (w *queryWriter) failingExpression(s scope) string {
+	w.hasTrap = true
+	hasPositive := slices.ContainsFunc(s.columns, func(c column) bool { return c.kind == positive })
+	if c, ok := w.anyColumn(s, func(c column) bool { return c.trapTest() != "" }); ok && (!hasPositive || w.oneIn(3)) {
+		return "(" + overflowsAtZero("CASE WHEN "+w.read(c)+c.trapTest()+" THEN 0 ELSE 1 END") + ")"
+	}
 	n := w.column(s, positive)
 	return pick(w.generator,
 		"("+overflowsAtZero(n)+")",
@@ -114,7 +200,10 @@ func (w *queryWriter) operator() string {
 }
 
 func (w *queryWriter) comparison(s scope) string {
-	k := pick(w.generator, kinds...)
+	k := w.kindIn(s)
+	if k == boolean {
+		return pick(w.generator, "", "NOT ") + w.column(s, k)
+	}
 	left, not := w.value(s, k), pick(w.generator, "", "", " NOT")
 	switch w.upTo(9) {
 	case 0:
@@ -126,7 +215,7 @@ func (w *queryWriter) comparison(s scope) string {
 	case 3:
 		return left + " IS" + not + " NULL"
 	case 4:
-		return w.value(s, text) + not + " LIKE " + pick(w.generator, "'a%'", "'%n_'", "'%@%'", "'P%'", "'pii%'")
+		return w.value(s, text) + not + " LIKE " + pick(w.generator, "'a%'", "'%n_'", "'%@%'", "'P%'", "'pii%'", "'%*%'")
 	case 5:
 		return w.literal(k) + w.operator() + left
 	default:
@@ -140,6 +229,9 @@ func (w *queryWriter) predicate(s scope) string {
 		if w.oneIn(6) {
 			// Only a hidden row makes the subquery return two rows.
 			return "(SELECT k FROM (SELECT 0 AS k UNION ALL SELECT 0) z WHERE k = " + w.column(s, positive) + ") IS NULL"
+		}
+		if w.oneIn(6) {
+			return "100.0 / (" + w.column(s, amount) + " - 3) > 1"
 		}
 		return w.failingExpression(s) + w.operator() + w.literal(positive)
 	case choice < 2:

@@ -16,8 +16,7 @@ func inLake(t *testing.T) loader {
 	return func(script string) (string, string) {
 		check(os.RemoveAll(path))
 		check(os.RemoveAll(lakeBeside(path)))
-		db := must(sql.Open("duckdb", path))
-		must(db.Exec(script))
+		db := filled("duckdb", path, script)
 		for _, name := range relationsOf(db) {
 			folder := filepath.Join(lakeBeside(path), name)
 			check(os.MkdirAll(folder, 0o700))
@@ -27,7 +26,7 @@ func inLake(t *testing.T) loader {
 			}
 		}
 		check(db.Close())
-		return fmt.Sprintf("{kind: duckdb, max_connections: 1, path: %s, allowed_paths: [%s]}", path, lakeBeside(path)), path
+		return fmt.Sprintf("{%s, path: %s, allowed_paths: [%s]}", duckDBSettings, path, lakeBeside(path)), path
 	}
 }
 

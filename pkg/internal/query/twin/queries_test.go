@@ -11,6 +11,9 @@ import (
 
 const maxDepth = 2
 
+// forbiddenTables are those that the role must not reach.
+var forbiddenTables = []string{"vault", "orgs", "t_a", "staff"}
+
 // question is a call of the SQL tool, or else of the metrics tool.
 type question struct {
 	SQL     string
@@ -19,17 +22,23 @@ type question struct {
 	Ordered bool
 	// Probing is set when the SQL names something that the role does not have.
 	Probing bool
+	// Direct, if set, is what to ask the role's view in place of a metric query's own SQL.
+	Direct                  string
+	readsMask, readsSummary bool
+	// hasTrap is set when an expression would fail on a value that the role cannot see.
+	hasTrap bool
 }
 
 // queryWriter writes one query.
 type queryWriter struct {
 	generator
 	engineSQL
-	forbidden []string
+	relations []relation
 	// plain keeps to what cannot fail, where the barrier may be left out.
 	plain   bool
 	aliases int
-	probing bool
+	// These are described at question.
+	probing, readsMask, readsSummary, hasTrap bool
 }
 
 // scope is what a part of a query can see.
@@ -49,17 +58,27 @@ func (s scope) uncorrelated() scope { return scope{ctes: s.ctes, depth: s.depth 
 
 func (w *queryWriter) question() question {
 	w.plain = w.oneIn(3)
-	if w.oneIn(12) {
-		return question{Metrics: w.metrics(), Ordered: true}
+	if w.oneIn(10) {
+		return w.finish(w.metricQuestion())
 	}
+	return w.finish(w.sqlQuestion())
+}
+
+// finish adds what was noted while the question was written.
+func (w *queryWriter) finish(q question) question {
+	q.Probing, q.readsMask, q.readsSummary, q.hasTrap = w.probing, w.readsMask, w.readsSummary, w.hasTrap
+	return q
+}
+
+func (w *queryWriter) sqlQuestion() question {
 	// A shallow query shows one fault more clearly, and a deep one finds more kinds.
 	top, want := scope{depth: pick(w.generator, 0, 1, 1, maxDepth, maxDepth)}, w.kinds()
-	q := question{SQL: w.query(top, want...)}
-	switch w.upTo(14) {
+	var q question
+	switch w.upTo(17) {
 	case 0, 1, 2:
-		q.SQL, q.Ordered = q.SQL+orderByAll(want)+pick(w.generator, "", " LIMIT 3", " LIMIT 5 OFFSET 1"), true
+		q.SQL, q.Ordered = w.query(top, want...)+orderByAll(want)+pick(w.generator, "", " LIMIT 3", " LIMIT 5 OFFSET 1"), true
 	case 3:
-		q.SQL = "SELECT * FROM (" + q.SQL + ") whole"
+		q.SQL = "SELECT * FROM (" + w.query(top, want...) + ") whole"
 	case 4:
 		// This may fail on a visible row. It stands where it must be computed.
 		from, s := w.from(top)
@@ -80,9 +99,40 @@ func (w *queryWriter) question() question {
 	case 8:
 		// This is safe without a barrier until qty becomes text, which DuckDB converts.
 		q.SQL = "SELECT id FROM " + pick(w.generator, datasetNames...) + " WHERE qty = " + w.literal(positive)
+	case 9, 10, 11:
+		q.SQL = w.withCopiablePredicate()
+	default:
+		q.SQL = w.query(top, want...)
 	}
-	q.Probing = w.probing
 	return q
+}
+
+// withCopiablePredicate compares a mask or a summary's column with a literal. The
+// expression beside that keeps the barrier, inside which a stored column's comparison would be copied.
+func (w *queryWriter) withCopiablePredicate() string {
+	w.plain = false
+	rel := w.relation(pick(w.generator, append([]string{summaryName}, datasetNames...)...))
+	s := scope{columns: rel.columns, depth: maxDepth}
+	failing := s
+	if at := slices.IndexFunc(s.columns, func(c column) bool { return c.kind == boolean && c.trapTest() != "" }); at >= 0 && w.oneIn(2) {
+		failing.columns = s.columns[at : at+1]
+	}
+	where := " WHERE " + w.failingExpression(failing) + pick(w.generator, " IS NOT NULL", " <> 9")
+	// Where a mask rounds, a literal can lie between the raw values that it shows as one.
+	wantsRounded := !w.oneIn(4)
+	suits := func(c column) bool {
+		isRounded := c.mask != blankMask.config && (c.kind == amount || c.kind == price || c.kind == day)
+		return (c.isMasked() || rel.name == summaryName) && (isRounded || !wantsRounded && c.kind != boolean)
+	}
+	if c, ok := w.anyColumn(s, suits); ok {
+		where += " AND " + w.read(c) + pick(w.generator, " < ", " <= ", " <> ", w.operator()) + w.sample(c)
+	}
+	return "SELECT " + pick(w.generator, "*", "count(*)", w.column(s, w.kindIn(s))) + " FROM " + rel.name + where
+}
+
+func (w *queryWriter) relation(name string) relation {
+	w.readsSummary = w.readsSummary || name == summaryName
+	return w.relations[slices.IndexFunc(w.relations, func(rel relation) bool { return rel.name == name })]
 }
 
 func (w *queryWriter) kinds() []kind {
@@ -107,7 +157,7 @@ func outputName(i int) string { return []string{"ref", "x", "org", "y"}[i] }
 func outputsOf(want []kind) []column {
 	columns := make([]column, len(want))
 	for i, k := range want {
-		columns[i] = column{outputName(i), k}
+		columns[i] = column{sql: outputName(i), kind: k}
 	}
 	return columns
 }
@@ -116,7 +166,7 @@ func (w *queryWriter) query(s scope, want ...kind) string {
 	with := ""
 	if s.depth < maxDepth && w.oneIn(5+3*s.depth) {
 		// Most of the names shadow a dataset or a table.
-		name, columns := pick(w.generator, slices.Concat(datasetNames, w.forbidden, []string{"recent"})...), w.kinds()
+		name, columns := pick(w.generator, slices.Concat(datasetNames, forbiddenTables, []string{"recent", summaryName})...), w.kinds()
 		with = "WITH " + name + " AS (" + w.query(s.uncorrelated(), columns...) + ") "
 		s.ctes = maps.Collect(maps.All(s.ctes))
 		s.ctes[name] = outputsOf(columns)
@@ -218,20 +268,26 @@ func (w *queryWriter) source(s scope, bare bool) (sql string, columns []column) 
 	case len(s.ctes) > 0 && w.oneIn(2):
 		sql = pick(w.generator, slices.Sorted(maps.Keys(s.ctes))...)
 	case w.oneIn(100):
-		sql, w.probing = pick(w.generator, w.forbidden...), true
+		sql, w.probing = pick(w.generator, forbiddenTables...), true
+	case w.oneIn(6):
+		sql = summaryName
 	default:
 		sql = pick(w.generator, datasetNames...)
 	}
+	lacks := []column{{sql: "secret", kind: text}, {sql: "extra", kind: text}}
 	if columns == nil {
-		columns = s.ctes[sql]
-		if columns == nil {
-			columns = datasetColumns
+		switch columns = s.ctes[sql]; {
+		case columns != nil:
+		case slices.Contains(forbiddenTables, sql):
+			columns = w.relations[0].columns
+		default:
+			columns, lacks = w.relation(sql).columns, w.relation(sql).lacks
 		}
 		sql = pick(w.generator, sql, sql, strings.ToUpper(sql), `"`+sql+`"`, "/* c */ "+sql)
 	}
 	columns = slices.Clone(columns)
 	if w.oneIn(60) {
-		columns, w.probing = append(columns, column{"secret", text}, column{"extra", text}), true
+		columns, w.probing = append(columns, lacks...), true
 	}
 	w.aliases++
 	alias := "t" + strconv.Itoa(w.aliases)
@@ -241,25 +297,4 @@ func (w *queryWriter) source(s scope, bare bool) (sql string, columns []column) 
 		}
 	}
 	return sql + " " + alias, columns
-}
-
-func (w *queryWriter) metrics() semantic.Request {
-	request := semantic.Request{
-		Dataset:    pick(w.generator, datasetNames...),
-		Metrics:    pick(w.generator, []string{"people"}, []string{"total", "people"}, []string{"codes", "total"}),
-		Dimensions: pick(w.generator, nil, []string{"org"}, []string{"who"}, []string{"parent.who", "risky"}, []string{"parent.parent.org"}),
-		TimeGrain:  pick(w.generator, "", "", "week"),
-		Since:      pick(w.generator, "", "", "2026-02-10"),
-	}
-	if w.oneIn(2) {
-		request.Filters = append(request.Filters, pick(w.generator,
-			semantic.Filter{Column: "id", Op: "=", Values: []string{strconv.Itoa(w.upTo(maxID))}},
-			semantic.Filter{Column: "risky", Op: ">", Values: []string{"2"}},
-			semantic.Filter{Column: "who", Op: "!=", Values: []string{pseudonym("Ann")}},
-			semantic.Filter{Column: "parent.org", Op: "in", Values: []string{"a", "z"}},
-			semantic.Filter{Column: "note", Op: "like", Values: []string{"%ann@%"}},
-			semantic.Filter{Column: "total", Op: ">=", Values: []string{"5"}},
-		))
-	}
-	return request
 }

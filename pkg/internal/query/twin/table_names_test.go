@@ -5,36 +5,30 @@ import (
 	"strings"
 	"testing"
 
-	"pgregory.net/rapid"
-
 	"warehouse-mcp/pkg/config"
 )
 
 // overOwnTables draws a world of one stage, with queries in the forms that need a
 // plain table of the dataset's name. It has no questions if there is no such table.
-func overOwnTables(e testEngine) *rapid.Generator[scenario] {
-	return rapid.Custom(func(t *rapid.T) (s scenario) {
-		d := generator{t}
-		var forbidden []string
-		s.world, forbidden = d.world(1)
-		hasOtherSource := func(name string) bool { return !strings.Contains(s.Config, "table: "+name+"\n") }
-		tables := slices.DeleteFunc(slices.Clone(datasetNames), hasOtherSource)
-		for range min(len(tables), 1) * *perWorld {
-			w := &queryWriter{generator: d, engineSQL: e.engineSQL, forbidden: forbidden, plain: d.oneIn(2)}
-			write := w.byTableName
-			if e.kind == config.Postgres && d.oneIn(2) {
-				write = w.groupedByKey
-			}
-			sql := write(e, pick(d, tables...))
-			s.questions = append(s.questions, question{SQL: sql, Probing: w.probing})
+func (d generator) overOwnTables(e testEngine) scenario {
+	s := scenario{world: d.world(1), questions: make([][]question, 1)}
+	hasOtherSource := func(name string) bool { return !strings.Contains(s.Config, "table: "+name+"\n") }
+	tables := slices.DeleteFunc(slices.Clone(datasetNames), hasOtherSource)
+	for range min(len(tables), 1) * *perWorld {
+		w := &queryWriter{generator: d, engineSQL: e.engineSQL, relations: s.Stages[0].relations, plain: d.oneIn(2)}
+		write := w.byTableName
+		if e.kind == config.Postgres && d.oneIn(2) {
+			write = w.groupedByKey
 		}
-		return s
-	})
+		sql := write(e, pick(d, tables...))
+		s.questions[0] = append(s.questions[0], w.finish(question{SQL: sql}))
+	}
+	return s
 }
 
 // columnsAs is the scope of a query that calls a dataset by one of the qualifiers.
-func (w *queryWriter) columnsAs(qualifiers ...string) (s scope) {
-	s.columns, s.depth = slices.Clone(datasetColumns), pick(w.generator, maxDepth-1, maxDepth)
+func (w *queryWriter) columnsAs(name string, qualifiers ...string) (s scope) {
+	s.columns, s.depth = slices.Clone(w.relation(name).columns), pick(w.generator, maxDepth-1, maxDepth)
 	for i := range s.columns {
 		s.columns[i].sql = pick(w.generator, qualifiers...) + "." + s.columns[i].sql
 	}
@@ -47,16 +41,17 @@ func (w *queryWriter) byTableName(e testEngine, name string) string {
 		// The CTE has the dataset's name, and must not capture the table's.
 		return "WITH " + name + " AS (SELECT 1 AS id) SELECT count(*) AS n, (SELECT max(id) FROM " + name + ") AS one FROM " + qualified
 	}
-	s := w.columnsAs(qualified, name)
+	s := w.columnsAs(name, qualified, name)
 	return "SELECT " + w.value(s, integer) + " AS x, " + w.value(s, text) + " AS y FROM " + qualified + w.where(s)
 }
 
 func (w *queryWriter) groupedByKey(_ testEngine, name string) string {
-	s, children := w.columnsAs("p"), w.columnsAs("child")
+	child := pick(w.generator, datasetNames...)
+	s, children := w.columnsAs(name, "p"), w.columnsAs(child, "child")
 	sql := "SELECT " + w.value(s, integer) + " AS x, " + w.value(s, text) + " AS y, " + w.aggregate(children, integer) + " AS z" +
-		pick(w.generator, "", "", ", p.*") + " FROM " + name + " p LEFT JOIN " + pick(w.generator, datasetNames...) +
-		" child ON child.ref = p.id" + w.where(s) + " GROUP BY p.id" + pick(w.generator, "", "", ", ROLLUP (child.org)", ", CUBE (p.org)")
-	return sql + pick(w.generator, "", " HAVING "+w.predicate(s), " HAVING count(*) >= p.risky")
+		pick(w.generator, "", "", ", p.*") + " FROM " + name + " p LEFT JOIN " + child +
+		" child ON child.ref = p.id" + w.where(s) + " GROUP BY p.id" + pick(w.generator, "", "", ", ROLLUP (child.ref)", ", CUBE (p.ref)")
+	return sql + pick(w.generator, "", " HAVING "+w.predicate(s), " HAVING count(*) >= "+w.column(s, integer))
 }
 
 func TestTwinsGiveTheSameRepliesByTableNameAndKey(t *testing.T) {
@@ -71,10 +66,10 @@ func TestTwinsGiveTheSameRepliesByTableNameAndKey(t *testing.T) {
 		t.Run(e.name(), func(t *testing.T) {
 			t.Parallel()
 			b, counts := newTestDatabases(t, e), &outcomes{}
-			for seed := 0; counts.asked < wanted; seed++ {
-				if s := overOwnTables(e).Example(seed); len(s.questions) > 0 {
-					if found := b.differences(t.Context(), s, counts); found != nil {
-						t.Fatalf("%s\n\nin this world:%s", strings.Join(found, "\n\n"), s)
+			for seed := *firstSeed; counts.asked < wanted; seed++ {
+				if s := newGenerator(seed).overOwnTables(e); len(s.questions[0]) > 0 {
+					if found := slices.Collect(b.differences(t.Context(), s, counts)); found != nil {
+						t.Fatalf("%s\n\nin this world:%s", describe(found), s)
 					}
 				}
 			}

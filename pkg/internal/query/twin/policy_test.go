@@ -1,0 +1,210 @@
+package twin
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+)
+
+const (
+	salt = "twinTestSalt0123456789"
+	// maxID is the size of a table, unless it is the summary's source.
+	maxID, sourceSize = 14, 36
+)
+
+var datasetNames = []string{"a", "b", "c"}
+
+// rules is a drawn policy. The key has the role partner, which may include the role team.
+type rules struct {
+	zone          *time.Location
+	datasets      []*dataset
+	partner, team *role
+	summary       *summary
+}
+
+type role struct {
+	cleared bool
+	// grants are for the datasets that the role lists.
+	grants []*grant
+}
+
+// dataset is one table under the policy.
+type dataset struct {
+	name, table string
+	// source is "table", or "view" or "sql", which leave out the closed orgs.
+	source string
+	pii    []string
+	// redacts is set if its note is free text, and not pii, and roles may redact other columns.
+	redacts bool
+	size    int
+	// grants are those of the roles that list it. The first, if any, is the one that the key gets.
+	grants []*grant
+
+	// The rest changes from stage to stage. rows is the table that both twins vary, by id.
+	rows  []row
+	types map[string]string
+	// replaced is set while a view that leaves out the closed orgs has the table's name.
+	replaced bool
+}
+
+func (s *dataset) rulesOut(m mask) bool { return m.config == redactMask.config && !s.redacts }
+
+// rules draws a policy. Without hidesRows it has no row filter, and only plain tables.
+func (d generator) rules(hidesRows bool) *rules {
+	zone := pick(d, "UTC", "Europe/Berlin", "America/Los_Angeles", "Asia/Kolkata", "Pacific/Kiritimati", "Pacific/Pago_Pago")
+	p := &rules{zone: must(time.LoadLocation(zone)), partner: &role{cleared: d.oneIn(4)}}
+	if d.oneIn(2) {
+		p.team = &role{cleared: p.partner.cleared == d.oneIn(4)}
+	}
+	newGrant := func(r *role, s *dataset) *grant {
+		g := &grant{role: r, dataset: s, filter: unfiltered}
+		if hidesRows {
+			g.filter = d.rowFilter(slices.DeleteFunc(slices.Clone(r.grants), func(other *grant) bool { return other.dataset == s }))
+		}
+		return g
+	}
+	// A table that has its dataset's name is what a wrong scope would reach.
+	prefix := pick(d, "", "t_")
+	// DuckDB spends more on compiling redaction's patterns than on all the rest of a query.
+	redacts := d.oneIn(3)
+	addDataset := func(name string) *dataset {
+		s := &dataset{name: name, table: prefix + name, source: "table", size: maxID, pii: []string{"mail"}, redacts: redacts}
+		if !redacts {
+			s.pii = append(s.pii, "note")
+		}
+		s.pii = slices.Concat(s.pii, pick(d, []string{"who", "tag"}, []string{"who", "tag"}, []string{"who", "tag", "pay"}, nil))
+		if hidesRows {
+			s.source = pick(d, "table", "table", "table", "table", "table", "view", "sql")
+		}
+		p.datasets = append(p.datasets, s)
+		return s
+	}
+	for _, name := range datasetNames {
+		s, roles := addDataset(name), p.roles()
+		// Where both roles list a dataset, the team's rules hold only in its own filters' subqueries.
+		for _, r := range pick(d, roles[:1], roles[len(roles)-1:], roles[len(roles)-1:], roles) {
+			g := newGrant(r, s)
+			d.drawColumnRules(g)
+			s.grants, r.grants = append(s.grants, g), append(r.grants, g)
+		}
+	}
+	source, giver := p.datasets[len(p.datasets)-1], pick(d, p.roles()...)
+	if !d.oneIn(3) {
+		source = addDataset("staff") // which no role lists
+	}
+	source.size = sourceSize
+	if at := slices.IndexFunc(giver.grants, func(g *grant) bool { return g.dataset == source }); at >= 0 {
+		p.summary = d.summary(giver.grants[at])
+	} else {
+		p.summary = d.summary(newGrant(giver, source))
+	}
+	if p.team != nil && p.team.grants == nil && giver != p.team {
+		p.team = nil
+	}
+	return p
+}
+
+func (p *rules) roles() []*role {
+	if p.team == nil {
+		return []*role{p.partner}
+	}
+	return []*role{p.partner, p.team}
+}
+
+// relations gives what the key can query, with the summary last.
+func (p *rules) relations() (relations []relation) {
+	for _, s := range p.datasets[:len(datasetNames)] {
+		relations = append(relations, s.grants[0].relation())
+	}
+	return append(relations, p.summary.relation())
+}
+
+const whereOrgIsOpen = " WHERE org IN (SELECT org FROM orgs WHERE state = 'open')"
+
+// config lacks a connection.
+func (p *rules) config() string {
+	config := "datasets:\n  - {name: orgs, table: orgs, columns: [org, state]}\n"
+	if p.zone != time.UTC {
+		config = "calendar: {time_zone: " + p.zone.String() + "}\n" + config
+	}
+	for _, s := range p.datasets {
+		config += s.config()
+	}
+	config += p.summary.config() + "roles:\n  - name: partner\n    pseudonym_scope: twins\n" + p.roleConfig(p.partner)
+	if p.team != nil {
+		config += "    includes: [team]\n  - name: team\n    pseudonym_scope: other\n" + p.roleConfig(p.team)
+	}
+	return config + fmt.Sprintf(`keys: [{name: k, role: partner, sha256: '%064d', attributes: {tenant: a, orgs: [a, c], many: [%sa, c]}}]
+limits: {max_rows: %d, max_result_chars: %d, timeout_s: 120}
+`, 1, strings.Repeat("none, ", 100), caps.MaxRows, caps.MaxChars)
+}
+
+func (s *dataset) config() string {
+	source := map[string]string{"table": "table: " + s.table, "view": "table: v_" + s.name,
+		"sql": "sql: SELECT * FROM " + s.table + whereOrgIsOpen}[s.source]
+	settings := map[string]string{"title": `, pii_when: "n > 5"`}
+	if s.redacts {
+		settings["note"] = ", free_text: true"
+	}
+	for _, c := range computedColumns {
+		settings[c.name] = fmt.Sprintf(", sql: %q", c.sql)
+	}
+	for _, name := range s.pii {
+		settings[name] += ", pii: true"
+	}
+	var columns []string
+	for _, c := range declaredColumns {
+		columns = append(columns, "{name: "+c.name+settings[c.name]+"}")
+	}
+	return fmt.Sprintf(`  - name: %s
+    %s
+    primary_key: [id]
+    time_column: day
+    columns: [%s]
+    metrics: [{name: total, sql: sum(n)}, {name: people, sql: count(DISTINCT who)}, {name: codes, sql: "max(CAST(code AS INTEGER))"},
+      {name: top_price, sql: max(price)}, {name: mails, sql: count(DISTINCT mail)}]
+    references: [{name: parent, dataset: a, columns: {ref: id}}]
+`, s.name, source, strings.Join(columns, ", "))
+}
+
+func (p *rules) roleConfig(r *role) string {
+	var datasets []string
+	sections, filters := map[string][]string{}, map[string]string{}
+	for _, g := range r.grants {
+		name := g.dataset.name
+		datasets, filters[name] = append(datasets, name), g.filter.condition
+		key, columns := "hidden_columns", g.hidden
+		if g.listsVisible {
+			key, columns = "visible_columns", nil
+			for _, c := range declaredColumns {
+				if !slices.Contains(g.hidden, c.name) {
+					columns = append(columns, c.name)
+				}
+			}
+		}
+		sections[key] = append(sections[key], name+": ["+strings.Join(columns, ", ")+"]")
+		var masks []string
+		for _, column := range slices.Sorted(maps.Keys(g.masks)) {
+			masks = append(masks, column+": "+g.masks[column].config)
+		}
+		if masks != nil {
+			sections["masks"] = append(sections["masks"], name+": {"+strings.Join(masks, ", ")+"}")
+		}
+	}
+	if source := p.summary.source; source.role == r {
+		datasets, filters[source.dataset.name] = append(datasets, summaryName), source.filter.condition
+	}
+	for _, name := range slices.Sorted(maps.Keys(filters)) {
+		sections["row_filters"] = append(sections["row_filters"], fmt.Sprintf("%s: %q", name, filters[name]))
+	}
+	config := fmt.Sprintf("    pii_clearance: %v\n", r.cleared)
+	if datasets != nil {
+		config += "    datasets: [" + strings.Join(datasets, ", ") + "]\n"
+	}
+	for _, key := range slices.Sorted(maps.Keys(sections)) {
+		config += "    " + key + ":\n      " + strings.Join(sections[key], "\n      ") + "\n"
+	}
+	return config
+}
