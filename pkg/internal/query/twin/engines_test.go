@@ -60,9 +60,11 @@ type engineSQL struct {
 	dateLiteral, earlierDate string
 	// failingCall gets a positive and a code, and fails if one is not.
 	failingCall string
+	// recursesUnasked is set if a UNION that names its own CTE is recursive even without that keyword.
+	recursesUnasked bool
 }
 
-var standardSQL = engineSQL{"DATE %s", "DATE %s - INTERVAL '3 days'", "CAST(floor(ln(%[1]s)) AS INTEGER)"}
+var standardSQL = engineSQL{"DATE %s", "DATE %s - INTERVAL '3 days'", "CAST(floor(ln(%[1]s)) AS INTEGER)", false}
 
 var testedEngines = []testEngine{
 	{config.Postgres, "pgx", standardSQL, func(t *testing.T) loader {
@@ -76,7 +78,7 @@ var testedEngines = []testEngine{
 	}, false},
 	{config.DuckDB, "duckdb", standardSQL, inFile(duckDBSettings, "duckdb"), false},
 	{config.DuckDB, "duckdb", standardSQL, inLake, true},
-	{config.SQLite, directSQLite, engineSQL{"(%s)", "date(%s, '-3 days')", "length(json(%[2]s))"},
+	{config.SQLite, directSQLite, engineSQL{"(%s)", "date(%s, '-3 days')", "length(json(%[2]s))", true},
 		inFile("kind: sqlite, max_connections: 1", directSQLite), false},
 }
 

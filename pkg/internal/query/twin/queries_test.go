@@ -167,7 +167,12 @@ func (w *queryWriter) query(s scope, want ...kind) string {
 	if s.depth < maxDepth && w.oneIn(5+3*s.depth) {
 		// Most of the names shadow a dataset or a table.
 		name, columns := pick(w.generator, slices.Concat(datasetNames, forbiddenTables, []string{"recent", summaryName})...), w.kinds()
-		with = "WITH " + name + " AS (" + w.query(s.uncorrelated(), columns...) + ") "
+		body := w.query(s.uncorrelated(), columns...)
+		if w.recursesUnasked && strings.Contains(body, " UNION ") {
+			// It might never end, and whether it is run at all depends on the plan.
+			body = "SELECT * FROM (" + body + ") once"
+		}
+		with = "WITH " + name + " AS (" + body + ") "
 		s.ctes = maps.Collect(maps.All(s.ctes))
 		s.ctes[name] = outputsOf(columns)
 	}
