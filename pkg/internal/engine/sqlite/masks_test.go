@@ -7,6 +7,7 @@ import (
 	"warehouse-mcp/pkg/internal/engine"
 	"warehouse-mcp/pkg/internal/engine/backendtest"
 	sqlitedialect "warehouse-mcp/pkg/internal/engine/sqlite/dialect"
+	"warehouse-mcp/pkg/internal/sql/dialect"
 	"warehouse-mcp/pkg/internal/sql/schema"
 )
 
@@ -68,4 +69,39 @@ func TestTheQuickDomainAgreesWithTheFullOne(t *testing.T) {
 		SELECT count(mask) > 0, sum(mask IS NOT ` + sqlitedialect.DomainFunction + `(v))
 		FROM (SELECT v, ` + sqlitedialect.Dialect{}.Domain("v", schema.Type{}) + ` AS mask FROM texts)`
 	backendtest.WantRows(t, open(t, newFile(t, backendtest.Fixture), 1), backendtest.Query(sql), "[[1,0]]")
+}
+
+func TestTheQuickPeriodAgreesWithTheEngine(t *testing.T) {
+	sql := `WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n WHERE i < 32),
+		years(y) AS (VALUES ('0000'), ('1000'), ('2023'), ('2024'), ('20x4')),
+		endings(e) AS (VALUES (''), ('Z'), (' '), (' 23:59'), (' 23:59:59'), ('T23:59:59.999999999Z'), (' 24:00:00'), (' 23:60:00'),
+			(' 23:59:60'), (' 23:59:59.'), (' 23:59:59-01:00'), (' 00:00:00.5+01:00'), (' 23:59:59Zx'), ('-23:59:59'), (' 1 :00:00')),
+		times(v) AS (SELECT printf('%s-%02d-%02d%s', y, m.i, d.i, e) FROM years, n m, n d, endings WHERE m.i < 14)
+		SELECT count(*), sum(month IS NOT date(v, 'start of month'))
+		FROM (SELECT v, ` + sqlitedialect.PlainPeriodFunction + `(v, 7) AS month FROM times) WHERE month IS NOT NULL`
+	// Three years of 365 days, with three endings.
+	backendtest.WantRows(t, open(t, newFile(t, backendtest.Fixture), 1), backendtest.Query(sql), "[[3285,0]]")
+}
+
+func TestTheFloatBucketAgreesWithTheSQLOfOtherEngines(t *testing.T) {
+	b := open(t, newFile(t, backendtest.Fixture), 1)
+	for _, size := range []dialect.BucketSize{"1", "7", "999999999999999", "0.1", "0.07", "2.5", "0.000001", "10000.5"} {
+		inSQL := dialect.FloatBucket{
+			Value: "v", Size: size,
+			Floor: func(expr string) string { return "CAST(" + expr + " AS INTEGER)" },
+			Round: func(expr string) string { return "round(" + expr + ")" },
+		}
+		sql := `WITH RECURSIVE n(i) AS (SELECT -300 UNION ALL SELECT i + 1 FROM n WHERE i < 300),
+			units(u) AS (VALUES (5e-324), (1e-7), (0.01), (0.35), (1), (1e9), (1e14), (30000000000000001), (1e29), (1e306)),
+			numbers(v) AS (SELECT i * u FROM n, units UNION ALL SELECT i * 30000000000000 * 20001 / 2 - 1 FROM n)
+			SELECT sum(` + sqlitedialect.Dialect{}.Bucket("v", schema.Type{Kind: schema.Float}, size).SQL +
+			` IS NOT CAST(` + inSQL.SQL() + ` AS REAL)) FROM numbers`
+		backendtest.WantRows(t, b, backendtest.Query(sql), "[[0]]")
+	}
+}
+
+func TestALongPartIsWhole(t *testing.T) {
+	d, text := sqlitedialect.Dialect{}, strings.Repeat("é", 40)
+	sql := "SELECT " + d.First("v", schema.Type{}, 41) + ", " + d.Last("v", schema.Type{}, 41) + " FROM (SELECT 'a" + text + "z' AS v)"
+	backendtest.WantRows(t, open(t, newFile(t, backendtest.Fixture), 1), backendtest.Query(sql), `[["a`+text+`***","***`+text+`z"]]`)
 }

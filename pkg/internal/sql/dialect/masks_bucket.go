@@ -19,6 +19,22 @@ func (s BucketSize) Digits() (whole, fraction int) {
 // IsWhole reports whether the size is an integer.
 func (s BucketSize) IsWhole() bool { return !strings.Contains(string(s), ".") }
 
+// Double writes the size as a float.
+func (s BucketSize) Double() string { return double(s.float()) }
+
+func (s BucketSize) float() float64 {
+	size, _ := strconv.ParseFloat(string(s), 64)
+	return size
+}
+
+func double(x float64) string { return strconv.FormatFloat(x, 'e', -1, 64) }
+
+// Fraction writes the size as two floats: an integer over a power of ten.
+func (s BucketSize) Fraction() (numerator, denominator string) {
+	_, fraction := s.Digits()
+	return strings.TrimLeft(strings.Replace(string(s), ".", "", 1), "0") + "e0", "1e" + strconv.Itoa(fraction)
+}
+
 // LowestMultiple gives the lowest multiple of the size that is not below lowest, a negative decimal.
 func (s BucketSize) LowestMultiple(lowest string) string {
 	size, _ := new(big.Rat).SetString(string(s))
@@ -69,16 +85,14 @@ type FloatBucket struct {
 // 0.3 / 0.1 is below 3, so rounding the quotient down would put 0.3 in the bucket 0.2. Instead the nearest multiple is
 // computed as 3 * 1 / 10, which gives the same double as 0.3 does, and is compared with the value.
 func (b FloatBucket) SQL() string {
-	double := func(x float64) string { return strconv.FormatFloat(x, 'e', -1, 64) }
-	size, _ := strconv.ParseFloat(string(b.Size), 64)
-	_, fraction := b.Size.Digits()
-	timesSize := " * " + strings.TrimLeft(strings.Replace(string(b.Size), ".", "", 1), "0") + "e0"
-	if fraction > 0 {
-		timesSize += " / 1e" + strconv.Itoa(fraction)
+	numerator, denominator := b.Size.Fraction()
+	timesSize := " * " + numerator
+	if !b.Size.IsWhole() {
+		timesSize += " / " + denominator
 	}
 	// Above the limit, doubles are about a bucket apart. Below tiny, the quotient could underflow, which fails on some engines.
-	limit, tiny, largest := double(size*(1<<52)), "1e-290", double(math.MaxFloat64)
-	quotient := b.Value + " / " + double(size)
+	limit, tiny, largest := double(b.Size.float()*(1<<52)), "1e-290", double(math.MaxFloat64)
+	quotient := b.Value + " / " + b.Size.Double()
 	count := b.Round(quotient)
 	nearest := count + timesSize
 	if b.AsStored != nil {

@@ -18,6 +18,12 @@ const (
 	PlainDomainFunction = dialect.ReservedPrefix + "_plain_domain"
 	// PeriodFunction takes a Julian day, a grain and the name of a zone, and gives the date on which that period starts.
 	PeriodFunction = dialect.ReservedPrefix + "_period"
+	// PlainPeriodFunction is quicker, for the usual ISO 8601 in UTC, of which it keeps n characters. Any other time gives NULL.
+	PlainPeriodFunction = dialect.ReservedPrefix + "_plain_period"
+	// WholeBucketFunction takes a number and a whole size, and gives an integer.
+	WholeBucketFunction = dialect.ReservedPrefix + "_whole_bucket"
+	// FloatBucketFunction takes a number, a size, and that size as a numerator and a power of ten. It gives a real.
+	FloatBucketFunction = dialect.ReservedPrefix + "_float_bucket"
 )
 
 // maxMaskedBytes keeps a text mask from a value that the backend would fail to load, even if it grows from UTF-16 to UTF-8.
@@ -50,7 +56,12 @@ func (Dialect) PeriodStart(expr string, _ schema.Type, period dialect.Period) di
 	sql := fmt.Sprintf("CASE WHEN %s IS NOT NULL THEN %s(%s, '%s', %s) END",
 		expr, PeriodFunction, julianDay(expr), period.Grain, sqltext.QuoteString(period.Zone.String()))
 	if period.InUTC() {
-		sql = fmt.Sprintf("coalesce(CASE WHEN %[1]s GLOB '[12]???-*' THEN date(%[1]s, 'start of %[2]s') END, %[3]s)", expr, period.Grain, sql)
+		const quickestFirst = "coalesce(%[1]s(%[2]s, %[3]d), CASE WHEN %[2]s GLOB '[12]???-*' THEN date(%[2]s, 'start of %[4]s') END, %[5]s)"
+		kept := len("2006")
+		if period.Grain == "month" {
+			kept = len("2006-01")
+		}
+		sql = fmt.Sprintf(quickestFirst, PlainPeriodFunction, expr, kept, period.Grain, sql)
 	}
 	return dialect.Typed{SQL: sqltext.Cast(sql, "TEXT"), Type: TypeOf("DATE")}
 }
@@ -58,22 +69,18 @@ func (Dialect) PeriodStart(expr string, _ schema.Type, period dialect.Period) di
 // Bucket implements dialect.MaskTemplates. A column of any type may hold integers, reals, and text, which is above every number.
 // The storage class of the result depends only on its value.
 func (Dialect) Bucket(expr string, t schema.Type, size dialect.BucketSize) dialect.Typed {
-	value := "(+" + expr + ")" // which has no affinity, so no bound is compared as text
-	whole := func(expr string) string { return sqltext.Cast(expr, "INTEGER") }
 	if t.Kind == schema.Float || !size.IsWhole() {
-		bucket := dialect.FloatBucket{Value: value, Size: size, Floor: whole, Round: func(expr string) string { return "round(" + expr + ")" }}
-		return dialect.Typed{SQL: sqltext.Cast(bucket.SQL(), "REAL"), Type: TypeOf("REAL")}
+		numerator, denominator := size.Fraction()
+		bucket := fmt.Sprintf("%s(%s, %s, %s, %s)", FloatBucketFunction, expr, size.Double(), numerator, denominator)
+		return dialect.Typed{SQL: sqltext.Cast(bucket, "REAL"), Type: TypeOf("REAL")}
 	}
-	const highest = "9223372036854775807"
-	n := string(size)
-	bucket := dialect.ExactBucket{
-		Value: value, Size: n, Truncated: whole(expr) + " / " + n + " * " + n, Lowest: size.LowestMultiple(dialect.LowestInt64), Highest: highest,
-	}
+	bucket := fmt.Sprintf("%s(%s, %s)", WholeBucketFunction, expr, size)
 	if t.Kind == schema.Integer {
-		return dialect.Typed{SQL: whole(bucket.SQL()), Type: TypeOf("INTEGER")}
+		return dialect.Typed{SQL: sqltext.Cast(bucket, "INTEGER"), Type: TypeOf("INTEGER")}
 	}
+	value := "(+" + expr + ")" // which has no affinity, so no bound is compared as text
 	// A decimal beyond the integers is a real, as on a float column.
 	huge := fmt.Sprintf("CASE WHEN %[1]s > -9e999 AND %[1]s < 9e999 AND %[1]s NOT BETWEEN %[2]s AND %[3]s THEN %[1]s END",
-		value, dialect.LowestInt64, highest)
-	return dialect.Typed{SQL: sqltext.Cast("coalesce("+bucket.SQL()+", "+huge+")", "NUMERIC"), Type: TypeOf("NUMERIC")}
+		value, dialect.LowestInt64, "9223372036854775807")
+	return dialect.Typed{SQL: sqltext.Cast("coalesce("+bucket+", "+huge+")", "NUMERIC"), Type: TypeOf("NUMERIC")}
 }
