@@ -35,6 +35,13 @@ func (s BucketSize) Fraction() (numerator, denominator string) {
 	return strings.TrimLeft(strings.Replace(string(s), ".", "", 1), "0") + "e0", "1e" + strconv.Itoa(fraction)
 }
 
+// Inverse gives one over the size, and whether that decimal is finite.
+func (s BucketSize) Inverse() (inverse string, finite bool) {
+	size, _ := new(big.Rat).SetString(string(s))
+	digits, finite := size.Inv(size).FloatPrec()
+	return size.FloatString(digits), finite
+}
+
 // LowestMultiple gives the lowest multiple of the size that is not below lowest, a negative decimal.
 func (s BucketSize) LowestMultiple(lowest string) string {
 	size, _ := new(big.Rat).SetString(string(s))

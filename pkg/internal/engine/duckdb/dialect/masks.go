@@ -130,6 +130,9 @@ func integerBucket(expr string, t schema.Type, size dialect.BucketSize) dialect.
 func decimalBucket(expr string, whole, scale int, size dialect.BucketSize) dialect.Typed {
 	decimal := func(precision, scale int) string { return fmt.Sprintf("DECIMAL(%d,%d)", precision, scale) }
 	sizeWhole, sizeScale := size.Digits()
+	inverse, finite := size.Inverse()
+	// A product of decimals is exact, and quick while it fits in 64 bits. A literal is as wide as its digits.
+	canMultiply := finite && size.IsWhole() && whole+scale+len(strings.Replace(inverse, ".", "", 1)) <= narrowDigits
 	// Rounding down may add a digit.
 	whole, scale = max(whole, sizeWhole)+1, max(scale, sizeScale)
 	result := decimal(min(whole+sizeScale, widestDigits), sizeScale)
@@ -144,6 +147,8 @@ func decimalBucket(expr string, whole, scale int, size dialect.BucketSize) diale
 	}
 	sql := inDigits(min(whole+scale, widestDigits))
 	switch {
+	case canMultiply:
+		sql = sqltext.Cast(fmt.Sprintf("floor(%s * %s) * %s", expr, inverse, size), result)
 	case size.IsWhole() && whole+scale <= doubleDigits: // doubles are then exact, and quicker
 		sql = sqltext.Cast(fmt.Sprintf("floor(CAST(%s AS DOUBLE) / %[2]s) * %[2]s", expr, size), result)
 	case sizeWhole+scale > widestDigits: // the size is then above every value
