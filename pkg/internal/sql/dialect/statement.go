@@ -53,7 +53,8 @@ type Facts struct {
 	Columns []string
 	// AllColumns is set when columns may be read without being named: by a
 	// star other than count(*), a whole-row reference, a NATURAL join, a
-	// pattern or a position.
+	// pattern or a position. A dialect may leave it unset for a star that only
+	// hands columns on to a query that names them.
 	AllColumns bool
 	// ExtraViewCopies bounds how many more times than once Assemble may write each view into one text.
 	ExtraViewCopies int

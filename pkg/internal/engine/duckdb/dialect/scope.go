@@ -55,6 +55,7 @@ func (w *walker) with(entries []ast.CTEMapEntry, at place) place {
 		w.checkDefinition(entry, i)
 		w.ctes.AddFolded(entry.Name)
 		w.declare(entry.Name, entry.CTE.Aliases)
+		w.notePassingStar(entry.CTE.Query, entry.CTE.Aliases)
 	}
 	outer := at.scope
 	for i, entry := range entries {

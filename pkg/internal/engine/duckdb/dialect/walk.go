@@ -43,6 +43,8 @@ type walker struct {
 	references     [][]string
 	qualifiedCalls []call
 	longReferences []longReference
+	// passingStars is described at notePassingStar.
+	passingStars map[*ast.StarExpression]bool
 
 	// tableAt finds an entry of facts.Tables by the start of its span.
 	tableAt map[int]int
@@ -61,6 +63,7 @@ func newWalker(src source) *walker {
 		src: src, seen: map[visit]bool{}, tableAt: map[int]int{}, assemblyNeeds: assemblyNeeds{pivotClauses: map[*clause]bool{}},
 		functions: sqltext.Set{}, tableFunctions: sqltext.Set{}, operators: sqltext.Set{}, types: sqltext.Set{},
 		columns: sqltext.Set{}, ctes: sqltext.Set{}, relations: sqltext.Set{}, aliases: sqltext.Set{},
+		passingStars: map[*ast.StarExpression]bool{},
 	}
 }
 
@@ -174,8 +177,7 @@ func isOrderByAll(order *ast.OrderModifier) bool {
 		return false
 	}
 	star, ok := order.Orders[0].Expression.(*ast.StarExpression)
-	return ok && star.Columns && star.Expr == nil && star.RelationName == "" &&
-		len(star.ExcludeList)+len(star.QualifiedExcludeList)+len(star.ReplaceList)+len(star.RenameList) == 0
+	return ok && star.Columns && isBare(star)
 }
 
 func (w *walker) query(node ast.QueryNode, at place) {
@@ -223,6 +225,7 @@ func (w *walker) from(node ast.TableRef, at place) {
 	case *ast.SubqueryRef:
 		at.from.AddOther(sqltext.Fold(n.Alias), dialect.Span{Start: n.Pos(), End: n.End()})
 		w.declare(n.Alias, n.ColumnNameAlias)
+		w.notePassingStar(n.Subquery.Node, n.ColumnNameAlias)
 	case *ast.ExpressionListRef:
 		at.declareItem(n.Alias)
 		w.declare(n.Alias, n.ExpectedNames)
@@ -280,7 +283,7 @@ func (w *walker) expression(node ast.Expr, at place) {
 	case *ast.TypeExpression:
 		w.types.AddFolded(qualify(qualifier(n.Qualification, n.Catalog, n.Schema), n.TypeName))
 	case *ast.StarExpression:
-		w.facts.AllColumns = true
+		w.facts.AllColumns = w.facts.AllColumns || !w.passingStars[n]
 		for _, rename := range n.RenameList {
 			w.aliases.AddFolded(rename.Name)
 		}

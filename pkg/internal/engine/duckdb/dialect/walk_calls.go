@@ -99,7 +99,7 @@ func (w *walker) namedAggregate(c call, position int) {
 func (w *walker) resolveReference(path []string, stored sqltext.Set) {
 	w.columns.AddFolded(path...)
 	for i, name := range path {
-		if w.relations[name] && (i == len(path)-1) {
+		if (w.relations[name] || strings.HasPrefix(name, unnamedSubquery)) && i == len(path)-1 {
 			w.facts.AllColumns = true
 		}
 		// An alias may be out of scope, so it cannot make a name safe that would
