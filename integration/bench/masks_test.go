@@ -60,6 +60,16 @@ var plainSQL = map[string]struct{ timestamp, last, domain, year, month, monthInB
 	},
 }
 
+// carefulSQL has a second baseline for each mask that misses its target against the shortest one, which is right only on tidy data.
+// These round negative numbers down, give NULL for NaN and infinities, and check an address with a pattern.
+var carefulSQL = map[string]map[string]string{
+	"postgres": {"domain": `CASE WHEN email ~* '^[^@\s]+@([a-z0-9-]+\.)+[a-z]+$' THEN lower(split_part(email, '@', 2)) END`},
+	"duckdb": {
+		"integer_bucket": "salary - (salary % 10000 + 10000) % 10000",
+		"float_bucket":   "CASE WHEN isfinite(score) THEN floor(score / 5) * 5 END",
+	},
+}
+
 // BenchmarkSpeedOfMasks compares the CPU time of a role that has masks with that of one which sees raw values.
 func BenchmarkSpeedOfMasks(b *testing.B) {
 	for _, e := range harness.LocalEngines {
@@ -89,6 +99,9 @@ func BenchmarkSpeedOfMasks(b *testing.B) {
 				{"float_bucket", "score", fmt.Sprintf(plain.bucket, "score", 5)},
 			} {
 				utc.compareMask(b, mask[0], mask[1], mask[2])
+				if careful := carefulSQL[e.Name][mask[0]]; careful != "" {
+					utc.compareMask(b, mask[0]+"_with_care", mask[1], careful)
+				}
 			}
 			if plain.monthInBerlin != "" {
 				servePeople(b, db, "Europe/Berlin").compareMask(b, "month_in_a_zone", "seen", plain.monthInBerlin)
