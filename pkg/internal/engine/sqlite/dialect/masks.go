@@ -26,7 +26,7 @@ const (
 	FloatBucketFunction = dialect.ReservedPrefix + "_float_bucket"
 )
 
-// maxMaskedBytes keeps a text mask from a value that the backend would fail to load, even if it grows from UTF-16 to UTF-8.
+// maxMaskedBytes keeps a mask from a value that the backend would fail to load, even if it grows from UTF-16 to UTF-8.
 const maxMaskedBytes = 8 << 20
 
 // Blank implements dialect.MaskTemplates.
@@ -63,7 +63,7 @@ func (Dialect) PeriodStart(expr string, _ schema.Type, period dialect.Period) di
 		}
 		sql = fmt.Sprintf(quickestFirst, PlainPeriodFunction, expr, kept, period.Grain, sql)
 	}
-	return dialect.Typed{SQL: sqltext.Cast(sql, "TEXT"), Type: TypeOf("DATE")}
+	return dialect.Typed{SQL: textMask(expr, sql), Type: TypeOf("DATE")}
 }
 
 // Bucket implements dialect.MaskTemplates. A column of any type may hold integers, reals, and text, which is above every number.
