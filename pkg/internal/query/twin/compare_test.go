@@ -20,7 +20,7 @@ import (
 var caps = result.Caps{MaxRows: 2000, MaxChars: 10_000_000, MaxCellChars: 2000}
 
 // engineFault matches the bugs of DuckDB's planner, which leave no answer to compare with.
-var engineFault = regexp.MustCompile(`^INTERNAL Error|did not return a BoundFunctionExpression`)
+var engineFault = regexp.MustCompile(`^INTERNAL Error|did not return a BoundFunctionExpression|^Invalid Error: unordered_map::at$`)
 
 // missedExemption starts the notice of a reply that redacted addresses which the role may
 // read, as it does where one result column mixes their column with other text.
