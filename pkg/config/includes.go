@@ -91,8 +91,8 @@ func (l *loader) takeDatasets(role *declaredRole, included []*declaredRole) {
 	for _, name := range role.Datasets {
 		if origin := role.origins[name]; origin != nil {
 			for _, read := range l.datasetsRead(origin, name) {
-				if filter, filtered := origin.RowFilters[read]; filtered && filter.Text != "true" {
-					role.includedFilters = append(role.includedFilters, filter)
+				if origin.filtersRowsOf(read) {
+					role.includedFilters = append(role.includedFilters, origin.RowFilters[read])
 					l.requireAttributes(role, origin.filters[read])
 				}
 			}
@@ -136,8 +136,8 @@ func (l *loader) rulesOf(role *declaredRole, dataset string) unique.Handle[strin
 	}
 	var rules strings.Builder
 	for _, name := range l.datasetsRead(role, dataset) {
-		if filter := role.RowFilters[name].Text; filter != "" && filter != "true" {
-			fmt.Fprintf(&rules, "%s %q\n", name, filter)
+		if role.filtersRowsOf(name) {
+			fmt.Fprintf(&rules, "%s %q\n", name, role.RowFilters[name].Text)
 		}
 	}
 	for _, column := range l.datasets[dataset].Columns {

@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -120,8 +119,6 @@ func (l Lookup) Parse(d dialect.Dialect, text string) (schema.Value, error) {
 
 // AuditPseudonym stands for a value that was looked up, in the audit log.
 func (p *Policy) AuditPseudonym(value schema.Value) string {
-	key := hmac.New(sha256.New, []byte(p.salt))
-	key.Write([]byte(config.AuditScope))
-	digest := sha256.Sum256([]byte(hex.EncodeToString(key.Sum(nil)) + value.Text))
+	digest := sha256.Sum256([]byte(p.scopeKey(config.AuditScope) + value.Text))
 	return "pii_" + hex.EncodeToString(digest[:8])
 }

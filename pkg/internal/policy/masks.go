@@ -64,7 +64,7 @@ func (p Protection) Label() string {
 	case p.Mask == Redacted && !p.ByRole:
 		return "free text"
 	case p.mergesValues():
-		return p.String()
+		return strings.Trim(p.String(), "{}")
 	}
 	return ""
 }

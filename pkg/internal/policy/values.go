@@ -102,9 +102,14 @@ func (p *Policy) pseudonymKey(caller *auth.Caller) (schema.Value, error) {
 	if err != nil {
 		return schema.Value{}, err
 	}
+	return schema.Value{Type: plainText, Text: p.scopeKey(scope)}, nil
+}
+
+// scopeKey is the secret from which a scope's pseudonyms are made.
+func (p *Policy) scopeKey(scope string) string {
 	mac := hmac.New(sha256.New, []byte(p.salt))
 	mac.Write([]byte(scope))
-	return schema.Value{Type: plainText, Text: hex.EncodeToString(mac.Sum(nil))}, nil
+	return hex.EncodeToString(mac.Sum(nil))
 }
 
 // pseudonymScope says who shares pseudonyms with the caller. Users store

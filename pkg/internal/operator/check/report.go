@@ -143,8 +143,6 @@ func (c *Check) grantRow(role *config.Role, dataset *config.Dataset) []string {
 		case column.ConditionsOnly || protection.IsRaw():
 		case protection.Mask == policy.Hidden:
 			hidden = append(hidden, column.Name)
-		case protection.ByRole && protection.Mask != policy.Pseudonym:
-			protected = append(protected, column.Name+" ("+strings.Trim(protection.String(), "{}")+")")
 		case protection.Label() == "":
 			protected = append(protected, column.Name)
 		default:

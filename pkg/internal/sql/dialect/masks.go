@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"fmt"
 	"time"
 
 	"warehouse-mcp/pkg/internal/sql/schema"
@@ -27,6 +28,11 @@ type MaskTemplates interface {
 	PeriodStart(expr string, t schema.Type, period Period) Typed
 	// Bucket rounds a number down to a multiple of size. It is NULL for NaN, an infinity, and a multiple that its type cannot hold.
 	Bucket(expr string, t schema.Type, size BucketSize) Typed
+}
+
+// StarsUnlessLonger writes First or Last: part, if the length of the text expr is above n, and otherwise only Stars.
+func StarsUnlessLonger(expr, length string, n int, part string) string {
+	return fmt.Sprintf("CASE WHEN %s > %d THEN %s WHEN %s IS NOT NULL THEN '%s' END", length, n, part, expr, Stars)
 }
 
 // Typed is an expression and its type.

@@ -25,7 +25,7 @@ func (Dialect) Last(expr string, _ schema.Type, n int) string {
 const stars = "'" + dialect.Stars + "'"
 
 func starsUnlessLonger(expr string, n int, part string) string {
-	return fmt.Sprintf("CASE WHEN CHAR_LENGTH(%[1]s) > %[2]d THEN %[3]s WHEN %[1]s IS NOT NULL THEN %[4]s END", expr, n, part, stars)
+	return dialect.StarsUnlessLonger(expr, "CHAR_LENGTH("+expr+")", n, part)
 }
 
 // Domain implements dialect.MaskTemplates. LOWER alone could give two letters for İ, and ς for the last Σ of a word.

@@ -27,7 +27,7 @@ func (Dialect) Last(expr string, _ schema.Type, n int) string {
 const stars = "'" + dialect.Stars + "'"
 
 func starsUnlessLonger(expr string, n int, part string) string {
-	return fmt.Sprintf("CASE WHEN length(%[1]s) > %[2]d THEN %[3]s WHEN %[1]s IS NOT NULL THEN %[4]s END", expr, n, part, stars)
+	return dialect.StarsUnlessLonger(expr, "length("+expr+")", n, part)
 }
 
 // Domain implements dialect.MaskTemplates.

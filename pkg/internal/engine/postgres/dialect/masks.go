@@ -37,7 +37,7 @@ const (
 )
 
 func starsUnlessLonger(expr string, n int, part string) string {
-	return fmt.Sprintf("CASE WHEN pg_catalog.length(%s) > %d THEN %s WHEN %s IS NOT NULL THEN %s END", expr+toText, n, part, expr, stars)
+	return dialect.StarsUnlessLonger(expr, "pg_catalog.length("+expr+toText+")", n, part)
 }
 
 func starsUnless(expr, part string) string {
