@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"warehouse-mcp/integration/harness"
 )
@@ -29,7 +30,7 @@ ANALYZE %[1]s;`
 	visibleItems = itemCount / 2
 )
 
-// itemsConfig serves each table under a row filter, with limits that a load does not reach.
+// itemsConfig serves each table whole to the key staff, and under a row filter to the others, with limits that a load does not reach.
 func itemsConfig(b *testing.B, tables []string, keys int) string {
 	var config strings.Builder
 	config.WriteString("connection: {kind: postgres, dsn_env: DSN, max_connections: 22}\n" +
@@ -37,11 +38,11 @@ func itemsConfig(b *testing.B, tables []string, keys int) string {
 	for _, table := range tables {
 		fmt.Fprintf(&config, "  - {name: %s, table: %[1]s, columns: %s}\n", table, itemsColumns)
 	}
-	config.WriteString("roles:\n  - name: partner\n    datasets: '*'\n    row_filters:\n")
+	config.WriteString("roles:\n  - {name: staff, datasets: '*'}\n  - name: partner\n    datasets: '*'\n    row_filters:\n")
 	for _, table := range tables {
 		fmt.Fprintf(&config, "      %s: tenant = :tenant\n", table)
 	}
-	config.WriteString("keys:")
+	config.WriteString("keys:" + harness.KeyEntry("staff", "staff", ""))
 	for i := range keys {
 		config.WriteString(harness.KeyEntry("k"+strconv.Itoa(i), "partner", "attributes: {tenant: 1}"))
 	}
@@ -77,7 +78,7 @@ func correlatedLookup(table string) workload {
 }
 
 // startToolbox runs Google's MCP Toolbox on a database.
-func startToolbox(b *testing.B, dsn string) toolEndpoint {
+func startToolbox(b *testing.B, dsn string) (e toolEndpoint, pid int) {
 	program := os.Getenv("WAREHOUSE_MCP_BENCH_TOOLBOX")
 	if program == "" {
 		b.Skip("skipped: WAREHOUSE_MCP_BENCH_TOOLBOX names no program; scripts/bench.sh sets it")
@@ -106,7 +107,7 @@ tools:
 		conn, err := net.Dial("tcp", address)
 		return err == nil && conn.Close() == nil
 	})
-	return toolEndpoint{address: address, tool: "run", revision: "2025-06-18"}
+	return toolEndpoint{address: address, tool: "run", revision: "2025-06-18"}, cmd.Process.Pid
 }
 
 func memoryMiB(s *harness.Gateway, field string) float64 {
@@ -122,13 +123,64 @@ func compareRates(b *testing.B, name string, ours, theirs toolEndpoint, ourWork,
 	})
 }
 
+// contender is a server under one workload.
+type contender struct {
+	toolEndpoint
+	pid  int
+	work workload
+	// micros holds, by part, the CPU time of a call in each round.
+	micros map[string][]float64
+}
+
+// round is callsPerSecond, and notes the CPU time of the client, the server and Postgres's backends.
+func (c *contender) round(b *testing.B, db harness.Database) float64 {
+	parts := func() map[string][]int {
+		return map[string][]int{"client": {os.Getpid()}, "server": {c.pid}, "postgres": db.Sessions(b, "true")}
+	}
+	before := map[int]time.Duration{}
+	for _, pids := range parts() {
+		for _, pid := range pids {
+			before[pid] = harness.ProcessCPUTime(pid)
+		}
+	}
+	calls, took := keepBusy(b, c.toolEndpoint, c.work, speedConnections, *speedRound)
+	var total float64
+	for part, pids := range parts() {
+		var used time.Duration
+		for _, pid := range pids {
+			used += max(harness.ProcessCPUTime(pid)-before[pid], 0) // a backend may have just ended
+		}
+		micros := used.Seconds() * 1e6 / float64(calls)
+		c.micros[part], total = append(c.micros[part], micros), total+micros
+	}
+	c.micros["all"] = append(c.micros["all"], total)
+	return float64(calls) / took.Seconds()
+}
+
+// BenchmarkSpeedAgainstToolbox also reports the CPU time of a call. cpu-ratio is the ratio that this alone would give.
 func BenchmarkSpeedAgainstToolbox(b *testing.B) {
-	_, reader := harness.PostgresDatabase(b, fmt.Sprintf(itemsScript, "items", itemCount))
-	peer := startToolbox(b, reader)
+	db := harness.Postgres.Load(b, fmt.Sprintf(itemsScript, "items", itemCount))
+	_, reader, _ := strings.Cut(db.Env[0], "=")
+	peer, peerPID := startToolbox(b, reader)
 	s := harness.Serve(b, itemsConfig(b, []string{"items"}, 10), "DSN="+reader)
 	idle := memoryMiB(s, "VmRSS")
-	compareRates(b, "lookup", runSQLEndpoint(s, "k0"), peer, lookup("items", ""), lookup("items", " AND tenant = 1"))
-	compareRates(b, "thousand_rows", runSQLEndpoint(s, "k0"), peer, thousandRows("", 2), thousandRows(" AND tenant = 1", 1))
+	compare := func(name, key string, ourWork, theirWork workload) {
+		b.Run(name, func(b *testing.B) {
+			ours := &contender{runSQLEndpoint(s, key), s.Cmd.Process.Pid, ourWork, map[string][]float64{}}
+			theirs := &contender{peer, peerPID, theirWork, map[string][]float64{}}
+			first, second := inTurns(speedRounds, func() float64 { return ours.round(b, db) }, func() float64 { return theirs.round(b, db) })
+			reportRatio(b, "calls/s", first, second)
+			for part := range ours.micros { // the first round is a warm-up
+				b.ReportMetric(median(ours.micros[part][1:]), "µs-"+part)
+				b.ReportMetric(median(theirs.micros[part][1:]), "µs-"+part+"-baseline")
+			}
+			b.ReportMetric(median(theirs.micros["all"][1:])/median(ours.micros["all"][1:]), "cpu-ratio")
+		})
+	}
+	const byHand = " AND tenant = 1"
+	compare("lookup", "staff", lookup("items", ""), lookup("items", ""))
+	compare("partner_lookup", "k0", lookup("items", ""), lookup("items", byHand))
+	compare("thousand_rows", "k0", thousandRows("", 2), thousandRows(byHand, 1))
 	b.Run("memory", func(b *testing.B) {
 		b.ReportMetric(0, "ns/op")
 		b.ReportMetric(idle, "MB-idle")

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"flag"
 	"fmt"
 	"math/rand/v2"
 	"net"
@@ -21,8 +22,9 @@ import (
 const (
 	speedConnections = 16
 	speedRounds      = 7
-	speedRound       = 2 * time.Second
 )
+
+var speedRound = flag.Duration("round", 2*time.Second, "how long each round of a comparison of calls a second lasts")
 
 // typeScriptRevision is the protocol revision that the official TypeScript client, version 1.32, asks for.
 const typeScriptRevision = "2025-11-25"
@@ -124,7 +126,7 @@ func keepBusy(b *testing.B, e toolEndpoint, work workload, connections int, dura
 
 // callsPerSecond keeps every connection busy for one round.
 func callsPerSecond(b *testing.B, e toolEndpoint, work workload) float64 {
-	calls, took := keepBusy(b, e, work, speedConnections, speedRound)
+	calls, took := keepBusy(b, e, work, speedConnections, *speedRound)
 	return float64(calls) / took.Seconds()
 }
 

@@ -65,7 +65,7 @@ func (d Database) OpenDirect(t testing.TB) *DirectConn {
 }
 
 // CPUTime is what the driver's process has used.
-func (c *DirectConn) CPUTime() time.Duration { return threadsCPUTime(c.pid) }
+func (c *DirectConn) CPUTime() time.Duration { return ProcessCPUTime(c.pid) }
 
 // Close returns once the driver has closed the database.
 func (c *DirectConn) Close() { c.stop() }

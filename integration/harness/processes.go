@@ -88,12 +88,13 @@ func threadFolders(pid int) []string { return Must(filepath.Glob(procFolder(pid)
 func (g *Gateway) CPUTime() time.Duration {
 	total := readProcStat(procFolder(g.Cmd.Process.Pid)).reapedCPU
 	for _, pid := range append(g.ChildPIDs(), g.Cmd.Process.Pid) {
-		total += threadsCPUTime(pid)
+		total += ProcessCPUTime(pid)
 	}
 	return total
 }
 
-func threadsCPUTime(pid int) (total time.Duration) {
+// ProcessCPUTime is what the threads of a process have used.
+func ProcessCPUTime(pid int) (total time.Duration) {
 	for _, thread := range threadFolders(pid) {
 		var used time.Duration
 		text, _ := os.ReadFile(thread + "/schedstat")
