@@ -98,6 +98,8 @@ type Expr struct {
 	SQL string
 	// Value is a Literal's. A string that takes its type from its place is Text.
 	Value schema.Value
+	// Offset is where a Literal's number or string starts in the text. It is 0 if that is not known.
+	Offset int
 	// KnownValid marks a Literal that has no Value.Text to check, but that the dialect knows to be
 	// in range: a placeholder, or a computed constant such as now() - interval '7 days'.
 	KnownValid bool

@@ -40,7 +40,9 @@ func outlineExpr(expr ast.Expr) dialect.Expr {
 			return dialect.Expr{Op: dialect.Star}
 		}
 	case *ast.ConstantExpression:
-		return outlineConstant(e.Literal)
+		literal := outlineConstant(e.Literal)
+		literal.Offset = e.Pos()
+		return literal
 	case *ast.CastExpression:
 		return outlineCast(e)
 	case *ast.CollateExpression:

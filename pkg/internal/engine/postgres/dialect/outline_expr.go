@@ -33,7 +33,9 @@ func outlineExpr(node *ast.Node) dialect.Expr {
 	case *ast.Node_ColumnRef:
 		return outlineColumn(n.ColumnRef.Fields)
 	case *ast.Node_AConst:
-		return outlineConstant(n.AConst)
+		literal := outlineConstant(n.AConst)
+		literal.Offset = int(n.AConst.Location)
+		return literal
 	case *ast.Node_ParamRef:
 		return dialect.ValidConstant("$"+strconv.Itoa(int(n.ParamRef.Number)), schema.Text)
 	case *ast.Node_SqlvalueFunction:

@@ -36,7 +36,9 @@ func outlineExpr(expr ast.Expr) dialect.Expr {
 	case *ast.Star:
 		return dialect.Expr{Op: dialect.Star}
 	case *ast.Literal:
-		return outlineLiteral(e)
+		literal := outlineLiteral(e)
+		literal.Offset = e.Pos()
+		return literal
 	case *ast.BindParam:
 		return dialect.ValidConstant("?"+strconv.Itoa(e.Number), schema.Text)
 	case *ast.ParenExpr:
