@@ -25,10 +25,17 @@ type Select struct {
 	// Outputs holds the select list, and then what else is computed from the
 	// filtered rows: the keys to group and sort by, and limits.
 	Outputs []Expr
+	// Labels holds the alias of each item of the select list, or "" for an item that has none.
+	Labels []string
 	// Aliases names the outputs that are not just the column of that name.
 	Aliases []string
-	// Grouped is set when there is a GROUP BY.
-	Grouped bool
+	// OtherColumns is set when an item may give other columns than its outline says, as * EXCLUDE (n) does.
+	OtherColumns bool
+	// CTEName is set for a CTE's body. Renames is its column list, or that of a subquery in FROM.
+	CTEName string
+	Renames []string
+	// Grouped is set when there is a GROUP BY, Distinct for DISTINCT with or without ON, and Limited for LIMIT or OFFSET.
+	Grouped, Distinct, Limited bool
 	// EndsInBarrier is set when it ends in just what Templates.Barrier writes.
 	EndsInBarrier bool
 	// CTEsAndBranches holds the bodies of CTEs and the branches of a set operation.
@@ -37,7 +44,7 @@ type Select struct {
 
 // AddOutput adds an item of the select list. alias may be empty.
 func (s *Select) AddOutput(e Expr, alias string) {
-	s.Outputs = append(s.Outputs, e)
+	s.Outputs, s.Labels = append(s.Outputs, e), append(s.Labels, alias)
 	if alias != "" && (e.Op != Column || e.Qualifier != "" || e.Name != alias) {
 		s.Aliases = append(s.Aliases, alias)
 	}
@@ -91,7 +98,7 @@ type Expr struct {
 	Op    Op
 	Args  []Expr
 	Query *Select
-	// Qualifier and Name are a Column's.
+	// Qualifier and Name are a Column's. A Star may have a Qualifier too.
 	Qualifier, Name string
 	// SQL is a Literal's text, or "AND" for that Logic. For a Compare or Like it is the operator, if
 	// the predicate is never true of NULL and so may be pushed down: one of = <> < <= > >= IN BETWEEN LIKE.

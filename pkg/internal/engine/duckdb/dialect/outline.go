@@ -1,6 +1,8 @@
 package dialect
 
 import (
+	"slices"
+
 	"github.com/sqlc-dev/darkwing/ast"
 
 	"warehouse-mcp/pkg/internal/sql/dialect"
@@ -19,7 +21,9 @@ func (s *statement) Outline() *dialect.Select {
 func outlineQuery(query ast.QueryNode) *dialect.Select {
 	s := &dialect.Select{Incomplete: true}
 	for _, entry := range query.CTEMapRef().Entries {
-		s.CTEsAndBranches = append(s.CTEsAndBranches, outlineQuery(entry.CTE.Query))
+		body := outlineQuery(entry.CTE.Query)
+		body.CTEName, body.Renames = sqltext.Fold(entry.Name), folded(entry.CTE.Aliases)
+		s.CTEsAndBranches = append(s.CTEsAndBranches, body)
 	}
 	switch q := query.(type) {
 	case *ast.SetOperationNode:
@@ -51,18 +55,20 @@ func outlineSelect(s *dialect.Select, q *ast.SelectNode) {
 			s.Incomplete = true
 		}
 		s.AddOutput(outlineExpr(output), sqltext.Fold(output.GetAlias()))
+		s.OtherColumns = s.OtherColumns || !isPlainStar(output) && mayExpand(output)
 	}
 	s.Outputs = append(s.Outputs, operation(dialect.Unknown, "", q.GroupExpressions...).Args...)
 	for _, modifier := range q.Modifiers {
 		switch m := modifier.(type) {
 		case *ast.DistinctModifier:
+			s.Distinct = true
 			s.Outputs = append(s.Outputs, operation(dialect.Unknown, "", m.DistinctOnTargets...).Args...)
 		case *ast.OrderModifier:
 			for _, order := range m.Orders {
 				s.Outputs = append(s.Outputs, outlineExpr(order.Expression))
 			}
 		case *ast.LimitModifier:
-			s.Incomplete = s.Incomplete || m.LimitType == ast.LimitPercentage
+			s.Limited, s.Incomplete = true, s.Incomplete || m.LimitType == ast.LimitPercentage
 			s.EndsInBarrier = m.Limit == nil && m.Offset != nil && outlineExpr(m.Offset).IsNumber("0")
 			for _, count := range operation(dialect.Unknown, "", m.Limit, m.Offset).Args {
 				s.Outputs = append(s.Outputs, dialect.LimitOrOffset(count))
@@ -71,6 +77,34 @@ func outlineSelect(s *dialect.Select, q *ast.SelectNode) {
 			s.Incomplete = true
 		}
 	}
+}
+
+func isPlainStar(item ast.Expr) bool {
+	star, ok := item.(*ast.StarExpression)
+	return ok && !star.Columns && star.Expr == nil &&
+		len(star.ExcludeList)+len(star.QualifiedExcludeList)+len(star.ReplaceList)+len(star.RenameList) == 0
+}
+
+// mayExpand reports whether an item may give several columns, whatever its alias: min(COLUMNS(*)), unnest({'id': n})
+func mayExpand(node ast.Node) bool {
+	switch n := node.(type) {
+	case *ast.SelectStatement:
+		return false
+	case *ast.StarExpression:
+		return true
+	case *ast.FunctionExpression:
+		if name := sqltext.Fold(n.FunctionName); name == "unnest" || name == "unlist" {
+			return true
+		}
+	}
+	return slices.ContainsFunc(node.Children(), mayExpand)
+}
+
+func folded(names []string) (keys []string) {
+	for _, name := range names {
+		keys = append(keys, sqltext.Fold(name))
+	}
+	return keys
 }
 
 func outlineSource(s *dialect.Select, item ast.TableRef) {
@@ -85,7 +119,9 @@ func outlineSource(s *dialect.Select, item ast.TableRef) {
 		s.Sources = append(s.Sources, dialect.Source{Alias: sqltext.Fold(alias), NameOffset: ref.Pos()})
 	case *ast.SubqueryRef:
 		s.Incomplete = s.Incomplete || ref.Sample != nil || ref.Alias == ""
-		s.Sources = append(s.Sources, dialect.Source{Alias: sqltext.Fold(ref.Alias), NameOffset: -1, Query: outlineQuery(ref.Subquery.Node)})
+		query := outlineQuery(ref.Subquery.Node)
+		query.Renames = folded(ref.ColumnNameAlias)
+		s.Sources = append(s.Sources, dialect.Source{Alias: sqltext.Fold(ref.Alias), NameOffset: -1, Query: query})
 	case *ast.JoinRef:
 		plain := (ref.RefType == ast.JoinRefRegular || ref.RefType == ast.JoinRefCross) &&
 			ref.JoinType != ast.JoinSemi && ref.JoinType != ast.JoinAnti
@@ -95,9 +131,7 @@ func outlineSource(s *dialect.Select, item ast.TableRef) {
 		if ref.Condition != nil {
 			s.On = append(s.On, outlineExpr(ref.Condition))
 		}
-		for _, name := range ref.UsingColumns {
-			s.Using = append(s.Using, sqltext.Fold(name))
-		}
+		s.Using = append(s.Using, folded(ref.UsingColumns)...)
 	default:
 		s.Incomplete = true
 	}

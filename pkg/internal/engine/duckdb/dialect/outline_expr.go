@@ -37,7 +37,7 @@ func outlineExpr(expr ast.Expr) dialect.Expr {
 		}
 	case *ast.StarExpression:
 		if !e.Columns && e.Expr == nil && len(e.ReplaceList) == 0 {
-			return dialect.Expr{Op: dialect.Star}
+			return dialect.Expr{Op: dialect.Star, Qualifier: sqltext.Fold(e.RelationName)}
 		}
 	case *ast.ConstantExpression:
 		literal := outlineConstant(e.Literal)

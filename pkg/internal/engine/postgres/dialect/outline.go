@@ -13,9 +13,12 @@ func (s *statement) Outline() *dialect.Select { return outlineQuery(s.query) }
 
 func outlineQuery(q *ast.SelectStmt) *dialect.Select {
 	s := &dialect.Select{Incomplete: q.Larg != nil || len(q.ValuesLists) > 0 || len(q.WindowClause) > 0, Grouped: len(q.GroupClause) > 0}
-	for _, cte := range q.WithClause.GetCtes() {
-		if body := cte.GetCommonTableExpr().Ctequery.GetSelectStmt(); body != nil {
-			s.CTEsAndBranches = append(s.CTEsAndBranches, outlineQuery(body))
+	s.Distinct, s.Limited = len(q.DistinctClause) > 0, q.LimitCount != nil || q.LimitOffset != nil
+	for _, node := range q.WithClause.GetCtes() {
+		if cte := node.GetCommonTableExpr(); cte.Ctequery.GetSelectStmt() != nil {
+			body := outlineQuery(cte.Ctequery.GetSelectStmt())
+			body.CTEName, body.Renames = cte.Ctename, stringsOf(cte.Aliascolnames)
+			s.CTEsAndBranches = append(s.CTEsAndBranches, body)
 		}
 	}
 	if q.Larg != nil {
@@ -32,6 +35,7 @@ func outlineQuery(q *ast.SelectStmt) *dialect.Select {
 	}
 	for _, target := range q.TargetList {
 		s.AddOutput(outlineExpr(target.GetResTarget().Val), target.GetResTarget().Name)
+		s.OtherColumns = s.OtherColumns || expandsRow(target.GetResTarget().Val)
 	}
 	for _, key := range slices.Concat(q.GroupClause, q.SortClause, q.DistinctClause) {
 		if order := key.GetSortBy(); order != nil && len(order.UseOp) == 0 {
@@ -51,6 +55,18 @@ func outlineQuery(q *ast.SelectStmt) *dialect.Select {
 	return s
 }
 
+// expandsRow recognises (row).*
+func expandsRow(item *ast.Node) bool {
+	return slices.ContainsFunc(item.GetAIndirection().GetIndirection(), func(step *ast.Node) bool { return step.GetAStar() != nil })
+}
+
+func stringsOf(names []*ast.Node) (texts []string) {
+	for _, name := range names {
+		texts = append(texts, stringOf(name))
+	}
+	return texts
+}
+
 func outlineSource(s *dialect.Select, item *ast.Node) {
 	switch n := item.GetNode().(type) {
 	case *ast.Node_RangeVar:
@@ -61,6 +77,7 @@ func outlineSource(s *dialect.Select, item *ast.Node) {
 		s.Sources = append(s.Sources, source)
 	case *ast.Node_RangeSubselect:
 		query := outlineQuery(n.RangeSubselect.Subquery.GetSelectStmt())
+		query.Renames = stringsOf(n.RangeSubselect.Alias.GetColnames())
 		s.Sources = append(s.Sources, dialect.Source{Alias: n.RangeSubselect.Alias.GetAliasname(), NameOffset: -1, Query: query})
 	case *ast.Node_JoinExpr:
 		join := n.JoinExpr
@@ -70,9 +87,7 @@ func outlineSource(s *dialect.Select, item *ast.Node) {
 		if join.Quals != nil {
 			s.On = append(s.On, outlineExpr(join.Quals))
 		}
-		for _, name := range join.UsingClause {
-			s.Using = append(s.Using, stringOf(name))
-		}
+		s.Using = append(s.Using, stringsOf(join.UsingClause)...)
 	case *ast.Node_RangeFunction:
 		// Its arguments are computed for the rows of the sources before it.
 		s.Sources = append(s.Sources, dialect.Source{Alias: n.RangeFunction.Alias.GetAliasname(), NameOffset: -1})

@@ -71,8 +71,10 @@ func outlineColumn(fields []*ast.Node) dialect.Expr {
 	// The guard has checked that the table's name alone means the same as sales.orders does.
 	fields = fields[max(0, len(fields)-2):]
 	switch {
-	case fields[len(fields)-1].GetAStar() != nil:
+	case fields[0].GetAStar() != nil:
 		return dialect.Expr{Op: dialect.Star}
+	case fields[len(fields)-1].GetAStar() != nil:
+		return dialect.Expr{Op: dialect.Star, Qualifier: stringOf(fields[0])}
 	case len(fields) == 2:
 		return dialect.Expr{Op: dialect.Column, Qualifier: stringOf(fields[0]), Name: stringOf(fields[1])}
 	}

@@ -27,7 +27,12 @@ func outlineQuery(q *ast.SelectStmt) *dialect.Select {
 	}
 	if q.With != nil {
 		for _, cte := range q.With.CTEs {
-			s.CTEsAndBranches = append(s.CTEsAndBranches, outlineQuery(cte.Select))
+			body := outlineQuery(cte.Select)
+			body.CTEName = nameKey(cte.Name)
+			for _, name := range cte.Columns {
+				body.Renames = append(body.Renames, nameKey(name))
+			}
+			s.CTEsAndBranches = append(s.CTEsAndBranches, body)
 		}
 	}
 	return s
@@ -35,6 +40,7 @@ func outlineQuery(q *ast.SelectStmt) *dialect.Select {
 
 func outlineSelect(q *ast.SelectQuery) *dialect.Select {
 	s := &dialect.Select{Incomplete: len(q.Windows) > 0, Grouped: len(q.GroupBy) > 0}
+	s.Distinct, s.Limited = q.Distinct == ast.DistinctDistinct, q.Limit != nil
 	for _, item := range q.From {
 		outlineSource(s, item)
 	}

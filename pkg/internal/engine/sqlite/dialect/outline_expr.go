@@ -34,7 +34,7 @@ func outlineExpr(expr ast.Expr) dialect.Expr {
 			return dialect.Expr{Op: dialect.Column, Qualifier: nameKey(e.Parts[0]), Name: nameKey(e.Parts[1])}
 		}
 	case *ast.Star:
-		return dialect.Expr{Op: dialect.Star}
+		return dialect.Expr{Op: dialect.Star, Qualifier: nameKey(e.Table)}
 	case *ast.Literal:
 		literal := outlineLiteral(e)
 		literal.Offset = e.Pos()
