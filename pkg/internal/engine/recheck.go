@@ -47,7 +47,7 @@ func Compatible(then, now *schema.Table) bool {
 	keyIsLost := func(key []string) bool {
 		return !slices.ContainsFunc(now.UniqueKeys, func(other []string) bool { return slices.Equal(key, other) })
 	}
-	keepsGuarantees := now.Stored || !then.Stored && (now.KeepsAllRows || !then.KeepsAllRows) && (now.SingleScan || !then.SingleScan)
+	keepsGuarantees := now.Stored || !then.Stored && now.Implies(then.Derivation)
 	return keepsGuarantees && keepsColumns(then.Columns, now.Columns) && !slices.ContainsFunc(then.UniqueKeys, keyIsLost)
 }
 

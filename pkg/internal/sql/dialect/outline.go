@@ -36,6 +36,8 @@ type Select struct {
 	Renames []string
 	// Grouped is set when there is a GROUP BY, Distinct for DISTINCT with or without ON, and Limited for LIMIT or OFFSET.
 	Grouped, Distinct, Limited bool
+	// Union is set for a UNION by position, with no ORDER BY or LIMIT of its own. Distinct is then set unless it is all UNION ALL.
+	Union bool
 	// EndsInBarrier is set when it ends in just what Templates.Barrier writes.
 	EndsInBarrier bool
 	// CTEsAndBranches holds the bodies of CTEs and the branches of a set operation.

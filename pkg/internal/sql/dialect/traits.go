@@ -48,6 +48,8 @@ func ConversionOf(d Dialect, t schema.Type) *Conversion {
 
 // Optimizer describes an engine's planner and comparisons.
 type Optimizer struct {
+	// Definitions is optional. Without it, views and queries keep their barriers.
+	Definitions *Definitions
 	// ComparesSafely reports whether the engine cannot fail in comparing a value of
 	// type t with another such value of its kind. Integers and decimals count as one kind.
 	ComparesSafely func(t schema.Type) bool

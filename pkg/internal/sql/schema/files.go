@@ -13,3 +13,17 @@ func FilesGlob(path []string) (glob string, isFiles bool) {
 	}
 	return path[2], true
 }
+
+// scansCatalog is reserved too.
+const scansCatalog = "_gw_scans"
+
+// ScanPath is the name by which a backend is asked about a FROM item that reads data files, such as read_parquet('a/*').
+func ScanPath(item string) []string { return []string{scansCatalog, "main", item} }
+
+// ScanItem undoes ScanPath.
+func ScanItem(path []string) (item string, isScan bool) {
+	if len(path) != 3 || path[0] != scansCatalog {
+		return "", false
+	}
+	return path[2], true
+}

@@ -27,6 +27,7 @@ func outlineQuery(query ast.QueryNode) *dialect.Select {
 	}
 	switch q := query.(type) {
 	case *ast.SetOperationNode:
+		s.Union, s.Distinct = q.SetOpType == ast.SetOpUnion && len(q.Modifiers) == 0, !q.SetOpAll
 		for _, branch := range q.Inputs {
 			s.CTEsAndBranches = append(s.CTEsAndBranches, outlineQuery(branch))
 		}

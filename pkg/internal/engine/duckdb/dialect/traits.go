@@ -19,6 +19,7 @@ var safelyComparedType = regexp.MustCompile(`^(U?(TINYINT|SMALLINT|INTEGER|BIGIN
 	`BOOLEAN|VARCHAR|DATE|TIMESTAMP( WITH TIME ZONE)?|UUID)$`)
 
 var optimizer = dialect.Optimizer{
+	Definitions:    &definitionTraits,
 	ComparesSafely: func(t schema.Type) bool { return safelyComparedType.MatchString(t.Name) },
 }
 

@@ -22,6 +22,7 @@ func outlineQuery(q *ast.SelectStmt) *dialect.Select {
 		}
 	}
 	if q.Larg != nil {
+		s.Union, s.Distinct = q.Op == ast.SetOperation_SETOP_UNION && !s.Limited && len(q.SortClause) == 0, !q.All
 		s.CTEsAndBranches = append(s.CTEsAndBranches, outlineQuery(q.Larg), outlineQuery(q.Rarg))
 	}
 	for _, item := range q.FromClause {

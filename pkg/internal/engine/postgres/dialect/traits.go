@@ -21,6 +21,7 @@ var safelyComparedTypes = []string{
 }
 
 var optimizer = dialect.Optimizer{
+	Definitions:    &definitions,
 	ComparesSafely: func(t schema.Type) bool { return slices.Contains(safelyComparedTypes, t.Name) },
 	// numeric holds 131,072 digits.
 	UnboundedDecimals: true,

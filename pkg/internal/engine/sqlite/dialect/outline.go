@@ -25,6 +25,12 @@ func outlineQuery(q *ast.SelectStmt) *dialect.Select {
 			s.CTEsAndBranches = append(s.CTEsAndBranches, outlineSelect(query))
 		}
 	}
+	if last, ok := q.Cores[len(q.Cores)-1].(*ast.SelectQuery); ok && len(s.CTEsAndBranches) == len(q.Cores) {
+		s.Union = last.Limit == nil && len(last.OrderBy) == 0
+		for _, op := range q.Ops {
+			s.Union, s.Distinct = s.Union && op.Op == "UNION", s.Distinct || !op.All
+		}
+	}
 	if q.With != nil {
 		for _, cte := range q.With.CTEs {
 			body := outlineQuery(cte.Select)

@@ -11,6 +11,7 @@ func (Dialect) Traits() dialect.Traits { return traits }
 var traits = dialect.Traits{Optimizer: &optimizer, Bytewise: bytewise, FoldsTableNames: true, Typing: Dialect{}}
 
 var optimizer = dialect.Optimizer{
+	Definitions: &definitions,
 	// The engine compares any two values, but a sum of integers can overflow.
 	ComparesSafely:    func(schema.Type) bool { return true },
 	NeverDecorrelates: true,
