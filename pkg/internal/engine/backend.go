@@ -21,6 +21,7 @@ import (
 
 	"warehouse-mcp/pkg/internal/engine/result"
 	"warehouse-mcp/pkg/internal/sql/schema"
+	"warehouse-mcp/pkg/internal/sql/sqltext"
 )
 
 // Backend is a pool of locked-down connections to one warehouse. Making one
@@ -54,6 +55,8 @@ type Query struct {
 	NamesSQL string
 	// Views is described at dialect.Assembled.
 	Views []string
+	// Shape is set when SQL of this shape has come before. A backend may then keep its work for the next.
+	Shape *Shape
 	// Values are bound to the dialect's placeholders, the first to number 1.
 	Values []schema.Value
 	Caps   result.Caps
@@ -77,6 +80,15 @@ type Query struct {
 	Reserve func(ctx context.Context, estimate Estimate) (Allowance, error)
 	// FirstRows, if set, is all that SQL reads. An engine that refuses the SQL may read them in another way.
 	FirstRows *FirstRows
+}
+
+// Shape is a query's SQL, apart from the literals in which it differs from others.
+type Shape struct {
+	// Template is one pointer for all queries that have this shape, the same tables and the same UTC.
+	Template *sqltext.Template
+	// Literals fill it to give the SQL. Each is a plain number, or a string with no backslash, that is compared with something.
+	// In every query of the shape it is of one kind: a string, a decimal, an integer of 32 bits or a wider one.
+	Literals []string
 }
 
 // FirstRows asks for any rows of a table.

@@ -98,6 +98,9 @@ func (p *Parameters) WithReferences(references int) *Parameters {
 	return p
 }
 
+// Count is the number of placeholders that have been declared.
+func (p *Parameters) Count() int { return len(p.list) }
+
 func (p *Parameters) add(next parameter, t schema.Type) string {
 	p.list = append(p.list, next)
 	return p.dialect.Placeholder(p.offset+len(p.list), t)

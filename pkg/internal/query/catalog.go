@@ -154,6 +154,7 @@ func (s *Service) startProbe(w *boundWarehouse, outdated *policy.Catalog, p pace
 		catalog, err := Probe(s.lifetime, s.policy, w.connection, w.Backend, outdated, suspects)
 		if err == nil && w.catalog.Swap(catalog) != catalog {
 			s.saved.Forget()
+			w.forgetShapes()
 		}
 		s.noteProbe(w, err)
 		w.mu.Lock()

@@ -7,6 +7,8 @@ import (
 	"warehouse-mcp/pkg/config"
 	"warehouse-mcp/pkg/internal/fault"
 	"warehouse-mcp/pkg/internal/policy"
+	"warehouse-mcp/pkg/internal/query/shape"
+	"warehouse-mcp/pkg/internal/sql/barrier"
 	"warehouse-mcp/pkg/internal/sql/dialect"
 	"warehouse-mcp/pkg/internal/sql/guard"
 )
@@ -22,10 +24,13 @@ type checkedSQL struct {
 	spelled dialect.Statement
 	// datasets are those that it reads, sorted.
 	datasets []string
+	// compared marks the literals of a caller's text that are only values. names is the text without them, in lower case.
+	compared shape.Parameters
+	names    string
 }
 
 // guard parses a statement and refuses what the role may not run.
-func (c *toolCall) guard(ctx context.Context, stmt *statement) (*checkedSQL, error) {
+func (c *toolCall) guard(ctx context.Context, stmt *statement, text *shape.Text) (*checkedSQL, error) {
 	views, checked := stmt.views, &checkedSQL{text: stmt.sql, traced: stmt.sql, byGateway: stmt.byGateway}
 	var err error
 	switch {
@@ -46,6 +51,10 @@ func (c *toolCall) guard(ctx context.Context, stmt *statement) (*checkedSQL, err
 	if err := views.checkOnline(checked.datasets...); err != nil {
 		return nil, err
 	}
+	if len(text.Literals) > 0 {
+		checked.compared = text.Parameters(barrier.ComparedLiterals(checked.parsed))
+	}
+	checked.names = strings.ToLower(text.Without(checked.compared))
 	return checked, nil
 }
 

@@ -17,13 +17,14 @@ import (
 const maxDetailBytes = 600
 
 // refusal turns an error of run into what the caller may read.
-func (c *toolCall) refusal(ctx context.Context, views *roleViews, checked *checkedSQL, err error) error {
+func (c *toolCall) refusal(ctx context.Context, stmt *statement, datasets []string, err error) error {
+	views := stmt.views
 	failure, ok := errors.AsType[*engine.Failure](err)
 	switch {
 	case !ok:
 		return err
 	case failure.TablesChanged:
-		return c.refreshCatalog(ctx, views, checked.datasets)
+		return c.refreshCatalog(ctx, views, datasets)
 	case failure.Code == fault.Timeout && !failure.StoppedByWarehouse:
 		return c.timeout(ctx)
 	case failure.Code == fault.Unavailable && !failure.Locked:
@@ -33,25 +34,25 @@ func (c *toolCall) refusal(ctx context.Context, views *roleViews, checked *check
 		c.service.noteUnreadableFile(views.warehouse, failure.FileProblem)
 	case failure.Code == fault.QueryFailed:
 		// It is mostly the caller's mistake, but may be in a view: a function that a computed column calls may be gone.
-		views.warehouse.suspect(checked.datasets)
+		views.warehouse.suspect(datasets)
 	case failure.Code == fault.Internal:
 		c.service.options.Log.Error("a query failed",
 			"request_id", c.record.RequestID, "connection", views.warehouse.name, "error", failure.Summary)
 	}
-	if checked.saved != nil && failure.UnknownColumn != "" {
+	if stmt.saved != nil && failure.UnknownColumn != "" {
 		return cannotRun(&saved.Refusal{})
 	}
-	if !views.mayShowDetail(failure, checked) {
+	if !views.mayShowDetail(failure, stmt) {
 		return fault.New(failure.Code, "%s", failure.Summary)
 	}
-	return fault.New(failure.Code, "%s%s", failure.Detail, views.columnHint(failure.UnknownColumn, checked))
+	return fault.New(failure.Code, "%s%s", failure.Detail, views.columnHint(failure.UnknownColumn, datasets))
 }
 
 // mayShowDetail reports whether the caller wrote, or can see, each name that a failure's detail quotes.
-func (v *roleViews) mayShowDetail(failure *engine.Failure, checked *checkedSQL) bool {
-	text := checked.text
-	if checked.saved != nil {
-		text = checked.saved.given
+func (v *roleViews) mayShowDetail(failure *engine.Failure, stmt *statement) bool {
+	text := stmt.sql
+	if stmt.saved != nil {
+		text = stmt.saved.given
 	}
 	text = strings.ToLower(text)
 	isSecret := func(quote string) bool {
@@ -62,9 +63,9 @@ func (v *roleViews) mayShowDetail(failure *engine.Failure, checked *checkedSQL) 
 }
 
 // columnHint suggests a visible column in place of one that the engine did not find.
-func (v *roleViews) columnHint(unknown string, checked *checkedSQL) string {
+func (v *roleViews) columnHint(unknown string, datasets []string) string {
 	var columns []string
-	for _, dataset := range checked.datasets {
+	for _, dataset := range datasets {
 		for _, column := range v.byDataset[dataset].Columns {
 			columns = append(columns, column.Name)
 		}

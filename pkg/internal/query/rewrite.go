@@ -9,18 +9,18 @@ import (
 
 	"warehouse-mcp/pkg/internal/engine"
 	"warehouse-mcp/pkg/internal/policy"
+	"warehouse-mcp/pkg/internal/query/shape"
 	"warehouse-mcp/pkg/internal/sql/barrier"
 	"warehouse-mcp/pkg/internal/sql/dialect"
 	"warehouse-mcp/pkg/internal/sql/rewrite"
 	"warehouse-mcp/pkg/internal/sql/schema"
 )
 
-// rewriteOptions is all, beside the text and the role's views, that changes what is compiled.
+// rewriteOptions is all, beside the text, the role's views and the lengths of the key's lists, that changes what is compiled.
 type rewriteOptions struct {
 	maxRows int
 	// arguments counts the placeholders that the text has of its own.
-	arguments   int
-	listLengths policy.ListLengths
+	arguments int
 	// redactsByColumn is set when some of the role's columns may be exempt from the redaction of results, but not all.
 	redactsByColumn bool
 	// These are described at statement.
@@ -31,7 +31,7 @@ func (c *toolCall) rewriteOptions(stmt *statement) rewriteOptions {
 	role := c.caller.Role
 	return rewriteOptions{
 		redactsByColumn: stmt.caps.RedactEmails && len(role.Masks)+len(role.Includes) > 0,
-		maxRows:         stmt.caps.MaxRows, arguments: len(stmt.arguments), listLengths: policy.ListLengthsOf(c.caller),
+		maxRows:         stmt.caps.MaxRows, arguments: len(stmt.arguments),
 		forMetrics: stmt.forMetrics, inUTC: stmt.inUTC, keepAllBarriers: stmt.keepAllBarriers,
 	}
 }
@@ -39,7 +39,19 @@ func (c *toolCall) rewriteOptions(stmt *statement) rewriteOptions {
 // compiledSQL is a statement in the engine's terms. It holds no value of a key's
 // and nothing changes it, so it serves any key of the role with the same options.
 type compiledSQL struct {
-	sql        dialect.Assembled
+	verdict
+	sql dialect.Assembled
+	// compared is checkedSQL's. It is not set for SQL that came from the cache, and repeats is set only for that.
+	compared shape.Parameters
+	repeats  *engine.Shape
+	// release gives back the room that the SQL and its values take. It may be called twice.
+	release func()
+}
+
+// verdict is what the guard and the rewrite have found, beside the SQL. It is the same for all texts of one shape.
+type verdict struct {
+	// datasets are those that it reads, sorted.
+	datasets   []string
 	parameters *policy.Parameters
 	// These are described at engine.Query.
 	tables                       []*schema.Table
@@ -47,20 +59,18 @@ type compiledSQL struct {
 	// relaxesBarriers is set when a barrier was left out, or has predicates pushed inside it.
 	relaxesBarriers bool
 	notices         []string
+	// comparedLookups lists the columns for lookupAdvice.
+	comparedLookups string
 	exemption       exemption
-	// release gives back the room that the SQL and its values take. It may be called twice.
-	release func()
 }
 
 // rewrite puts the role's view in place of each dataset that the text names. It first
 // waits for room for the result. Unless it fails, call that result's release afterwards.
 func (c *toolCall) rewrite(ctx context.Context, stmt *statement, checked *checkedSQL) (*compiledSQL, error) {
-	matched := stmt.views.matchedViews(stmt, checked)
-	plan, err := stmt.views.planRewrite(checked, c.rewriteOptions(stmt))
+	plan, err := c.planRewrite(stmt, checked)
 	if err != nil {
 		return nil, err
 	}
-	plan.matched, plan.lookupWays = matched, func(columns string) string { return c.lookupWays(ctx, columns) }
 	bytes, parameters, err := plan.measure()
 	if err != nil {
 		return nil, err
@@ -85,6 +95,7 @@ type rewritePlan struct {
 	role    *roleViews
 	checked *checkedSQL
 	options rewriteOptions
+	lengths policy.ListLengths
 	// references counts the places that name a dataset.
 	references int
 	views      map[string]*policy.View
@@ -92,13 +103,13 @@ type rewritePlan struct {
 	decisions  map[dialect.Span]barrier.Decision
 	// matched takes the place of views for a saved query's lookups. It is keyed by the reference's offset.
 	matched map[int]*policy.MatchedView
-	// lookupWays is the call's, for a notice.
-	lookupWays func(columns string) string
 }
 
-func (v *roleViews) planRewrite(checked *checkedSQL, options rewriteOptions) (*rewritePlan, error) {
+func (c *toolCall) planRewrite(stmt *statement, checked *checkedSQL) (*rewritePlan, error) {
+	v, matched := stmt.views, stmt.views.matchedViews(stmt, checked)
+	options := c.rewriteOptions(stmt)
 	d, views := v.warehouse.Dialect, v.narrowedFor(checked, options.forMetrics)
-	p := &rewritePlan{role: v, checked: checked, options: options, views: views}
+	p := &rewritePlan{role: v, checked: checked, options: options, lengths: policy.ListLengthsOf(c.caller), views: views, matched: matched}
 	for _, table := range checked.parsed.Facts().Tables {
 		if !table.CTE {
 			p.references++
@@ -122,14 +133,15 @@ func (v *roleViews) planRewrite(checked *checkedSQL, options rewriteOptions) (*r
 }
 
 func (p *rewritePlan) newParameters() *policy.Parameters {
-	return policy.NewParameters(p.role.warehouse.Dialect, p.options.listLengths, p.options.arguments).WithReferences(p.references)
+	return policy.NewParameters(p.role.warehouse.Dialect, p.lengths, p.options.arguments).WithReferences(p.references)
 }
 
 func (p *rewritePlan) write() *compiledSQL {
-	compiled := &compiledSQL{
-		parameters: p.newParameters(), inUTC: p.options.inUTC, hidesRows: p.hidesRows, hidesSizes: p.matched != nil,
-		relaxesBarriers: len(p.decisions) > 0, notices: p.notices(), exemption: p.exemption(),
-	}
+	compiled := &compiledSQL{compared: p.checked.compared, verdict: verdict{
+		datasets: p.checked.datasets, parameters: p.newParameters(), inUTC: p.options.inUTC, hidesRows: p.hidesRows,
+		hidesSizes: p.matched != nil, relaxesBarriers: len(p.decisions) > 0, exemption: p.exemption(),
+	}}
+	compiled.notices, compiled.comparedLookups = p.notices()
 	for _, name := range p.checked.datasets {
 		view := p.views[name]
 		compiled.tables = append(compiled.tables, view.Tables...)
@@ -175,7 +187,7 @@ func (v *roleViews) narrowedFor(checked *checkedSQL, forMetrics bool) map[string
 
 // mayName gives a test of whether the text may name a column.
 func (v *roleViews) mayName(checked *checkedSQL) func(column string) bool {
-	facts, text := checked.parsed.Facts(), strings.ToLower(checked.text)
+	facts, text := checked.parsed.Facts(), checked.names
 	// The text finds a name in any syntax, and the facts find it in any spelling.
 	return func(column string) bool {
 		return slices.Contains(facts.Columns, v.warehouse.Dialect.ColumnKey(column)) || strings.Contains(text, strings.ToLower(column))

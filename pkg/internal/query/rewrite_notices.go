@@ -1,6 +1,7 @@
 package query
 
 import (
+	"context"
 	"slices"
 
 	"warehouse-mcp/pkg/internal/policy"
@@ -13,12 +14,12 @@ const (
 )
 
 // notices says where the role's views make a statement's result differ from what it seems to ask.
-func (p *rewritePlan) notices() []string {
-	notices := p.maskNotices()
+func (p *rewritePlan) notices() (notices []string, comparedLookups string) {
+	notices, comparedLookups = p.maskNotices()
 	if p.readsAny(func(view *policy.View) bool { return view.Summary != nil }) {
 		notices = append(notices, summaryNotice)
 	}
-	return notices
+	return notices, comparedLookups
 }
 
 func (p *rewritePlan) readsAny(is func(*policy.View) bool) bool {
@@ -27,21 +28,22 @@ func (p *rewritePlan) readsAny(is func(*policy.View) bool) bool {
 
 // maskNotices says where a caller's SQL takes masked values for real ones, as in ORDER BY email.
 // A metric query gets that notice from its plan.
-func (p *rewritePlan) maskNotices() []string {
+func (p *rewritePlan) maskNotices() (notices []string, comparedLookups string) {
 	if p.checked.byGateway || !p.readsAny((*policy.View).HasMasks) {
-		return nil
+		return nil, ""
 	}
 	uses := policy.MaskUses(p.role.warehouse.Dialect.Syntax(), p.role.byDataset)
 	uses.Facts = p.checked.parsed.Facts()
 	uses.Trace(p.checked.traced)
-	return []string{uses.Notice(), p.lookupAdvice(uses.ComparedLookups())}
+	return []string{uses.Notice()}, uses.ComparedLookups()
 }
 
-func (p *rewritePlan) lookupAdvice(columns string) string {
+// lookupAdvice is made for each call, since it depends on which saved queries the warehouse now accepts.
+func (c *toolCall) lookupAdvice(ctx context.Context, columns string) string {
 	if columns == "" {
 		return ""
 	}
-	ways := p.lookupWays(columns)
+	ways := c.lookupWays(ctx, columns)
 	if ways == "" {
 		return "SQL never looks up a real value of " + columns + "; that takes a metric filter, which this server's tools do not offer."
 	}

@@ -22,25 +22,17 @@ func serve[R any](ctx context.Context, s *Service, call Call, answer tool[R]) (r
 		return reply, c.audit(err)
 	}
 	execute := func(ctx context.Context, stmt *statement) (*result.Table, error) {
-		releaseTree, err := c.reserveTree(ctx, stmt)
-		if err != nil {
-			return nil, err
-		}
-		defer releaseTree()
-		// 2. Guard: one SELECT, over the role's datasets, within the allow-lists.
-		checked, err := c.guard(ctx, stmt)
-		if err != nil {
-			return nil, err
-		}
 		for {
+			// 2. Guard: one SELECT, over the role's datasets, within the allow-lists.
 			// 3. Rewrite: each dataset becomes the role's view, with its row filter and masks.
-			compiled, err := c.rewrite(ctx, stmt, checked)
+			// A statement whose shape is in the cache has passed both before.
+			compiled, err := c.compile(ctx, stmt)
 			if err != nil {
 				return nil, err
 			}
 			defer compiled.release()
 			// 4. Bind: the key's values and limits join the SQL, which holds none of them.
-			query, err := c.bind(stmt, compiled)
+			query, err := c.bind(ctx, stmt, compiled)
 			if err != nil {
 				return nil, err
 			}
@@ -51,7 +43,7 @@ func serve[R any](ctx context.Context, s *Service, call Call, answer tool[R]) (r
 				stmt.keepAllBarriers = true
 				continue
 			} else if err != nil {
-				return nil, c.refusal(ctx, stmt.views, checked, err)
+				return nil, c.refusal(ctx, stmt, compiled.datasets, err)
 			}
 			// 6. Redact: the rows were redacted as they were encoded. Here, so is the count of bytes.
 			return redact(table, compiled), nil

@@ -162,7 +162,7 @@ func TestACallGivesUpOnTablesThatKeepChanging(t *testing.T) {
 
 func TestAByteCountIsWithheldWhereItTellsOfHiddenData(t *testing.T) {
 	for _, hides := range []bool{false, true} {
-		table := redact(&result.Table{BytesProcessed: new(int64(7))}, &compiledSQL{hidesSizes: hides})
+		table := redact(&result.Table{BytesProcessed: new(int64(7))}, &compiledSQL{verdict: verdict{hidesSizes: hides}})
 		if (table.BytesProcessed == nil) != hides {
 			t.Errorf("hidesSizes %v gives %v", hides, table.BytesProcessed)
 		}

@@ -4,6 +4,7 @@
 // Start at serve, which shows a call's steps in order. Each tool_*.go file has
 // one kind of call. catalog.go keeps each warehouse's views up to date, watch.go
 // does so between calls, and offline.go refuses what no longer fits its table.
+// cache.go keeps the work of the guard and the rewrite for each shape of query.
 package query
 
 import (
@@ -70,4 +71,9 @@ func New(options Options) (*Service, error) {
 }
 
 // Close ends the service's own work on the warehouses, and leaves them open.
-func (s *Service) Close() { s.cancel() }
+func (s *Service) Close() {
+	s.cancel()
+	for _, w := range s.warehouses {
+		w.forgetShapes()
+	}
+}

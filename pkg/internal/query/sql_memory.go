@@ -13,7 +13,7 @@ import (
 // These bound the memory that SQL takes in the whole process, over all connections and reloads.
 // A statement takes them in this order and never waits for one that it holds, so none can deadlock.
 var (
-	// treeTokens is for syntax trees, which last until the statement has run and take up to 280 bytes a token.
+	// treeTokens is for syntax trees, which last until the statement is compiled and take up to 280 bytes a token.
 	treeTokens = admission.NewCapacity(200_000, 60_000)
 	// parserTokens is for texts in a parser. DuckDB's takes up to 4 KB a token.
 	parserTokens = admission.NewCapacity(30_000, 12_000)
@@ -33,7 +33,7 @@ func tokensIn(d dialect.Dialect, sql string) int {
 	return tokens
 }
 
-// reserveTree takes room for a statement's syntax tree. Unless it fails, call release once the statement has run.
+// reserveTree takes room for a statement's syntax tree. Unless it fails, call release once the statement is compiled.
 func (c *toolCall) reserveTree(ctx context.Context, stmt *statement) (release func(), err error) {
 	warehouse := stmt.views.warehouse
 	stmt.tokens = tokensIn(warehouse.Dialect, stmt.sql)

@@ -136,8 +136,11 @@ func TestAStatementWaitsForRoomAndGivesItBack(t *testing.T) {
 			}
 			defer must((*capacity).Acquire(t.Context(), "another key", 1))()
 			call.Caller.Limits.Timeout = 20 * time.Millisecond
-			if _, err := f.RunSQL(t.Context(), call, "SELECT id FROM n", ""); err == nil || fault.From(err).Code != fault.Busy {
-				t.Errorf("with no room: got %v", err)
+			// A shape in the cache needs no parser, but its SQL takes room.
+			for sql, waits := range map[string]bool{"SELECT id AS " + name + " FROM n": true, "SELECT id FROM n": name == "rewritten"} {
+				if _, err := f.RunSQL(t.Context(), call, sql, ""); waits != (err != nil && fault.From(err).Code == fault.Busy) {
+					t.Errorf("%s with no room: got %v", sql, err)
+				}
 			}
 		})
 	}

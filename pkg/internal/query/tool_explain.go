@@ -11,21 +11,12 @@ func (s *Service) Explain(ctx context.Context, call Call, sql, connection string
 		if err != nil {
 			return "", err
 		}
-		releaseTree, err := c.reserveTree(ctx, stmt)
-		if err != nil {
-			return "", err
-		}
-		defer releaseTree()
-		checked, err := c.guard(ctx, stmt)
-		if err != nil {
-			return "", err
-		}
-		compiled, err := c.rewrite(ctx, stmt, checked)
+		compiled, err := c.compile(ctx, stmt)
 		if err != nil {
 			return "", err
 		}
 		defer compiled.release()
-		query, err := c.bind(stmt, compiled)
+		query, err := c.bind(ctx, stmt, compiled)
 		return query.SQL, err
 	})
 }

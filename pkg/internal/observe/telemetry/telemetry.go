@@ -27,6 +27,8 @@ type Metrics struct {
 	duration      *prometheus.HistogramVec
 	rows          *prometheus.CounterVec
 	throttled     *prometheus.CounterVec
+	cacheHits     prometheus.Counter
+	cacheMisses   prometheus.Counter
 	failedLogins  prometheus.Counter
 	auditFailures prometheus.Counter
 	reloads       *prometheus.CounterVec
@@ -67,6 +69,14 @@ func New() *Metrics {
 			Name: "warehouse_mcp_throttled_requests_total",
 			Help: "Requests refused for being past their key's rate.",
 		}, []string{"role"}),
+		cacheHits: factory.NewCounter(prometheus.CounterOpts{
+			Name: "warehouse_mcp_query_cache_hits_total",
+			Help: "Statements whose shape had been compiled before.",
+		}),
+		cacheMisses: factory.NewCounter(prometheus.CounterOpts{
+			Name: "warehouse_mcp_query_cache_misses_total",
+			Help: "Statements that had to be parsed.",
+		}),
 		failedLogins: factory.NewCounter(prometheus.CounterOpts{
 			Name: "warehouse_mcp_failed_logins_total",
 			Help: "Requests with a missing or refused key or token.",
@@ -100,6 +110,15 @@ func (m *Metrics) ObserveCall(role, tool string, code fault.Code, elapsed time.D
 	m.calls.WithLabelValues(role, tool, string(code)).Inc()
 	m.duration.WithLabelValues(role, tool).Observe(elapsed.Seconds())
 	m.rows.WithLabelValues(role, tool).Add(float64(rows))
+}
+
+// ObserveQueryCache counts a statement that was looked for in the cache of compiled shapes.
+func (m *Metrics) ObserveQueryCache(hit bool) {
+	if hit {
+		m.cacheHits.Inc()
+	} else {
+		m.cacheMisses.Inc()
+	}
 }
 
 // FailedLogin counts a request without a valid credential.
