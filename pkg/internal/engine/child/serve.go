@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 
 	"warehouse-mcp/pkg/internal/engine"
@@ -104,6 +105,9 @@ func (s *server) answer(ctx context.Context, req Request) Reply {
 		if err != nil {
 			return Reply{Failure: engine.Unavailable(err.Error())}
 		}
+		// One request runs at a time, and the engine has counted the cores for its own threads. With an
+		// idle processor, Go would spin at each hand-off, and keep polling during each call into C.
+		runtime.GOMAXPROCS(1)
 		return Reply{}
 	}
 	if req.Streams { // a full pipe holds the engine back

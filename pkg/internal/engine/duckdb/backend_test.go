@@ -204,6 +204,10 @@ func TestValuesLastForOneCall(t *testing.T) {
 	backendtest.WantRows(t, b, backendtest.Query("SELECT ["+list+"][300]", values...), `[["value 299"]]`)
 	const firstTwo = "SELECT getvariable('_gw_1'), getvariable('_gw_2')"
 	backendtest.WantRows(t, b, backendtest.Query(firstTwo, schema.Value{Text: "'); --"}), `[["'); --",null]]`)
+	large := schema.Value{Text: strings.Repeat("x", 5000)}
+	const lengths = "SELECT length(getvariable('_gw_1')), length(getvariable('_gw_2')), length(getvariable('_gw_3'))"
+	backendtest.WantRows(t, b, backendtest.Query(lengths, large, schema.Value{}, schema.Value{Text: "a\x00b"}), `[[5000,0,3]]`)
+	want(t, b, lengths, "[[null,null,null]]")
 	failing := backendtest.Query("SELECT error('x')", values...)
 	backendtest.WantCode(t, backendtest.Fail(t.Context(), t, b, failing), fault.QueryFailed)
 	want(t, b, firstTwo, "[[null,null]]")
@@ -218,7 +222,7 @@ func TestValuesReachTheScanAsConstants(t *testing.T) {
 	if err != nil {
 		t.Fatalf("%#v", err)
 	}
-	if plan := string(table.Rows); !strings.Contains(plan, "LOGICAL_GET") || strings.Contains(plan, "map_extract") {
+	if plan := string(table.Rows); !strings.Contains(plan, "LOGICAL_GET") || strings.Contains(plan, "_gw_value") {
 		t.Errorf("the lookup was not folded: %s", plan)
 	}
 }

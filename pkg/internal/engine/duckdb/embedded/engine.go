@@ -78,6 +78,9 @@ func Open(sources Sources, memoryLimit uint64) (*Engine, error) {
 	if e.enums, err = e.declareTypes(s); err != nil {
 		return nil, err
 	}
+	if err := s.addValueFunction(); err != nil {
+		return nil, err
+	}
 	err = s.exec(
 		valuesMacro,
 		"ATTACH ':memory:' AS "+mirrorCatalog,

@@ -14,7 +14,7 @@ import (
 const interruptInterval = 5 * time.Millisecond
 
 // session is a connection that serves one call. Closing it drops whatever the
-// call left: its transaction, its variables and a PIVOT's temporary types.
+// call left: its transaction, its values and a PIVOT's temporary types.
 type session struct {
 	connection mapping.Connection
 	enums      []namedEnum
@@ -54,6 +54,7 @@ func (e *Engine) connect(ctx context.Context) (*session, error) {
 func (s *session) close() {
 	s.stopWatching()
 	mapping.Disconnect(&s.connection)
+	smallValues.Store(nil)
 }
 
 // exec runs statements of the gateway's own.

@@ -52,13 +52,16 @@ type Version struct {
 
 // VersionOf reads the state of the database at path. It does not open the file itself.
 func VersionOf(path string) (v Version, err error) {
-	// The log lies beside the file, not beside a link to it.
-	if path, err = filepath.EvalSymlinks(path); err != nil {
+	// The file comes first: if there is no log after that, no checkpoint was half done.
+	if v.File, err = os.Lstat(path); err != nil {
 		return v, err
 	}
-	// The file comes first: if there is no log after that, no checkpoint was half done.
-	if v.File, err = os.Stat(path); err != nil {
-		return v, err
+	// The log lies beside the file, not beside a link to it.
+	if v.File.Mode()&os.ModeSymlink != 0 {
+		if path, err = filepath.EvalSymlinks(path); err != nil {
+			return Version{}, err
+		}
+		return VersionOf(path)
 	}
 	if log, err := os.Stat(path + "-wal"); err == nil && log.Size() > 0 {
 		v.Log = log
