@@ -95,15 +95,17 @@ type Dataset struct {
 	Table []string
 	SQL   Source
 	// Files is an absolute glob within the connection's AllowedPaths.
-	Files       string
-	Summary     *Summary
-	Description string
-	Grain       string
-	TimeColumn  string
-	PrimaryKey  []string
-	Columns     []Column
-	Metrics     []Metric
-	References  []Reference
+	Files   string
+	Summary *Summary
+	// ExcludedRowsPublic is the operator's word that the rows which the view or SQL leaves out are no secret.
+	ExcludedRowsPublic bool
+	Description        string
+	Grain              string
+	TimeColumn         string
+	PrimaryKey         []string
+	Columns            []Column
+	Metrics            []Metric
+	References         []Reference
 }
 
 // Source is SQL or a condition, with the place where it was written.

@@ -75,12 +75,25 @@ func (l *loader) dataset(at yamldoc.Position, f yamldoc.Fields) *declaredDataset
 	if len(keysAmong(f, "table", "sql", "files", "summary")) != 1 {
 		l.Fail(at, "the dataset %q needs exactly one of table, sql, files and summary", d.Name)
 	}
+	l.readExcludedRowsPublic(d)
 	if f["summary"] != nil {
 		return d
 	}
 	l.readColumns(d)
 	d.PrimaryKey = l.columnList(d, unlessNull(f["primary_key"]), "primary_key")
 	return d
+}
+
+func (l *loader) readExcludedRowsPublic(d *declaredDataset) {
+	n := d.fields["excluded_rows_public"]
+	d.ExcludedRowsPublic = l.Bool(n, "excluded_rows_public", false)
+	switch {
+	case !d.ExcludedRowsPublic:
+	case d.fields["summary"] != nil:
+		l.Fail(n.At, "excluded_rows_public is for a view or sql, and the summary %q always hides its small groups; take it out", d.Name)
+	case d.fields["files"] != nil:
+		l.Fail(n.At, "excluded_rows_public is for a view or sql, and the files of %q leave out no row; take it out", d.Name)
+	}
 }
 
 func (l *loader) datasetConnection(at yamldoc.Position, n *yamldoc.Node) string {

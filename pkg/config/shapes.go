@@ -17,7 +17,7 @@ var (
 		Required: []string{"name"},
 		Optional: []string{
 			"columns", "connection", "table", "sql", "files", "summary", "description", "grain", "time_column", "primary_key",
-			"metrics", "references",
+			"metrics", "references", "excluded_rows_public",
 		},
 	}
 	summaryShape  = yamldoc.Shape{What: "a summary", Required: []string{"of", "by", "person", "min_group", "means"}}

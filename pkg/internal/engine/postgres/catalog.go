@@ -23,6 +23,14 @@ const storedSQL = `(c.relkind IN ('r', 'p', 'm') AND NOT c.relrowsecurity AND NO
 const uniqueIndexesSQL = ` FROM pg_index i WHERE i.indrelid = c.oid AND i.indisunique AND i.indisvalid
   AND i.indpred IS NULL AND i.indexprs IS NULL AND (c.relkind = 'p' OR NOT c.relhassubclass)`
 
+// columnsSQL lists the attributes of c, whose key is in the array primary_key.
+const columnsSQL = `(SELECT json_agg(json_build_object('name', attname, 'type', atttypid::int8, 'notnull', attnotnull,
+    'virtual', attgenerated = 'v',
+    'inprimarykey', attnum = ANY (primary_key),
+    'deterministic', (SELECT collisdeterministic FROM pg_collation WHERE oid = attcollation AND collname <> 'default'),
+    'collation', (SELECT oid::text FROM pg_collation WHERE oid = attcollation AND collname <> 'default')) ORDER BY attnum)
+  FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped)`
+
 // tablesSQL finds the tables whose names match but for case, best match first.
 const tablesSQL = `
 WITH found AS (
@@ -36,16 +44,11 @@ WITH found AS (
            array_position(current_schemas(true), n.nspname), c.relname::text = lower(w.name) DESC, n.nspname, c.relname
 )
 SELECT json_build_object(
-  'index', index, 'database', current_database(), 'path', ARRAY[nspname, relname],
+  'index', index, 'database', current_database(), 'path', ARRAY[nspname, relname], 'oid', c.oid::int8, 'view', c.relkind = 'v',
   'stored', ` + storedSQL + `, 'fingerprint', ` + fingerprintSQL + `, 'access', ` + accessSQL + `,
   'keys', (SELECT json_agg(ARRAY(SELECT attname FROM pg_attribute WHERE attrelid = c.oid AND attnum = ANY (i.indkey[:i.indnkeyatts - 1])
                                  ORDER BY attnum) ORDER BY i.indexrelid)` + uniqueIndexesSQL + `),
-  'columns', (SELECT json_agg(json_build_object('name', attname, 'type', atttypid::int8, 'notnull', attnotnull,
-                'virtual', attgenerated = 'v',
-                'inprimarykey', attnum = ANY (primary_key),
-                'deterministic', (SELECT collisdeterministic FROM pg_collation WHERE oid = attcollation AND collname <> 'default'),
-                'collation', (SELECT oid::text FROM pg_collation WHERE oid = attcollation AND collname <> 'default')) ORDER BY attnum)
-              FROM pg_attribute WHERE attrelid = found.oid AND attnum > 0 AND NOT attisdropped))
+  'columns', ` + columnsSQL + `)
 FROM found JOIN pg_class c USING (oid) LEFT JOIN LATERAL (
   SELECT i.indkey[:i.indnkeyatts - 1] AS primary_key` + uniqueIndexesSQL + ` AND i.indisprimary AND i.indimmediate) k ON true`
 
@@ -57,14 +60,15 @@ type wantedTable struct {
 }
 
 type tableRow struct {
-	Index       int
-	Database    string
-	Path        []string
-	Stored      bool
-	Columns     []attribute
-	Keys        [][]string
-	Fingerprint string
-	Access      tableAccess
+	Index        int
+	Database     string
+	Path         []string
+	OID          uint32
+	Stored, View bool
+	Columns      []attribute
+	Keys         [][]string
+	Fingerprint  string
+	Access       tableAccess
 }
 
 // Tables looks up tables and views. A bare name follows the login's
@@ -79,6 +83,10 @@ func (b *Backend) Tables(ctx context.Context, names [][]string) ([]*schema.Table
 	if err != nil {
 		return nil, err
 	}
+	analyses, err := b.analyzeViews(ctx, rows)
+	if err != nil {
+		return nil, err
+	}
 	tables := make([]*schema.Table, len(names))
 	for _, row := range rows {
 		n := len(row.Columns)
@@ -86,8 +94,12 @@ func (b *Backend) Tables(ctx context.Context, names [][]string) ([]*schema.Table
 			Path: row.Path, OtherPaths: [][]string{append([]string{row.Database}, row.Path...)},
 			Stored: row.Stored, Columns: columns[:n:n], UniqueKeys: row.Keys,
 		}
+		if !row.Stored && !row.View {
+			tables[row.Index].Obstacle = notStored
+		}
+		analyses[row.OID].applyTo(tables[row.Index])
 		row.Access.restrict(tables[row.Index])
-		b.tables.store(tables[row.Index], row.Fingerprint)
+		b.tables.store(tables[row.Index], row.Fingerprint, analyses[row.OID])
 		columns = columns[n:]
 	}
 	return tables, nil
@@ -161,10 +173,15 @@ func (b *Backend) columns(ctx context.Context, attributes []attribute) ([]schema
 
 // readCatalog runs a query that takes JSON arguments and gives each row as JSON.
 func readCatalog[Row any](ctx context.Context, b *Backend, sql string, arguments ...[]byte) ([]Row, error) {
+	return readCatalogUnder[Row](ctx, b, nil, sql, arguments...)
+}
+
+// readCatalogUnder runs the statements of setup first.
+func readCatalogUnder[Row any](ctx context.Context, b *Backend, setup []string, sql string, arguments ...[]byte) ([]Row, error) {
 	var found []Row
 	err := b.transact(ctx, exchange{
 		// The planner overrates these queries, and would spend seconds compiling them.
-		setup: []string{"SET LOCAL jit = off"},
+		setup: append(setup, "SET LOCAL jit = off"),
 		send:  func(p *pgconn.Pipeline) { p.SendQueryParams(sql, arguments, nil, nil, nil) },
 		receive: func(p *pgconn.Pipeline) error {
 			rows, err := next[*pgconn.ResultReader](p)

@@ -44,17 +44,25 @@ type tableCache struct {
 type cachedTable struct {
 	table       *schema.Table
 	fingerprint string
+	// view is nil unless the table is a view that has been analyzed.
+	view *viewAnalysis
 }
 
 func quotedName(table *schema.Table) string { return pgx.Identifier(table.Path).Sanitize() }
 
-func (c *tableCache) store(table *schema.Table, fingerprint string) {
+func (c *tableCache) store(table *schema.Table, fingerprint string, view *viewAnalysis) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.byName == nil {
 		c.byName = map[string]cachedTable{}
 	}
-	c.byName[quotedName(table)] = cachedTable{table, fingerprint}
+	c.byName[quotedName(table)] = cachedTable{table, fingerprint, view}
+}
+
+func (c *tableCache) analysisOf(path []string) *viewAnalysis {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	return c.byName[pgx.Identifier(path).Sanitize()].view
 }
 
 // checkFor gives the check for a query that was written for tables, unless one
@@ -71,6 +79,9 @@ func (c *tableCache) checkFor(tables []*schema.Table) (check tableCheck, compati
 		if !slices.Contains(check.names, name) {
 			check.names, check.fingerprints = append(check.names, name), append(check.fingerprints, cached.fingerprint)
 			check.tables = append(check.tables, then)
+			if cached.view.promisesAnything() {
+				check.views = append(check.views, [][]byte{[]byte(name), []byte(cached.view.beneath), []byte(cached.view.versions)})
+			}
 		}
 	}
 	return check, true
@@ -94,14 +105,16 @@ func (b *Backend) reloadTables(ctx context.Context, tables []*schema.Table) erro
 type tableCheck struct {
 	tables              []*schema.Table
 	names, fingerprints []string
+	// views holds the arguments of viewUnchangedSQL, for each view that needs it.
+	views [][][]byte
 }
 
-// send returns the number of results to expect. prepared says that the session has unchangedName.
+// send returns the number of results to expect. prepared says that the session has unchangedName and viewUnchangedName.
 func (c tableCheck) send(pipeline *pgconn.Pipeline, prepared bool) (results int) {
 	if len(c.names) == 0 {
 		return 0
 	}
-	// Parsing takes the tables' locks, so none can change between the check and
+	// Parsing takes the locks of the tables, and of all beneath a view, so none can change between the check and
 	// the query. LOCK TABLE would refuse a login that may read only some columns.
 	pipeline.SendPrepare("", "SELECT FROM "+strings.Join(c.names, ", "), nil)
 	results = 1 + len(c.names)
@@ -113,7 +126,14 @@ func (c tableCheck) send(pipeline *pgconn.Pipeline, prepared bool) (results int)
 	for i, name := range c.names {
 		pipeline.SendQueryPrepared(statement, [][]byte{[]byte(name), []byte(c.fingerprints[i])}, nil, nil)
 	}
-	return results
+	for _, arguments := range c.views {
+		if prepared {
+			pipeline.SendQueryPrepared(viewUnchangedName, arguments, nil, nil)
+		} else {
+			pipeline.SendQueryParams(viewUnchangedSQL, arguments, nil, nil, nil)
+		}
+	}
+	return results + len(c.views)
 }
 
 func receiveChecks(pipeline *pgconn.Pipeline, results int) error {

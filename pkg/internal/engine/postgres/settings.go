@@ -75,6 +75,9 @@ func startSession(ctx context.Context, pg *pgconn.PgConn) error {
 	if _, err := pg.Prepare(ctx, unchangedName, unchangedSQL, nil); err != nil {
 		return err
 	}
+	if _, err := pg.Prepare(ctx, viewUnchangedName, viewUnchangedSQL, nil); err != nil {
+		return err
+	}
 	return pg.ExecParams(ctx, "COMMIT", nil, nil, nil, nil).Read().Err
 }
 

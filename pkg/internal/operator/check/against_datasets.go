@@ -79,6 +79,10 @@ func (d *comparison) compareSource(what, dataset, prefix string) []change {
 	if !isSame {
 		found = append(found, change{changes, what, prefix + fromTo(oneLine(sourceText(old)), oneLine(sourceText(now)))})
 	}
+	if before, after := old.ExcludedRowsPublic, now.ExcludedRowsPublic; before != after && what == dataset {
+		way := directionOf(after, before)
+		found = append(found, change{way, what, "excluded_rows_public, under which errors can tell of the rows that its source leaves out"})
+	}
 	return found
 }
 

@@ -109,13 +109,16 @@ func (e *Engine) lookUp(ctx context.Context, s *session, name []string) (schema.
 	if glob, isFiles := schema.FilesGlob(name); isFiles {
 		return e.filesTable(ctx, s, glob), ctx.Err()
 	}
+	if _, isScan := schema.ScanItem(name); isScan {
+		return s.scan(name), ctx.Err()
+	}
 	c, err := e.readCatalog(s)
 	if err != nil {
 		return schema.Table{}, err
 	}
 	for _, key := range e.candidates(name) {
 		if r, found := c.relations[key]; found {
-			return e.table(ctx, s, r, true)
+			return deriving{e, s, map[relationKey]*schema.Table{}}.table(ctx, r, 0)
 		}
 		if attached, _ := e.attachedAs(key.catalog); e.unopened[attached] != nil {
 			return schema.Table{Path: []string{attached, key.schema, key.name}, Problem: e.unopenedProblem(attached)}, nil

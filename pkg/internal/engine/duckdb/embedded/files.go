@@ -114,7 +114,8 @@ func (e *Engine) knownProblem(text string) string {
 // MayReadFiles reports a table that can change while no database file does.
 func (e *Engine) MayReadFiles(table *schema.Table) bool {
 	_, isFiles := schema.FilesGlob(table.Path)
-	return isFiles || !table.Stored && len(e.sources.Folders) > 0
+	_, isScan := schema.ScanItem(table.Path)
+	return isFiles || isScan || !table.Stored && len(e.sources.Folders) > 0
 }
 
 // ForgetUsedFiles starts a call, which looks at each set of files once.

@@ -76,14 +76,13 @@ func simplify(node *ast.Node) *ast.Node {
 }
 
 var (
-	textTypes = sqltext.Words(`text varchar bpchar`)
-	// numberExamples has no float, since a numeric column that meets one is converted, which can overflow.
+	textTypes      = sqltext.Words(`text varchar bpchar`)
 	numberExamples = map[string]string{"int4": "1", "int8": "10000000000", "numeric": "1.0"}
-	// timeExamples holds a valid value of each type. The server reads such a string as it parses the query, and not for each row.
-	timeExamples = map[string]string{"date": "2000-01-01", "timestamp": "2000-01-01 00:00:00", "timestamptz": "2000-01-01 00:00:00"}
-	// printedInterval matches '1 mon' and '24:00:00', and smallInteger what fits any of numberExamples.
+	// The server reads a string of these types as it parses the query, so it is as valid as a placeholder.
+	parsedTypes = sqltext.Words(`date timestamp timestamptz float8`)
+	// printedInterval matches '1 mon' and '24:00:00', and shortNumber what fits any of these types.
 	printedInterval = regexp.MustCompile(`^([0-9]{1,3} mons?|[0-9]{1,4}:[0-9]{2}:[0-9]{2})$`)
-	smallInteger    = regexp.MustCompile(`^-?[0-9]{1,9}$`)
+	shortNumber     = regexp.MustCompile(`^-?[0-9]{1,9}(\.[0-9]{1,18})?$`)
 )
 
 // simplifyCast gives nil for a cast that must stay.
@@ -106,10 +105,10 @@ func simplifyCast(cast *ast.TypeCast) *ast.Node {
 		lower := &ast.Node{Node: &ast.Node_String_{String_: &ast.String{Sval: "lower"}}}
 		return &ast.Node{Node: &ast.Node_FuncCall{FuncCall: &ast.FuncCall{Funcname: []*ast.Node{lower}, Args: []*ast.Node{cast.Arg}}}}
 	case constant.Op != dialect.Literal || cast.Arg.GetAConst() == nil:
-	case numberExamples[name] != "" && (text != nil || smallInteger.MatchString(constant.Value.Text)): // '-1'::integer, 0::numeric
+	case numberExamples[name] != "" && (text != nil || shortNumber.MatchString(constant.Value.Text)): // '-1'::integer, 0::numeric
 		return numberNode(numberExamples[name])
-	case text != nil && timeExamples[name] != "" && len(text.Sval) >= len("2000-01-01") && text.Sval[4] == '-':
-		text.Sval = timeExamples[name]
+	case text != nil && parsedTypes[name], name == "float8" && shortNumber.MatchString(constant.Value.Text):
+		cast.Arg = &ast.Node{Node: &ast.Node_ParamRef{ParamRef: &ast.ParamRef{Number: 1}}}
 	case text != nil && name == "interval" && printedInterval.MatchString(text.Sval):
 		text.Sval = "1 day"
 	}

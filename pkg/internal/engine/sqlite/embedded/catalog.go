@@ -26,6 +26,8 @@ type relation struct {
 	// sql and query are a view's SELECT.
 	sql   string
 	query *ast.SelectStmt
+	// renamed is set for a view with a column list.
+	renamed bool
 }
 
 // entry is a row of the file's schema. Its kind is "stored", "view", or "table" for a virtual one.
@@ -74,6 +76,7 @@ func (e *Engine) relation(name string) (*relation, error) {
 			return nil, operatorError("the gateway cannot read the definition of view " + r.name)
 		}
 		r.sql, r.query = found.definition[view.Select.Pos():view.Select.End()], view.Select
+		r.renamed = len(view.Columns) > 0
 	}
 	return r, nil
 }
@@ -111,6 +114,9 @@ func (e *Engine) Tables(_ context.Context, names [][]string) (map[int]schema.Tab
 		table, err := e.lookUp(name[0])
 		if err == nil && len(table.Columns) > 0 {
 			err = e.addCollations(selectAll(name[0]), table.Columns)
+		}
+		if err == nil && len(table.Columns) > 0 {
+			err = e.derive(&table.Table, 0, map[string]*schema.Table{})
 		}
 		if err != nil {
 			return nil, err
