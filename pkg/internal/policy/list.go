@@ -55,6 +55,7 @@ func (v *View) ForLists(params *Parameters) *View {
 		return v
 	}
 	late := *v
-	late.Exposure.FilterHasSubquery, late.Exposure.HazardInput.Hiding = true, dialect.HidesAfterJoin
+	late.Exposure.FilterHasSubquery, late.Exposure.CanFilterOnScan = true, false
+	late.Exposure.HazardInput.Hiding = dialect.HidesAfterJoin
 	return &late
 }

@@ -45,6 +45,8 @@ type Parameters struct {
 	references int
 	// describeOnly is for SQL that the engine checks and never runs. It has no placeholders.
 	describeOnly bool
+	// filterOnScan is set while a view's row filter is written as barrier.Decision.FilterOnScan asks.
+	filterOnScan bool
 
 	list []parameter
 	// required are the attributes without which a key is refused.

@@ -30,6 +30,8 @@ type predicate struct {
 	tables []*schema.Table
 	// zoned is set when it reads a column whose values depend on the session's time zone.
 	zoned bool
+	// needsJoin is set when it has a subquery that no index answers, so that a test of each row could read a whole table.
+	needsJoin bool
 }
 
 // sql writes the condition. If it uses a list that is empty for this key, it
@@ -56,6 +58,8 @@ type compiler struct {
 	typing    dialect.Typing
 	// negated is set where it is this part's being false that grants access.
 	negated bool
+	// inSubquery is set inside one of the condition's subqueries.
+	inSubquery bool
 }
 
 // compile types a condition on r for a role.
@@ -228,55 +232,4 @@ func (c compiler) like(e condition.Like) (sqlWriter, config.Problems) {
 	}
 	d := c.binding.dialect
 	return c.asStored().comparison(func(sql []string) string { return d.Like(sql[0], sql[1]) }, e.Operand, e.Pattern)
-}
-
-// inSelect compiles customer_id IN (SELECT id FROM customers WHERE …). It reads the
-// other dataset's raw values, under the role's filter for it, and fails if that dataset has.
-func (c compiler) inSelect(e condition.InSelect) (sqlWriter, config.Problems) {
-	other := c.binding.relations[e.Dataset]
-	if !other.hasSource() {
-		return nil, other.problems
-	}
-	inner := c
-	inner.relation, inner.negated = other, false // a row is selected only where its conditions are true
-	c.predicate.tables = append(c.predicate.tables, other.tables...)
-	selected, err := inner.column(e.Column)
-	if err != nil {
-		return inner.fail("%v", err)
-	}
-	operands := []condition.Operand{e.Operand}
-	selected = c.inferKind(selected, operands)
-	member, err := c.operand(e.Operand, selected)
-	if err != nil {
-		return c.fail("%v", err)
-	}
-	conditions, problems := inner.subqueryConditions(e)
-	if problems = append(problems, other.problems...); len(problems) > 0 {
-		return nil, problems
-	}
-	subquery := selectKeyword + c.typing.ComparedColumn(selected.sql, selected.Type) + " FROM " + other.from
-	return c.withTypeTests(operands, func(params *Parameters) string {
-		sql, keyword := member(params)+" IN ("+subquery, " WHERE "
-		for _, write := range conditions {
-			sql, keyword = sql+keyword+write(params), " AND "
-		}
-		return sql + ")"
-	}), nil
-}
-
-// subqueryConditions compiles a subquery's own WHERE, and the role's filter for its dataset.
-func (c compiler) subqueryConditions(e condition.InSelect) (conditions []sqlWriter, problems config.Problems) {
-	add := func(write sqlWriter, mistakes config.Problems) {
-		conditions, problems = append(conditions, write), append(problems, mistakes...)
-	}
-	if e.Where != nil {
-		add(c.expr(e.Where))
-	}
-	if filter, filtered := rowFilter(c.role, e.Dataset); filtered {
-		add(c.source(filter))
-	}
-	if len(problems) > 0 {
-		return nil, problems
-	}
-	return conditions, nil
 }

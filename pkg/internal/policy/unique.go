@@ -9,6 +9,12 @@ func (v *View) KeepsUnique(columns []string) bool {
 	})
 }
 
+// isInKey reports whether a field is a column of one of its table's unique keys, and so of an index.
+func (r *relation) isInKey(f field) bool {
+	return r.Table != nil && len(r.tables) > 0 && !f.computed &&
+		slices.ContainsFunc(r.tables[0].UniqueKeys, func(key []string) bool { return slices.Contains(key, f.Name) })
+}
+
 // uniqueKeys restates the keys of a dataset's table in declared columns.
 func (r *relation) uniqueKeys() (keys [][]string) {
 	if r.Table == nil || len(r.tables) == 0 {

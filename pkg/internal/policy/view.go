@@ -84,10 +84,13 @@ func (v *View) CTE(params *Parameters, decision barrier.Decision) dialect.View {
 			cte.Computed = append(cte.Computed, o.name)
 		}
 	}
-	var filter string
+	conjuncts := decision.Predicates
 	if v.filter != nil {
-		filter = strings.Join(append([]string{v.filter.sql(params)}, decision.Predicates...), " AND ")
+		params.filterOnScan = decision.FilterOnScan
+		conjuncts = append([]string{v.filter.sql(params)}, conjuncts...)
+		params.filterOnScan = false
 	}
+	filter := strings.Join(conjuncts, " AND ")
 	if v.summary != nil {
 		sql.WriteString(" FROM " + v.summary.write(filter) + v.summary.orderBy(len(v.outputs)))
 	} else {

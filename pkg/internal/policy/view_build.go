@@ -53,6 +53,7 @@ func (b *binding) withFilter(unfiltered *View, r *relation, filter *predicate, h
 	v := *unfiltered
 	v.filter, v.Tables = filter, append(slices.Clip(v.Tables), filter.tables...)
 	v.Exposure.FilterHasSubquery = hasSubquery || r.computesFromOtherTables()
+	v.Exposure.CanFilterOnScan = hasSubquery && !filter.needsJoin && !r.computesFromOtherTables()
 	b.exposeFilterToHazardFinder(&v, r)
 	return &v
 }

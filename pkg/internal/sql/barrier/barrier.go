@@ -47,6 +47,8 @@
 package barrier
 
 import (
+	"slices"
+
 	"warehouse-mcp/pkg/internal/sql/dialect"
 	"warehouse-mcp/pkg/internal/sql/schema"
 )
@@ -60,6 +62,10 @@ type Dataset struct {
 	// FilterHasSubquery is set when the row filter has a subquery, such as wiki IN (SELECT wiki FROM grants).
 	// The planner may then apply it as a join, after other work, and not while it scans the table.
 	FilterHasSubquery bool
+	// CanFilterOnScan is set when such a filter can be written as a test of each row that an index answers.
+	CanFilterOnScan bool
+	// SourceDropsLate is set when a view or query drops rows in a join, subquery or grouping of its own, which no form of the filter mends.
+	SourceDropsLate bool
 	// HasComputedColumn is set when a visible column is computed, and so may fail.
 	HasComputedColumn bool
 	// HasWindowColumn is set when a column's value may depend on other rows, as rank() OVER (…) does.
@@ -75,12 +81,19 @@ type Column struct {
 	StoredSQL string
 	// Computed is set when the value comes from an expression, which may fail.
 	Computed bool
+
+	// result describes a subquery's column that is not a stored one, if it cannot fail.
+	result *value
+	// origin is the decision for the dataset whose column a subquery passes on, if a predicate may be copied there.
+	origin *Decision
 }
 
 // Decision is for one reference to a dataset. The zero value keeps the barrier, which is always safe.
 type Decision struct {
 	// OmitBarrier leaves the barrier out.
 	OmitBarrier bool
+	// FilterOnScan is set when that is safe only with the row filter's subqueries written as tests on the scan.
+	FilterOnScan bool
 	// Predicates holds the predicates to copy inside the barrier, as SQL over stored columns.
 	// They cannot fail, and drop only rows that the query itself would drop.
 	Predicates []string
@@ -89,12 +102,32 @@ type Decision struct {
 // Plan decides for the references of a statement that passed the guard, by their spans.
 // A reference that is missing from the result keeps its barrier.
 func Plan(d dialect.Dialect, statement dialect.Statement, datasets func(name string) *Dataset) map[dialect.Span]Decision {
-	optimizer, outline := d.Traits().Optimizer, statement.Outline()
-	if optimizer == nil || outline == nil {
+	p, outline := newPlanner(d, statement, datasets)
+	if outline == nil {
 		return nil
 	}
-	p := planner{optimizer: optimizer, tables: statement.Facts().Tables, datasets: datasets, decisions: map[dialect.Span]Decision{}}
-	p.comparesAnyTypes = d.Traits().Typing != nil
-	p.visit(outline, nil, guarantees{noOuterPredicates: true, outputsCannotFail: true})
-	return p.decisions
+	p.visit(p.newLevel(outline, nil), guarantees{noOuterPredicates: true, outputsCannotFail: true})
+	decisions := map[dialect.Span]Decision{}
+	for span, uses := range p.uses {
+		if decision := agreed(uses); decision.OmitBarrier || len(decision.Predicates) > 0 {
+			decisions[span] = decision
+		}
+	}
+	return decisions
+}
+
+// agreed is the decision that suits every use of one reference.
+func agreed(uses []*Decision) Decision {
+	if all(uses, func(use *Decision) bool { return use.OmitBarrier }) {
+		return Decision{OmitBarrier: true, FilterOnScan: slices.ContainsFunc(uses, func(use *Decision) bool { return use.FilterOnScan })}
+	}
+	shared := uses[0].Predicates
+	for _, use := range uses[1:] {
+		own := slices.Sorted(slices.Values(use.Predicates))
+		shared = slices.DeleteFunc(shared, func(sql string) bool {
+			_, found := slices.BinarySearch(own, sql)
+			return !found
+		})
+	}
+	return Decision{Predicates: shared}
 }

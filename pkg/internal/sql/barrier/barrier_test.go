@@ -1,6 +1,7 @@
 package barrier_test
 
 import (
+	"fmt"
 	"maps"
 	"os"
 	"slices"
@@ -34,10 +35,11 @@ func datasetsOf(integer, text, date, wide string) map[string]*barrier.Dataset {
 		viewed[name] = column
 	}
 	return map[string]*barrier.Dataset{
-		"t":      {Columns: columns, IsPlainTable: true, HasComputedColumn: true},
-		"joined": {Columns: columns, IsPlainTable: true, HasComputedColumn: true, FilterHasSubquery: true},
-		"ranked": {Columns: columns, IsPlainTable: true, HasComputedColumn: true, HasWindowColumn: true},
-		"viewed": {Columns: viewed},
+		"t":       {Columns: columns, IsPlainTable: true, HasComputedColumn: true},
+		"joined":  {Columns: columns, IsPlainTable: true, HasComputedColumn: true, FilterHasSubquery: true},
+		"chained": {Columns: columns, IsPlainTable: true, HasComputedColumn: true, FilterHasSubquery: true, CanFilterOnScan: true},
+		"ranked":  {Columns: columns, IsPlainTable: true, HasComputedColumn: true, HasWindowColumn: true},
+		"viewed":  {Columns: viewed},
 	}
 }
 
@@ -53,6 +55,8 @@ func decide(t *testing.T, d dialect.Dialect, datasets map[string]*barrier.Datase
 	for _, table := range slices.SortedFunc(slices.Values(statement.Facts().Tables), byPosition) {
 		switch decision := decisions[table.Span]; {
 		case table.CTE:
+		case decision.FilterOnScan:
+			outcomes = append(outcomes, "on scan")
 		case decision.OmitBarrier:
 			outcomes = append(outcomes, "omitted")
 		default:
@@ -88,6 +92,16 @@ func TestCases(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestTheWorkOnCTEsThatDoubleIsBounded(t *testing.T) {
+	sql := "WITH c0 AS (SELECT id FROM t)"
+	for i := range 60 {
+		sql += fmt.Sprintf(", c%d AS (SELECT a.id FROM c%d a JOIN c%[2]d b ON a.id = b.id)", i+1, i)
+	}
+	if got := decide(t, postgresdialect.Dialect{}, datasetsOf("integer", "text", "date", "money"), sql+" SELECT 1 FROM c60"); got != "barrier" {
+		t.Errorf("the proof went on: %s", got)
 	}
 }
 

@@ -6,13 +6,14 @@ import (
 	"warehouse-mcp/pkg/internal/sql/dialect"
 )
 
-// level is one SELECT, with the datasets of its FROM clause looked up. It resolves column names.
+// level is one SELECT, with the items of its FROM clause looked up. It resolves column names.
 type level struct {
 	*dialect.Select
 	outer      *level
 	references []reference
-	// hasOtherSources is set when a FROM item is not a dataset, so that its columns are unknown.
-	hasOtherSources bool
+	// hasOtherSources is set when a FROM item is neither a dataset nor a subquery.
+	// hasUnknownColumns is set then, and for a subquery whose columns' names are in doubt.
+	hasOtherSources, hasUnknownColumns bool
 	// lookupCost counts the levels and FROM items that a name is looked up in.
 	lookupCost int
 }
@@ -20,30 +21,56 @@ type level struct {
 // unknownLevel stands for an enclosing query in which a name could mean anything.
 var unknownLevel = &level{Select: &dialect.Select{Incomplete: true}}
 
-// reference is a FROM item that names a dataset.
+// reference is a FROM item that names a dataset, or that is a subquery.
 type reference struct {
 	*Dataset
 	alias string
-	span  dialect.Span
+	// decision is set for a dataset, and inner for a subquery.
+	decision *Decision
+	inner    *level
 }
 
+// newLevel builds the level of a SELECT, once.
 func (p *planner) newLevel(s *dialect.Select, outer *level) *level {
+	if l := p.levels[s]; l != nil {
+		return l
+	}
 	l := &level{Select: s, outer: outer, lookupCost: 1 + len(s.Sources)}
 	if outer != nil {
 		l.lookupCost += outer.lookupCost
 	}
-	p.steps += len(s.Sources) * len(p.tables)
-	for _, source := range s.Sources {
+	p.levels[s], p.steps = l, p.steps+len(s.Sources)*len(p.tables)
+	for i, source := range s.Sources {
+		if source.Query != nil {
+			inner := p.newLevel(source.Query, l.scopeOf(i))
+			derived := p.derive(inner)
+			l.references = append(l.references, reference{Dataset: derived, alias: source.Alias, inner: inner})
+			l.hasUnknownColumns = l.hasUnknownColumns || derived.Columns == nil
+			continue
+		}
 		at := slices.IndexFunc(p.tables, func(t dialect.TableRef) bool {
 			return !t.CTE && t.Span.Start <= source.NameOffset && source.NameOffset < t.Span.End
 		})
 		if at < 0 {
-			l.hasOtherSources = true
+			l.hasOtherSources, l.hasUnknownColumns = true, true
 			continue
 		}
-		l.references = append(l.references, reference{p.datasets(p.tables[at].Path[0]), source.Alias, p.tables[at].Span})
+		r := reference{Dataset: p.datasets(p.tables[at].Path[0]), alias: source.Alias, decision: &Decision{}}
+		l.references, p.uses[p.tables[at].Span] = append(l.references, r), append(p.uses[p.tables[at].Span], r.decision)
 	}
 	return l
+}
+
+// scopeOf gives the level in which the subquery of the ith source looks for names that it lacks.
+func (l *level) scopeOf(i int) *level {
+	switch {
+	case l.Sources[i].Query.CTEName != "":
+		return nil
+	case i == 0 && !l.Incomplete:
+		return l.outer
+	default:
+		return unknownLevel // it may be lateral
+	}
 }
 
 // match is a column that a name may mean.
@@ -52,7 +79,7 @@ type match struct {
 	reference reference
 }
 
-// lookUp lists the columns of the level's own datasets that the name e may mean. If there are any, a column of another
+// lookUp lists the known columns of the level's own FROM items that the name e may mean. If there are any, a column of another
 // FROM item would make the name ambiguous, which the engine refuses. certain is false where it may mean something else.
 func (l *level) lookUp(e dialect.Expr) (matches []match, certain bool) {
 	firstName := e.Qualifier
@@ -78,12 +105,12 @@ func (l *level) lookUp(e dialect.Expr) (matches []match, certain bool) {
 	}
 	switch {
 	case len(matches) == 0:
-		return nil, certain && !l.hasOtherSources && sourcesOfThatName == 0
+		return nil, certain && !l.hasUnknownColumns && sourcesOfThatName == 0
 	case e.Qualifier != "":
 		return matches, certain && sourcesOfThatName == 1
 	default:
 		// USING may merge it with an unknown column: FROM t RIGHT JOIN (SELECT 5 AS id) d USING (id)
-		return matches, certain && (!l.hasOtherSources || !slices.Contains(l.Using, firstName))
+		return matches, certain && (!l.hasUnknownColumns || !slices.Contains(l.Using, firstName))
 	}
 }
 
@@ -95,8 +122,8 @@ func (l *level) resolve(e dialect.Expr) (matches []match) {
 			return nil
 		}
 		matches = append(matches, found...)
-		// A join condition does not see all of its level's FROM items, so there an outer column may be meant.
-		if len(found) > 0 && len(l.On) == 0 {
+		// A join condition need not see a third FROM item, so there an outer column may be meant.
+		if len(found) > 0 && (len(l.On) == 0 || len(l.Sources) <= 2) {
 			break
 		}
 	}

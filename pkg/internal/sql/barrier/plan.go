@@ -1,8 +1,6 @@
 package barrier
 
 import (
-	"slices"
-
 	"warehouse-mcp/pkg/internal/sql/dialect"
 )
 
@@ -11,10 +9,25 @@ type planner struct {
 	optimizer *dialect.Optimizer
 	tables    []dialect.TableRef
 	datasets  func(name string) *Dataset
-	decisions map[dialect.Span]Decision
-	steps     int
+	levels    map[*dialect.Select]*level
+	// uses holds the decisions for each dataset reference. One in a CTE has a decision for each use of the CTE.
+	uses  map[dialect.Span][]*Decision
+	steps int
 	// comparesAnyTypes is set for an engine whose columns hold any value. A placeholder has no type there.
 	comparesAnyTypes bool
+}
+
+// newPlanner also gives the statement's outline, with its CTEs inlined. That is nil where there is nothing to decide by.
+func newPlanner(d dialect.Dialect, statement dialect.Statement, datasets func(name string) *Dataset) (*planner, *dialect.Select) {
+	optimizer, outline := d.Traits().Optimizer, statement.Outline()
+	if optimizer == nil || outline == nil {
+		return nil, nil
+	}
+	p := &planner{
+		optimizer: optimizer, tables: statement.Facts().Tables, datasets: datasets, comparesAnyTypes: d.Traits().Typing != nil,
+		levels: map[*dialect.Select]*level{}, uses: map[dialect.Span][]*Decision{},
+	}
+	return p, inlineCTEs(outline, p.tables)
 }
 
 // maxSteps bounds the work on nested subqueries, each of which checks all those
@@ -36,19 +49,16 @@ type guarantees struct {
 }
 
 // visit decides for the datasets of one level, and then for the levels inside it.
-func (p *planner) visit(s *dialect.Select, outer *level, known guarantees) {
-	l := p.newLevel(s, outer)
+func (p *planner) visit(l *level, known guarantees) {
 	p.pushDownPredicates(l)
 
-	known.outputsCannotFail = known.outputsCannotFail && all(s.Outputs, l.outputCannotFail)
-	known.noOuterPredicates = known.noOuterPredicates && !p.mayDecorrelate(s.Outputs) && !p.mayDecorrelate(s.Having)
+	known.outputsCannotFail = known.outputsCannotFail && all(l.Outputs, l.outputCannotFail)
+	known.noOuterPredicates = known.noOuterPredicates && !p.mayDecorrelate(l.Outputs) && !p.mayDecorrelate(l.Having)
 
 	proof := proof{planner: p}
 	predicatesCannotFail := known.noOuterPredicates && proof.predicatesCannotFail(l)
-	if predicatesCannotFail && (known.outputsCannotFail || !proof.hasFilterWithSubquery()) {
-		for _, reference := range proof.covered {
-			p.decisions[reference.span] = Decision{OmitBarrier: true}
-		}
+	if predicatesCannotFail {
+		proof.omitBarriers(l, known)
 	}
 
 	p.visitInnerQueries(l, known)
@@ -57,10 +67,10 @@ func (p *planner) visit(s *dialect.Select, outer *level, known guarantees) {
 	//
 	//	SELECT 1 FROM t a WHERE 1 / a.n > (SELECT count(*) FROM t b WHERE b.n = a.n)
 	isolated := predicatesCannotFail || p.optimizer.NeverDecorrelates
-	for _, predicates := range [][]dialect.Expr{s.Where, s.Having, s.On} {
+	for _, predicates := range [][]dialect.Expr{l.Where, l.Having, l.On} {
 		p.visitSubqueries(predicates, l, isolation{scalar: isolated})
 	}
-	p.visitSubqueries(s.Outputs, l, isolation{scalar: isolated, exists: isolated && known.noOuterPredicates})
+	p.visitSubqueries(l.Outputs, l, isolation{scalar: isolated, exists: isolated && known.noOuterPredicates})
 }
 
 // mayDecorrelate reports whether exprs may hold a subquery that the engine turns into a join.
@@ -68,10 +78,10 @@ func (p *planner) visit(s *dialect.Select, outer *level, known guarantees) {
 //
 //	SELECT (SELECT 1 WHERE 1 / a.n > 0) FROM t a
 func (p *planner) mayDecorrelate(exprs []dialect.Expr) bool {
-	return !p.optimizer.NeverDecorrelates && slices.ContainsFunc(exprs, func(e dialect.Expr) bool {
-		return e.Query != nil || e.Op == dialect.Unknown || p.mayDecorrelate(e.Args)
-	})
+	return !p.optimizer.NeverDecorrelates && anyExpr(exprs, mayHoldSubquery)
 }
+
+func mayHoldSubquery(e dialect.Expr) bool { return e.Query != nil || e.Op == dialect.Unknown }
 
 // visitInnerQueries visits the subqueries in a level's FROM, its CTEs and its branches. Predicates can be pushed
 // into all of them, except a CTE that ends in a barrier, and the only FROM item of a level that has no predicates:
@@ -79,21 +89,21 @@ func (p *planner) mayDecorrelate(exprs []dialect.Expr) bool {
 //	SELECT sum(n) FROM (SELECT n FROM t WHERE id = 5) d
 func (p *planner) visitInnerQueries(l *level, known guarantees) {
 	addsNoPredicates := !l.Incomplete && len(l.Sources) == 1 && len(l.Where)+len(l.Having)+len(l.On) == 0
-	for _, source := range l.Sources {
+	for _, r := range l.references {
 		switch {
-		case source.Query == nil:
+		case r.inner == nil:
 		case addsNoPredicates:
-			p.visit(source.Query, l.outer, known)
+			p.visit(r.inner, known)
 		default:
-			p.visit(source.Query, unknownLevel, guarantees{})
+			p.visit(r.inner, guarantees{})
 		}
 	}
 	for _, inner := range l.CTEsAndBranches {
 		if inner.EndsInBarrier && l.outer == nil && !l.Incomplete {
 			// A barrier keeps the rest of the query out of a CTE, just as it does of a view.
-			p.visit(inner, nil, guarantees{noOuterPredicates: true, outputsCannotFail: true})
+			p.visit(p.newLevel(inner, nil), guarantees{noOuterPredicates: true, outputsCannotFail: true})
 		} else {
-			p.visit(inner, unknownLevel, guarantees{})
+			p.visit(p.newLevel(inner, unknownLevel), guarantees{})
 		}
 	}
 }
@@ -108,41 +118,9 @@ func (p *planner) visitSubqueries(exprs []dialect.Expr, l *level, isolated isola
 		p.visitSubqueries(e.Args, l, isolated)
 		if e.Query != nil {
 			noOuterPredicates := e.Op == dialect.ScalarSubquery && isolated.scalar || e.Op == dialect.Exists && isolated.exists
-			p.visit(e.Query, l, guarantees{noOuterPredicates: noOuterPredicates, outputsCannotFail: true})
+			p.visit(p.newLevel(e.Query, l), guarantees{noOuterPredicates: noOuterPredicates, outputsCannotFail: true})
 		}
 	}
-}
-
-// outputCannotFail reports whether an output is safe to compute for hidden rows. That matters
-// under a filter that becomes a join, since a planner may sort or group a table's rows before it joins them.
-func (l *level) outputCannotFail(e dialect.Expr) bool {
-	switch e.Op {
-	case dialect.Literal:
-		return true
-	case dialect.Star:
-		return l.hasNoComputedColumn()
-	case dialect.Column:
-		matches, certain := l.lookUp(e)
-		if !certain || len(matches) == 0 {
-			// The name may stand for a whole row: SELECT j FROM t j
-			return l.hasNoComputedColumn()
-		}
-		return all(matches, func(m match) bool { return !m.Computed })
-	case dialect.Count, dialect.MinOrMax, dialect.SumOrAvg:
-		// sum(n) is safe, and sum(1 / n) is not.
-		return all(e.Args, func(arg dialect.Expr) bool { return arg.Op == dialect.Column && l.outputCannotFail(arg) })
-	case dialect.Call, dialect.TextFunction, dialect.Product:
-		// With no column as a direct operand, it is computed after the grouping: round(avg(n), 2)
-		return all(e.Args, func(arg dialect.Expr) bool {
-			return arg.Op != dialect.Column && arg.Op != dialect.Star && l.outputCannotFail(arg)
-		})
-	default:
-		return false
-	}
-}
-
-func (l *level) hasNoComputedColumn() bool {
-	return all(l.references, func(r reference) bool { return !r.HasComputedColumn })
 }
 
 func all[T any](items []T, holds func(T) bool) bool {

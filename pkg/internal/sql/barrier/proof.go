@@ -16,16 +16,17 @@ type proof struct {
 	*planner
 	// covered gathers the dataset references of the levels that it has checked, subqueries included.
 	covered []reference
+	// innerOutputMayFail is set once it has met a subquery in FROM with an output that may fail.
+	innerOutputMayFail bool
 }
 
-// predicatesCannotFail checks all that the planner may evaluate together with a level's row filters:
-// WHERE, ON, USING and HAVING, over datasets that are plain tables.
+// predicatesCannotFail checks all that the planner may evaluate together with a level's row filters: WHERE, ON, USING
+// and HAVING, over datasets that are plain tables, and over subqueries of which the same holds. The planner may merge
+// such a subquery with the level, or move predicates in and out, and finds none that can fail wherever it looks.
 func (p *proof) predicatesCannotFail(l *level) bool {
-	onlyPlainTables := !l.hasOtherSources && all(l.references, func(r reference) bool { return r.IsPlainTable })
-	if p.steps > maxSteps || l.Incomplete || !onlyPlainTables {
+	if p.steps > maxSteps || l.Incomplete || l.hasOtherSources || !all(l.references, p.cover) {
 		return false
 	}
-	p.covered = append(p.covered, l.references...)
 	for _, name := range l.Using {
 		if v, ok := p.storedColumn(l, dialect.Expr{Name: name}); !ok || v.kind == schema.Other {
 			return false
@@ -36,8 +37,26 @@ func (p *proof) predicatesCannotFail(l *level) bool {
 		all(l.Having, func(predicate dialect.Expr) bool { return runsAfterGrouping(l, predicate) || cannotFail(predicate) })
 }
 
-func (p *proof) hasFilterWithSubquery() bool {
-	return slices.ContainsFunc(p.covered, func(r reference) bool { return r.FilterHasSubquery })
+// cover takes a FROM item into the proof.
+func (p *proof) cover(r reference) bool {
+	p.steps++
+	l := r.inner
+	if l == nil {
+		p.covered = append(p.covered, r)
+		return r.IsPlainTable
+	}
+	// The subqueries of an output are not covered, since they are judged on their own.
+	outputs := proof{planner: p.planner}
+	cannotFail := func(e dialect.Expr) bool {
+		if e.Op == dialect.Column {
+			matches, certain := l.lookUp(e)
+			return certain && len(matches) > 0 && all(matches, func(m match) bool { return !m.Computed })
+		}
+		_, ok := outputs.safeValue(l, e)
+		return ok
+	}
+	p.innerOutputMayFail = p.innerOutputMayFail || !all(l.Outputs, cannotFail) || !all(l.Having, cannotFail)
+	return !p.mayDecorrelate(l.Outputs) && !p.mayDecorrelate(l.Having) && p.predicatesCannotFail(l)
 }
 
 // runsAfterGrouping recognises a HAVING predicate that cannot be pushed down, because it compares an aggregate:
@@ -111,7 +130,7 @@ func (p *proof) safeValue(l *level, e dialect.Expr) (value, bool) {
 	}
 }
 
-// storedColumn accepts a name if every column that it may mean is stored, unmasked and of one kind.
+// storedColumn accepts a name if every column that it may mean is stored and unmasked, or a safe result of a subquery, and all are of one kind.
 func (p *proof) storedColumn(l *level, e dialect.Expr) (value, bool) {
 	var v value
 	matches := l.resolve(e)
@@ -120,7 +139,10 @@ func (p *proof) storedColumn(l *level, e dialect.Expr) (value, bool) {
 		if !p.optimizer.ComparesSafely(m.Type) {
 			next.kind = schema.Other
 		}
-		if m.StoredSQL == "" || i > 0 && next != v {
+		if m.result != nil {
+			next = *m.result
+		}
+		if m.StoredSQL == "" && m.result == nil || i > 0 && next != v {
 			return value{}, false
 		}
 		v = next
@@ -130,10 +152,11 @@ func (p *proof) storedColumn(l *level, e dialect.Expr) (value, bool) {
 
 // safeSubquery checks the whole of a subquery, outputs too, since it may be run for a hidden row.
 func (p *proof) safeSubquery(outer *level, e dialect.Expr, args []value) (value, bool) {
-	l := p.newLevel(e.Query, outer)
-	if !p.predicatesCannotFail(l) || len(l.Outputs) == 0 {
+	l, inside := p.newLevel(e.Query, outer), proof{planner: p.planner}
+	if !inside.predicatesCannotFail(l) || inside.innerOutputMayFail || len(l.Outputs) == 0 {
 		return value{}, false
 	}
+	p.covered = append(p.covered, inside.covered...)
 	var first value
 	for i, output := range slices.Backward(l.Outputs) {
 		v, ok := p.safeValue(l, output)
@@ -143,11 +166,7 @@ func (p *proof) safeSubquery(outer *level, e dialect.Expr, args []value) (value,
 		}
 		first = v
 	}
-	if first.literal != nil && first.kind == schema.Text {
-		// As a column, a string no longer takes the type of what it meets: day IN (SELECT '2026-01-01' FROM t)
-		first.kind = schema.Other
-	}
-	first.literal = nil
+	first = first.asColumn()
 	switch e.Op {
 	case dialect.Exists:
 		return boolean, true

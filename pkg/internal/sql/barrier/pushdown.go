@@ -8,7 +8,7 @@ import (
 )
 
 // pushDownPredicates copies inside the barrier each conjunct of WHERE that compares a stored column
-// with literals and cannot fail. The caller's own predicate stays where it is.
+// with literals and cannot fail, also through subqueries that pass the column on. The caller's own predicate stays where it is.
 //
 // That is right under an outer join too. A row of a that loses its partner gets NULL for b.id. Such a predicate
 // is never true of NULL, so the caller's own drops the row:
@@ -21,15 +21,12 @@ func (p *planner) pushDownPredicates(l *level) {
 			continue
 		}
 		matches, _ := l.lookUp(predicate.Args[at])
-		// Dropping rows inside the view would change what its window functions give.
-		if len(matches) != 1 || matches[0].reference.HasWindowColumn {
+		if len(matches) != 1 {
 			continue
 		}
-		span := matches[0].reference.span
-		decision, proof := p.decisions[span], proof{planner: p}
-		if !decision.OmitBarrier && proof.predicateCannotFail(l, predicate) {
-			decision.Predicates = append(decision.Predicates, predicateSQL(predicate, at, matches[0].StoredSQL))
-			p.decisions[span] = decision
+		column, proof := matches[0].passedThrough(), proof{planner: p}
+		if column.origin != nil && column.StoredSQL != "" && proof.predicateCannotFail(l, predicate) {
+			column.origin.Predicates = append(column.origin.Predicates, predicateSQL(predicate, at, column.StoredSQL))
 		}
 	}
 }

@@ -26,6 +26,16 @@ var (
 	shortNumber = regexp.MustCompile(`^-?[0-9]{1,18}(\.[0-9]{1,12})?$`)
 )
 
+// asColumn describes v as a subquery's result.
+func (v value) asColumn() value {
+	if v.literal != nil && v.kind == schema.Text {
+		// A string no longer takes the type of what it meets: day IN (SELECT '2026-01-01' FROM t)
+		v.kind = schema.Other
+	}
+	v.literal = nil
+	return v
+}
+
 // maxPatternBytes is far below any engine's limit on a LIKE pattern.
 const maxPatternBytes = 1000
 

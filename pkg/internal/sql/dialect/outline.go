@@ -38,6 +38,8 @@ type Select struct {
 	Grouped, Distinct, Limited bool
 	// Union is set for a UNION by position, with no ORDER BY or LIMIT of its own. Distinct is then set unless it is all UNION ALL.
 	Union bool
+	// HasOuterJoin is set for a LEFT, RIGHT or FULL JOIN.
+	HasOuterJoin bool
 	// EndsInBarrier is set when it ends in just what Templates.Barrier writes.
 	EndsInBarrier bool
 	// CTEsAndBranches holds the bodies of CTEs and the branches of a set operation.

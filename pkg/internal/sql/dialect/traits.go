@@ -59,6 +59,16 @@ type Optimizer struct {
 	// NeverDecorrelates is set when the planner leaves a correlated scalar subquery as
 	// it is. Otherwise it may become a join, across which predicates move either way.
 	NeverDecorrelates bool
+	// FiltersOnScan is set when a condition that reads one table, and has no subquery that becomes a join, is
+	// tested as that table is scanned, wherever its view stands. No other part of the plan then meets a row that it drops.
+	FiltersOnScan bool
+	// TestOnScan goes with it. It is true where a condition with a subquery is, and keeps the planner from making a join of that.
+	TestOnScan func(condition string) string
+	// OutputsAfterJoins is set when a SELECT's list, its aggregates and its keys to group and sort by are computed only
+	// for rows that have passed all its joins and filters.
+	OutputsAfterJoins bool
+	// RefusesUngroupedColumns is set when a SELECT that aggregates can give a plain column only if it has one value in each group.
+	RefusesUngroupedColumns bool
 }
 
 // AlignZone writes expr, of type t, to be compared with a value of type other. A

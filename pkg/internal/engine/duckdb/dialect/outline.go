@@ -1,7 +1,7 @@
 package dialect
 
 import (
-	"slices"
+	"strings"
 
 	"github.com/sqlc-dev/darkwing/ast"
 
@@ -82,12 +82,12 @@ func outlineSelect(s *dialect.Select, q *ast.SelectNode) {
 
 func isPlainStar(item ast.Expr) bool {
 	star, ok := item.(*ast.StarExpression)
-	return ok && !star.Columns && star.Expr == nil &&
+	return ok && !star.Columns && star.Expr == nil && !strings.Contains(star.RelationName, ".") &&
 		len(star.ExcludeList)+len(star.QualifiedExcludeList)+len(star.ReplaceList)+len(star.RenameList) == 0
 }
 
 // mayExpand reports whether an item may give several columns, whatever its alias: min(COLUMNS(*)), unnest({'id': n})
-func mayExpand(node ast.Node) bool {
+func mayExpand(node ast.Node) (expands bool) {
 	switch n := node.(type) {
 	case *ast.SelectStatement:
 		return false
@@ -98,7 +98,8 @@ func mayExpand(node ast.Node) bool {
 			return true
 		}
 	}
-	return slices.ContainsFunc(node.Children(), mayExpand)
+	eachChild(node, func(child ast.Node) { expands = expands || mayExpand(child) })
+	return expands
 }
 
 func folded(names []string) (keys []string) {
@@ -127,6 +128,7 @@ func outlineSource(s *dialect.Select, item ast.TableRef) {
 		plain := (ref.RefType == ast.JoinRefRegular || ref.RefType == ast.JoinRefCross) &&
 			ref.JoinType != ast.JoinSemi && ref.JoinType != ast.JoinAnti
 		s.Incomplete = s.Incomplete || !plain || ref.Sample != nil || ref.Alias != "" || len(ref.ColumnNameAlias) > 0
+		s.HasOuterJoin = s.HasOuterJoin || ref.JoinType != ast.JoinInner
 		outlineSource(s, ref.Left)
 		outlineSource(s, ref.Right)
 		if ref.Condition != nil {

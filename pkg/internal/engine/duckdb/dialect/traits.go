@@ -21,6 +21,9 @@ var safelyComparedType = regexp.MustCompile(`^(U?(TINYINT|SMALLINT|INTEGER|BIGIN
 var optimizer = dialect.Optimizer{
 	Definitions:    &definitionTraits,
 	ComparesSafely: func(t schema.Type) bool { return safelyComparedType.MatchString(t.Name) },
+	// The optimizers that compute outputs early are off wherever rows are hidden.
+	OutputsAfterJoins:       true,
+	RefusesUngroupedColumns: true,
 }
 
 // bytewise implements dialect.Traits.Bytewise.

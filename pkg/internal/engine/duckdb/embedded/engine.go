@@ -110,6 +110,10 @@ func fileAccess(folders []string) []string {
 	return []string{"ATTACH ':memory:' AS " + filesCatalog, "SET allowed_directories = [" + strings.Join(quoted, ", ") + "]", closeAll}
 }
 
+// earlyOutputOptimizers compute outputs or aggregates beneath a join, and so before a row filter that has become one.
+// They are off with the statistics, which is what the dialect's OutputsAfterJoins rests on.
+const earlyOutputOptimizers = "projection_placement,partial_aggregate_pushdown,aggregate_reuse"
+
 // hideStatistics turns the planner's use of column statistics off or on. They leak through the
 // barrier: in `CAST(title AS int) > 0 OR pay <= 777` the cast is optimised away, and so
 // cannot fail, exactly when no row at all, hidden or not, has a greater pay. They leak through a mask on pay too.
@@ -119,7 +123,7 @@ func (e *Engine) hideStatistics(s *session, hide bool) error {
 	}
 	optimizers := faultyOptimizers
 	if hide {
-		optimizers += ",statistics_propagation"
+		optimizers += ",statistics_propagation," + earlyOutputOptimizers
 	}
 	err := s.exec("SET disabled_optimizers = " + quoteText(optimizers))
 	// A SET that failed may still have taken effect.

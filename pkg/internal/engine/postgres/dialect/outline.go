@@ -83,6 +83,7 @@ func outlineSource(s *dialect.Select, item *ast.Node) {
 	case *ast.Node_JoinExpr:
 		join := n.JoinExpr
 		s.Incomplete = s.Incomplete || join.IsNatural || join.Alias != nil || join.JoinUsingAlias != nil
+		s.HasOuterJoin = s.HasOuterJoin || join.Jointype != ast.JoinType_JOIN_INNER
 		outlineSource(s, join.Larg)
 		outlineSource(s, join.Rarg)
 		if join.Quals != nil {

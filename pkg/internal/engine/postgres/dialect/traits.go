@@ -26,6 +26,10 @@ var optimizer = dialect.Optimizer{
 	// numeric holds 131,072 digits.
 	UnboundedDecimals: true,
 	NeverDecorrelates: true,
+	// The planner makes a join only of a subquery that stands under nothing but AND and NOT. Row security relies on the same kind of test.
+	FiltersOnScan:           true,
+	TestOnScan:              func(condition string) string { return "(" + condition + ") IS TRUE" },
+	RefusesUngroupedColumns: true,
 }
 
 // bytewise implements dialect.Traits.Bytewise.

@@ -88,6 +88,7 @@ func outlineSource(s *dialect.Select, item *ast.TableRef) {
 	}
 	s.Sources = append(s.Sources, source)
 	s.Incomplete = s.Incomplete || item.Join != nil && item.Join.Type&ast.JoinNatural != 0
+	s.HasOuterJoin = s.HasOuterJoin || item.Join != nil && item.Join.Type&(ast.JoinLeft|ast.JoinRight|ast.JoinOuter) != 0
 	if item.On != nil {
 		s.On = append(s.On, outlineExpr(item.On))
 	}

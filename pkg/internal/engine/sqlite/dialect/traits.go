@@ -15,6 +15,11 @@ var optimizer = dialect.Optimizer{
 	// The engine compares any two values, but a sum of integers can overflow.
 	ComparesSafely:    func(schema.Type) bool { return true },
 	NeverDecorrelates: true,
+	// Every plan is a nest of loops. A condition is tested in its table's loop, and outputs are computed in the innermost.
+	FiltersOnScan: true,
+	// IS TRUE would read a column of that name.
+	TestOnScan:        func(condition string) string { return "(" + condition + ") IS 1" },
+	OutputsAfterJoins: true,
 }
 
 // bytewise implements dialect.Traits.Bytewise.

@@ -1,0 +1,77 @@
+package policy
+
+import (
+	"warehouse-mcp/pkg/config"
+	"warehouse-mcp/pkg/internal/sql/condition"
+	"warehouse-mcp/pkg/internal/sql/dialect"
+)
+
+// inSelect compiles customer_id IN (SELECT id FROM customers WHERE …). It reads the
+// other dataset's raw values, under the role's filter for it, and fails if that dataset has.
+func (c compiler) inSelect(e condition.InSelect) (sqlWriter, config.Problems) {
+	other := c.binding.relations[e.Dataset]
+	if !other.hasSource() {
+		return nil, other.problems
+	}
+	inner := c
+	inner.relation, inner.inSubquery, inner.negated = other, true, false // a row is selected only where its conditions are true
+	c.predicate.tables = append(c.predicate.tables, other.tables...)
+	selected, err := inner.column(e.Column)
+	if err != nil {
+		return inner.fail("%v", err)
+	}
+	operands := []condition.Operand{e.Operand}
+	selected = c.inferKind(selected, operands)
+	member, err := c.operand(e.Operand, selected)
+	if err != nil {
+		return c.fail("%v", err)
+	}
+	conditions, problems := inner.subqueryConditions(e)
+	if problems = append(problems, other.problems...); len(problems) > 0 {
+		return nil, problems
+	}
+	if !c.inSubquery && !c.negated && !other.isInKey(selected) {
+		c.predicate.needsJoin = true
+	}
+	key := c.typing.ComparedColumn(selected.sql, selected.Type)
+	return c.withTypeTests(operands, func(params *Parameters) string {
+		member, rows, keyword := member(params), " FROM "+other.from, " WHERE "
+		for _, write := range conditions {
+			rows, keyword = rows+keyword+write(params), " AND "
+		}
+		if params.filterOnScan && !c.inSubquery {
+			return c.testOnScan(member, key, rows)
+		}
+		return member + " IN (" + selectKeyword + key + rows + ")"
+	}), nil
+}
+
+// testOnScan writes member IN (SELECT key …) in a form that the planner makes no join of. It differs only in giving
+// for NULL the outcome that grants nothing. An EXISTS leaves the planner a choice between an index probe for each
+// row and one hash table. Its rows are a level down, where no table's name can capture a column of member.
+func (c compiler) testOnScan(member, key, rows string) string {
+	const parent, column = dialect.ReservedPrefix + "_parent", dialect.ReservedPrefix + "_key"
+	test := c.binding.dialect.Traits().Optimizer.TestOnScan
+	if c.negated {
+		return "NOT (" + test("NOT ("+member+" IN ("+selectKeyword+key+rows+"))") + ")"
+	}
+	return test("EXISTS (SELECT 1 FROM (" + selectKeyword + key + " AS " + column + rows + ") AS " + parent +
+		" WHERE " + member + " = " + parent + "." + column + ")")
+}
+
+// subqueryConditions compiles a subquery's own WHERE, and the role's filter for its dataset.
+func (c compiler) subqueryConditions(e condition.InSelect) (conditions []sqlWriter, problems config.Problems) {
+	add := func(write sqlWriter, mistakes config.Problems) {
+		conditions, problems = append(conditions, write), append(problems, mistakes...)
+	}
+	if e.Where != nil {
+		add(c.expr(e.Where))
+	}
+	if filter, filtered := rowFilter(c.role, e.Dataset); filtered {
+		add(c.source(filter))
+	}
+	if len(problems) > 0 {
+		return nil, problems
+	}
+	return conditions, nil
+}
