@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 )
 
 func TestTheSoftLimitFitsTheContainerAndWhatIsInUse(t *testing.T) {
@@ -18,5 +19,17 @@ func TestTheSoftLimitFitsTheContainerAndWhatIsInUse(t *testing.T) {
 	}
 	if small, large := softLimit(300, 100), softLimit(300, 900); small != 300 || large != 1200 {
 		t.Errorf("got %d and %d", small, large)
+	}
+}
+
+func TestOnlyASmallBusyHeapGetsMoreRoom(t *testing.T) {
+	for _, c := range []struct {
+		live  int64
+		since time.Duration
+		want  int
+	}{{0, time.Second, 1000}, {10 << 20, time.Second, 400}, {10 << 20, 2 * time.Minute, 100}, {100 << 20, time.Second, 100}} {
+		if got := gcPercent(c.live, c.since); got != c.want {
+			t.Errorf("%+v gives %d", c, got)
+		}
 	}
 }

@@ -69,6 +69,7 @@ func (f *serveFlags) start(cmd *cobra.Command, options gateway.Options) (*gatewa
 		return nil, nil, err
 	}
 	g, err := gateway.New(cmd.Context(), cfg, options)
+	spaceOutCycles() // not before, or the garbage of the start would stay
 	return g, cfg, err
 }
 

@@ -37,7 +37,7 @@ func decodeArguments(raw []byte, parameters []parameter) *arguments {
 
 func decodeObject(raw json.RawMessage, path string, parameters []parameter) *arguments {
 	a := &arguments{path: path}
-	if !isAbsent(raw) && json.Unmarshal(a.unwrap(raw), &a.values) != nil {
+	if !isAbsent(raw) && !a.readMembers(a.unwrap(raw)) {
 		if path == "" {
 			path = "the arguments"
 		}
@@ -58,6 +58,17 @@ func decodeObject(raw json.RawMessage, path string, parameters []parameter) *arg
 		}
 	}
 	return a
+}
+
+// readMembers reports whether raw is an object, or null. Of a repeated name the last counts.
+func (a *arguments) readMembers(raw json.RawMessage) bool {
+	if !json.Valid(raw) {
+		return false
+	}
+	if raw = bytes.TrimSpace(raw); isObject(raw) {
+		a.values = maps.Collect(members(raw))
+	}
+	return isObject(raw) || string(raw) == "null"
 }
 
 func names(parameters []parameter) []string {
@@ -157,14 +168,6 @@ func isAbsent(raw json.RawMessage) bool {
 		return true
 	}
 	return raw[0] == '[' && string(bytes.TrimSpace(raw[1:])) == "]"
-}
-
-func isString(raw json.RawMessage) bool { return len(raw) > 0 && raw[0] == '"' }
-
-func unquote(raw json.RawMessage) string {
-	var value string
-	_ = json.Unmarshal(raw, &value) // a broken string reads as empty, which is no JSON either
-	return value
 }
 
 // unwrap returns what a string holds, for JSON that was sent inside one.

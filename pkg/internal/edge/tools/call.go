@@ -1,11 +1,11 @@
 package tools
 
 import (
-	"bytes"
 	"encoding/json"
 	"mime"
 	"net/http"
 	"slices"
+	"strconv"
 
 	"github.com/mark3labs/mcp-go/mcp"
 )
@@ -18,69 +18,65 @@ type toolCall struct {
 	modernRevision string
 }
 
-// parseToolCall reads a tools/call message as clients write it: on any revision, with any spacing and
-// order. It returns nil for one that is malformed or has other members, and mcp-go then judges it.
+// parseToolCall reads a tools/call message as clients write it: on any revision, with any spacing and order. It returns
+// nil for any other message, and for a call that is malformed or has other members, which mcp-go then judges.
 // mcp-go's session, goroutine and repeated decoding cost a fifth of the time of a key lookup.
-func parseToolCall(raw []byte) *toolCall {
-	var (
-		parsed  toolCall
-		version string
-		meta    *mcp.Meta
-		skipped json.RawMessage
-	)
-	decoder := json.NewDecoder(bytes.NewReader(raw))
-	readParam := func(name string) bool {
-		switch name {
-		case "name":
-			return decoder.Decode(&parsed.name) == nil
-		case "arguments":
-			return decoder.Decode(&parsed.arguments) == nil
-		case "_meta":
-			return decoder.Decode(&meta) == nil
-		}
-		return false
+func parseToolCall(raw []byte) (_ *toolCall, id mcp.RequestId) {
+	if hasTooManyValues(raw) || !json.Valid(raw) {
+		return nil, id
 	}
-	wellFormed := readObject(decoder, func(name string) bool {
-		switch name {
-		case "jsonrpc":
-			return decoder.Decode(&version) == nil
-		case "id", "method": // readMessage has them
-			return decoder.Decode(&skipped) == nil
-		case "params":
-			return readObject(decoder, readParam)
-		}
-		return false
-	})
-	if !wellFormed || version != mcp.JSONRPC_VERSION {
+	envelope, ok := readObject(raw, "jsonrpc", "method", "id", "params")
+	if !ok || !isText(envelope[0], mcp.JSONRPC_VERSION) || !isText(envelope[1], string(mcp.MethodToolsCall)) {
+		return nil, id
+	}
+	if number, err := strconv.ParseInt(string(envelope[2]), 10, 64); err == nil {
+		id = mcp.NewRequestId(number)
+	} else if id.UnmarshalJSON(envelope[2]) != nil {
+		return nil, id
+	}
+	return parseParams(envelope[3]), id
+}
+
+func parseParams(raw json.RawMessage) *toolCall {
+	params, ok := readObject(raw, "name", "arguments", "_meta")
+	if !ok || !isString(params[0]) {
+		return nil
+	}
+	call := &toolCall{name: unquote(params[0]), arguments: params[1]}
+	if params[2] == nil {
+		return call
+	}
+	var meta *mcp.Meta
+	if json.Unmarshal(params[2], &meta) != nil {
 		return nil
 	}
 	if revision := meta.ProtocolVersion(); mcp.IsModernProtocol(revision) {
 		if !mcp.IsValidProtocolVersion(revision) || meta.ClientCapabilities() == nil {
 			return nil
 		}
-		parsed.modernRevision = revision
+		call.modernRevision = revision
 	}
-	return &parsed
+	return call
 }
 
-// readObject has readValue consume the value of each member. Unlike json.Unmarshal it keeps the case of
-// names and refuses a repeated one, so that a proxy and the gateway cannot read different calls.
-func readObject(decoder *json.Decoder, readValue func(name string) bool) bool {
-	if opening, err := decoder.Token(); err != nil || opening != json.Delim('{') {
-		return false
+// readObject gives the values of those members, if a valid JSON value is an object with no others. Unlike json.Unmarshal
+// it keeps the case of names and refuses a repeated one, so that a proxy and the gateway cannot read different calls.
+func readObject(raw json.RawMessage, names ...string) (values []json.RawMessage, ok bool) {
+	if !isObject(raw) {
+		return nil, false
 	}
-	seen := make([]string, 0, 4)
-	for decoder.More() {
-		token, err := decoder.Token()
-		name, _ := token.(string)
-		if err != nil || slices.Contains(seen, name) || !readValue(name) {
-			return false
+	values = make([]json.RawMessage, len(names))
+	for name, value := range members(raw) {
+		i := slices.Index(names, name)
+		if i < 0 || values[i] != nil {
+			return nil, false
 		}
-		seen = append(seen, name)
+		values[i] = value
 	}
-	_, err := decoder.Token()
-	return err == nil
+	return values, true
 }
+
+func isText(raw json.RawMessage, text string) bool { return isString(raw) && unquote(raw) == text }
 
 // matchesHeaders reports whether the headers of an HTTP request are those that the protocol demands for the call.
 func (c *toolCall) matchesHeaders(header http.Header) bool {

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"strconv"
+	"sync"
 
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
@@ -16,6 +17,9 @@ import (
 )
 
 const jsonType = "application/json"
+
+// pieces holds the buffers in which replies are rendered.
+var pieces = sync.Pool{New: func() any { return new([pieceBytes]byte) }}
 
 // ServeHTTP answers one POST of stateless streamable HTTP. The request must have
 // an auth.Request in its context, and a body whose Cost has been reserved.
@@ -52,7 +56,9 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	size := reply.size()
 	w.Header().Set("Content-Length", strconv.Itoa(size))
 	w.WriteHeader(reply.status)
-	if last, err := reply.writeAllButLast(w, min(size, pieceBytes)); err == nil {
+	piece := pieces.Get().(*[pieceBytes]byte)
+	defer pieces.Put(piece)
+	if last, err := reply.writeAllButLast(w, piece[:0]); err == nil {
 		// A client that has the whole reply must find its slot free.
 		delivery.Done()
 		_, _ = w.Write(last) // fails only when the client has gone

@@ -37,7 +37,12 @@ func (m *method) UnmarshalJSON(data []byte) error {
 
 func readMessage(raw []byte) *message {
 	m := &message{raw: bytes.TrimSpace(bytes.TrimPrefix(raw, []byte("\ufeff")))}
-	err := json.Unmarshal(m.raw, m)
+	var err error
+	if call, id := parseToolCall(m.raw); call != nil {
+		m.ID, m.Method, m.toolCall = id, method{name: mcp.MethodToolsCall, everCall: true}, call
+	} else {
+		err = json.Unmarshal(m.raw, m)
+	}
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		return m.reject(mcp.PARSE_ERROR, "the message is not valid JSON: "+syntax.Error())
 	}
@@ -55,14 +60,12 @@ func readMessage(raw []byte) *message {
 		return m.reject(mcp.INVALID_REQUEST, "tools/call needs an id")
 	case hasTooManyValues(m.raw):
 		return m.reject(mcp.INVALID_REQUEST, fmt.Sprintf("the message has more than %d JSON values", maxValues))
-	case m.Method.name == mcp.MethodToolsCall:
-		m.toolCall = parseToolCall(m.raw)
 	}
 	return m
 }
 
 func (m *message) reject(code int, text string) *message {
-	m.problem = &mcp.JSONRPCErrorDetails{Code: code, Message: text}
+	m.problem, m.toolCall = &mcp.JSONRPCErrorDetails{Code: code, Message: text}, nil
 	return m
 }
 

@@ -36,16 +36,17 @@ func (r response) held() int { return cap(r.body) + cap(r.content) + len(r.betwe
 
 // whole renders the reply in one piece.
 func (r response) whole() []byte {
-	last, _ := r.writeAllButLast(io.Discard, r.size()) // nothing is written
+	last, _ := r.writeAllButLast(io.Discard, make([]byte, 0, r.size())) // nothing is written
 	return last
 }
 
-// writeAllButLast writes the reply in pieces of about that size, and returns the last piece unwritten.
-func (r response) writeAllButLast(w io.Writer, size int) (last []byte, err error) {
+// writeAllButLast writes the reply in pieces that fill the empty buffer piece, and returns the last one unwritten.
+// The buffer must have room for two bytes.
+func (r response) writeAllButLast(w io.Writer, piece []byte) (last []byte, err error) {
 	if r.content == nil {
 		return r.body, nil
 	}
-	piece := append(make([]byte, 0, max(size, 2)), r.body...)
+	piece = append(piece, r.body...)
 	// makeRoom sends the piece unless it has room for n more bytes.
 	makeRoom := func(n int) bool {
 		if err == nil && cap(piece)-len(piece) < n {
@@ -54,16 +55,9 @@ func (r response) writeAllButLast(w io.Writer, size int) (last []byte, err error
 		}
 		return err == nil
 	}
-	// Compact JSON has no control characters, so only these two need an escape.
 	for rest := r.content; len(rest) > 0 && makeRoom(2); {
 		n := min(len(rest), (cap(piece)-len(piece))/2)
-		for _, c := range rest[:n] {
-			if c == '"' || c == '\\' {
-				piece = append(piece, '\\')
-			}
-			piece = append(piece, c)
-		}
-		rest = rest[n:]
+		piece, rest = appendEscaped(piece, rest[:n]), rest[n:]
 	}
 	for _, rest := range [][]byte{[]byte(r.between), r.content, []byte(afterContent)} {
 		for len(rest) > 0 && makeRoom(1) {
@@ -72,4 +66,20 @@ func (r response) writeAllButLast(w io.Writer, size int) (last []byte, err error
 		}
 	}
 	return piece, err
+}
+
+// backslashes is 1 for the bytes that need one. Compact JSON has no control characters.
+var backslashes = [256]uint8{'"': 1, '\\': 1}
+
+// appendEscaped needs room for twice the text. It does not branch on a byte, since quotes come too irregularly to be predicted.
+func appendEscaped(out, text []byte) []byte {
+	end := len(out)
+	out = out[:end+2*len(text)]
+	for _, c := range text {
+		out[end] = '\\'
+		end += int(backslashes[c])
+		out[end] = c
+		end++
+	}
+	return out[:end]
 }

@@ -23,9 +23,9 @@ func TestAReplyIsTheSameInPiecesOfAnySize(t *testing.T) {
 	if decoded.A.Text != table || string(decoded.A.Structured) != table || len(r.whole()) != r.size() {
 		t.Fatalf("got %s, of a size of %d", r.whole(), r.size())
 	}
-	for size := 1; size <= r.size(); size++ {
+	for size := 2; size <= r.size(); size++ {
 		var out bytes.Buffer
-		last, err := r.writeAllButLast(&out, size)
+		last, err := r.writeAllButLast(&out, make([]byte, 0, size))
 		if err != nil || len(last) == 0 || out.String()+string(last) != string(r.whole()) {
 			t.Fatalf("pieces of %d give %s and %s, %v", size, &out, last, err)
 		}

@@ -5,11 +5,11 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"net/http"
-	"strings"
 
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"warehouse-mcp/pkg/internal/fault"
+	"warehouse-mcp/pkg/internal/jsonquote"
 	"warehouse-mcp/pkg/internal/query"
 )
 
@@ -36,21 +36,12 @@ func (w resultWriter) reply(id mcp.RequestId, call *toolCall, reply query.Reply)
 	var image, meta string
 	if drawn, ok := reply.(*query.Chart); ok {
 		image = `,{"type":"image","mimeType":"image/png","data":"` + base64.StdEncoding.EncodeToString(drawn.Picture.PNG) + `"}`
-		meta = `"` + svgKey + `":` + quote(string(drawn.Picture.SVG))
+		meta = `"` + svgKey + `":` + string(jsonquote.Append(nil, drawn.Picture.SVG))
 	}
 	out := w.open(id, call, meta, len(`"`))
 	out.WriteByte('"')
 	between := `"}` + image + `]` + resultType(call) + `,"structuredContent":`
 	return response{status: http.StatusOK, body: out.Bytes(), content: content, between: between}
-}
-
-// quote writes a JSON string without the escapes that only HTML needs.
-func quote(text string) string {
-	var out strings.Builder
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(text) // a string always encodes
-	return strings.TrimSuffix(out.String(), "\n")
 }
 
 // refusal renders an error as a result, not as a protocol error, so that the model gets to read it.

@@ -11,6 +11,7 @@ import (
 	"warehouse-mcp/pkg/config"
 	"warehouse-mcp/pkg/internal/auth"
 	"warehouse-mcp/pkg/internal/chart"
+	"warehouse-mcp/pkg/internal/jsonquote"
 	"warehouse-mcp/pkg/internal/query"
 )
 
@@ -31,7 +32,7 @@ func TestAChartsQueryIsReadLikeTheMetricTools(t *testing.T) {
 	const metrics = `{"dataset":"d","metrics":"m","limit":"7","filters":[{"column":"c","op":"in","value":[9007199254740993]}]}`
 	must(t, ask("warehouse_query_metrics", metrics))
 	want := service.asked
-	for _, written := range []string{metrics, quote(metrics)} {
+	for _, written := range []string{metrics, string(jsonquote.Append(nil, metrics))} {
 		must(t, ask(ChartTool, `{"type":"Bar","y":"m","query":`+written+`}`))
 		got := service.asked.(query.ChartRequest)
 		if !reflect.DeepEqual(*got.Metrics, want) || got.Spec.Type != chart.Bar || got.Spec.Y[0] != "m" {

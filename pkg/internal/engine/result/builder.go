@@ -1,6 +1,10 @@
 package result
 
-import "unicode/utf8"
+import (
+	"unicode/utf8"
+
+	"warehouse-mcp/pkg/internal/jsonquote"
+)
 
 // ellipsis ends a cell that was cut.
 const ellipsis = "…"
@@ -46,7 +50,7 @@ type Builder struct {
 // NewBuilder starts a table with the given column names and type names.
 func NewBuilder(caps Caps, columns, types []string) *Builder {
 	b := &Builder{caps: caps, room: SmallBytes, table: Table{Columns: columns, ColumnTypes: types}}
-	b.buf = appendStrings(appendStrings(make([]byte, 0, 1024), columns), types)
+	b.buf = jsonquote.AppendList(jsonquote.AppendList(make([]byte, 0, 1024), columns), types)
 	b.chars = utf8.RuneCount(b.buf)
 	b.buf = append(b.buf[:0], '[')
 	for i := range columns {
@@ -67,6 +71,10 @@ func (b *Builder) BeginRow() bool {
 	if b.table.Truncated() {
 		return false
 	}
+	// append would grow by a quarter at a time, and so copy the rows five times over.
+	if lastRow := len(b.buf) - b.rowStart; cap(b.buf)-len(b.buf) < 2*lastRow && cap(b.buf) <= mediumBytes/2 {
+		b.buf = append(make([]byte, 0, 2*cap(b.buf)), b.buf...)
+	}
 	b.cells, b.rowStart, b.rowCut, b.rowRedactions = 0, len(b.buf), 0, 0
 	b.separate()
 	b.buf = append(b.buf, '[')
@@ -76,7 +84,7 @@ func (b *Builder) BeginRow() bool {
 // EndRow ends a row, and drops it if it does not fit.
 func (b *Builder) EndRow() {
 	b.buf = append(b.buf, ']')
-	b.chars += utf8.RuneCount(b.buf[b.rowStart:])
+	b.chars += countChars(b.buf[b.rowStart:])
 	if b.rowTooLong || b.chars > b.caps.MaxChars {
 		b.buf = b.buf[:b.rowStart]
 		b.table.CutBySize = true
@@ -141,7 +149,7 @@ func (b *Builder) close(bracket byte) {
 		return
 	}
 	if head, cut := prefix(b.buf[b.cellStart:], b.caps.MaxCellChars); cut || b.overflow {
-		b.buf = appendString(b.buf[:b.cellStart], withEllipsis(head))
+		b.buf = jsonquote.Append(b.buf[:b.cellStart], withEllipsis(head))
 		b.rowCut++
 	}
 	b.overflow = false

@@ -1,5 +1,7 @@
 package result
 
+import "warehouse-mcp/pkg/internal/jsonquote"
+
 // batchBytes is the size of rows from which a stream sends them.
 const batchBytes = 256 << 10
 
@@ -21,10 +23,10 @@ func (b *Builder) send() bool {
 
 // JSONHead starts the JSON of a stream, up to its first row.
 func (t *Table) JSONHead() []byte {
-	return append(appendStrings([]byte(`{"columns":`), t.Columns), `,"rows":[`...)
+	return append(jsonquote.AppendList([]byte(`{"columns":`), t.Columns), `,"rows":[`...)
 }
 
 // JSONTail ends it, given its last table. The types come this late since an engine may learn them from the rows.
 func (t *Table) JSONTail(extras Extras) []byte {
-	return t.appendSummary(appendStrings([]byte(`],"column_types":`), t.ColumnTypes), extras)
+	return t.appendSummary(jsonquote.AppendList([]byte(`],"column_types":`), t.ColumnTypes), extras)
 }

@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"warehouse-mcp/pkg/internal/jsonquote"
 )
 
 // Caps bounds a result. Each cap must be positive. Characters are code points.
@@ -79,8 +81,8 @@ type Extras struct {
 // JSON writes the table as tools return it.
 func (t *Table) JSON(extras Extras) []byte {
 	out := make([]byte, 0, len(t.Rows)+len(extras.SQL)+512)
-	out = appendStrings(append(out, `{"columns":`...), t.Columns)
-	out = appendStrings(append(out, `,"column_types":`...), t.ColumnTypes)
+	out = jsonquote.AppendList(append(out, `{"columns":`...), t.Columns)
+	out = jsonquote.AppendList(append(out, `,"column_types":`...), t.ColumnTypes)
 	out = append(append(out, `,"rows":`...), t.Rows...)
 	return t.appendSummary(out, extras)
 }
@@ -97,13 +99,13 @@ func (t *Table) appendSummary(out []byte, extras Extras) []byte {
 		out = strconv.AppendInt(append(out, `,"redacted_values":`...), int64(t.RedactedValues), 10)
 	}
 	if extras.TimeZone != "" {
-		out = appendString(append(out, `,"time_zone":`...), []byte(extras.TimeZone))
+		out = jsonquote.Append(append(out, `,"time_zone":`...), extras.TimeZone)
 	}
 	if len(extras.Notices) > 0 {
-		out = appendString(append(out, `,"notice":`...), []byte(strings.Join(extras.Notices, " ")))
+		out = jsonquote.Append(append(out, `,"notice":`...), strings.Join(extras.Notices, " "))
 	}
 	if extras.SQL != "" {
-		out = appendString(append(out, `,"sql":`...), []byte(extras.SQL))
+		out = jsonquote.Append(append(out, `,"sql":`...), extras.SQL)
 	}
 	return append(out, '}')
 }
@@ -115,27 +117,4 @@ func Marshal(reply any) ([]byte, error) {
 	encoder.SetEscapeHTML(false)
 	err := encoder.Encode(reply)
 	return bytes.TrimSuffix(out.Bytes(), []byte("\n")), err
-}
-
-func appendStrings(out []byte, texts []string) []byte {
-	out = append(out, '[')
-	for i, text := range texts {
-		if i > 0 {
-			out = append(out, ',')
-		}
-		out = appendString(out, []byte(text))
-	}
-	return append(out, ']')
-}
-
-// appendString writes text as a JSON string. Most cells need no escape, and
-// skip the encoder.
-func appendString(out, text []byte) []byte {
-	for _, c := range text {
-		if c < ' ' || c > '~' || c == '"' || c == '\\' {
-			quoted, _ := Marshal(string(text)) // a string always encodes
-			return append(out, quoted...)
-		}
-	}
-	return append(append(append(out, '"'), text...), '"')
 }

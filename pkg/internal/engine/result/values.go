@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"unicode/utf8"
 
+	"warehouse-mcp/pkg/internal/jsonquote"
 	"warehouse-mcp/pkg/internal/redact"
 )
 
@@ -52,9 +53,21 @@ func (b *Builder) Number(digits []byte) {
 
 func fitsDouble(number []byte) bool {
 	const longest = 300 // a longer fraction could underflow
-	whole, fraction, dotted := bytes.Cut(bytes.TrimPrefix(number, []byte("-")), []byte("."))
-	if len(number) > longest || !isDigits(whole) || dotted && !isDigits(fraction) || len(whole) > 1 && whole[0] == '0' {
+	unsigned := number
+	if len(number) > 0 && number[0] == '-' {
+		unsigned = number[1:]
+	}
+	whole, fraction := unsigned[:countDigits(unsigned)], []byte(nil)
+	if rest := unsigned[len(whole):]; len(rest) > 0 {
+		if fraction = rest[1:]; rest[0] != '.' || len(fraction) == 0 || countDigits(fraction) < len(fraction) {
+			return false
+		}
+	}
+	if len(number) > longest || len(whole) == 0 || len(whole) > 1 && whole[0] == '0' {
 		return false
+	}
+	if len(whole)+len(fraction) <= maxSafeDigits {
+		return true
 	}
 	fraction = bytes.TrimRight(fraction, "0")
 	switch {
@@ -68,13 +81,12 @@ func fitsDouble(number []byte) bool {
 	}
 }
 
-func isDigits(text []byte) bool {
-	for _, c := range text {
-		if c < '0' || c > '9' {
-			return false
-		}
+// countDigits counts those that text starts with.
+func countDigits(text []byte) (n int) {
+	for n < len(text) && '0' <= text[n] && text[n] <= '9' {
+		n++
 	}
-	return len(text) > 0
+	return n
 }
 
 // Float writes a float of 32 or 64 bits in the fewest digits that identify it.
@@ -104,6 +116,10 @@ func (b *Builder) Text(text []byte) {
 	if !b.begin() {
 		return
 	}
+	if len(text) <= b.caps.MaxCellChars && isPlain(text) {
+		b.buf = append(append(append(b.buf, '"'), text...), '"')
+		return
+	}
 	if b.caps.RedactEmails && (b.cells > len(b.keepsEmails) || !b.keepsEmails[b.cells-1]) {
 		var count int
 		text, count = redact.EmailsInHead(text, utf8.UTFMax*(b.caps.MaxCellChars+1))
@@ -117,7 +133,7 @@ func (b *Builder) Text(text []byte) {
 			b.rowCut++
 		}
 	}
-	b.buf = appendString(b.buf, text)
+	b.buf = jsonquote.Append(b.buf, text)
 }
 
 // Bytes writes binary data as base64.

@@ -53,9 +53,10 @@ func (k *Keys) Allow(link *redislink.Link, header http.Header, name string, perM
 		// It counts here too, so that an outage of Redis does not reset the limit.
 		k.local.take(name, math.MaxInt)
 	}
-	header.Set("X-RateLimit-Limit", strconv.Itoa(perMinute))
-	header.Set("X-RateLimit-Remaining", strconv.Itoa(d.remaining))
-	header.Set("X-RateLimit-Reset", strconv.FormatInt(d.reset.Unix(), 10))
+	// These are spelled as net/http sends them, which saves it a copy of each.
+	header.Set("X-Ratelimit-Limit", strconv.Itoa(perMinute))
+	header.Set("X-Ratelimit-Remaining", strconv.Itoa(d.remaining))
+	header.Set("X-Ratelimit-Reset", strconv.FormatInt(d.reset.Unix(), 10))
 	d.setRetryAfter(header)
 	return d.allowed
 }

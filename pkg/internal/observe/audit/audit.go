@@ -8,10 +8,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strconv"
 	"sync"
 	"time"
 
 	"warehouse-mcp/pkg/internal/fault"
+	"warehouse-mcp/pkg/internal/jsonquote"
 )
 
 // timeLayout is RFC 3339 at a fixed width, so that lines sort as text.
@@ -112,7 +114,7 @@ func (l *Log) Stalled() bool { return l.sink.stalled.Load() || l.sink.worker.hun
 // must withhold the call's data; the next Write tries afresh.
 func (l *Log) Write(call Call) error {
 	requestID := call.RequestID
-	err := l.sink.writeJSON(newCallLine(call), func(err error) {
+	err := l.sink.writeLine(callLine(call), func(err error) {
 		if err == nil {
 			l.retract(requestID)
 		}
@@ -145,59 +147,37 @@ func (l *Log) Close() error {
 	return flushErr
 }
 
-type callLine struct {
-	Event          string     `json:"event"`
-	Time           string     `json:"ts"`
-	RequestID      string     `json:"request_id"`
-	Key            string     `json:"key"`
-	Issuer         string     `json:"issuer,omitempty"`
-	ClientIP       string     `json:"client_ip"`
-	Role           string     `json:"role"`
-	PIIClearance   bool       `json:"pii_clearance"`
-	ConfigSHA256   string     `json:"config_sha256"`
-	Tool           string     `json:"tool"`
-	Decision       string     `json:"decision"`
-	Code           fault.Code `json:"code"`
-	Datasets       []string   `json:"datasets"`
-	SQL            string     `json:"sql"`
-	SQLSHA256      string     `json:"sql_sha256"`
-	Rows           int        `json:"rows"`
-	Truncated      bool       `json:"truncated"`
-	ElapsedMS      float64    `json:"elapsed_ms"`
-	BytesProcessed int64      `json:"bytes_processed"`
-	Lookups        []string   `json:"lookups,omitempty"`
-}
-
-func newCallLine(call Call) *callLine {
-	line := &callLine{
-		Event:          "tool_call",
-		Time:           call.Time.UTC().Format(timeLayout),
-		RequestID:      call.RequestID,
-		Key:            call.Key,
-		Issuer:         call.Issuer,
-		ClientIP:       call.ClientIP,
-		Role:           call.Role,
-		PIIClearance:   call.PIIClearance,
-		ConfigSHA256:   call.ConfigSHA256,
-		Tool:           call.Tool,
-		Decision:       decision(call.Code),
-		Code:           call.Code,
-		Datasets:       call.Datasets,
-		SQL:            call.SQL,
-		Rows:           call.Rows,
-		Truncated:      call.Truncated,
-		ElapsedMS:      float64(call.Elapsed.Microseconds()) / 1000,
-		BytesProcessed: call.BytesProcessed,
-		Lookups:        call.Lookups,
+// callLine is encodeLine for a call. It is written out, since reflection cost each call as much as the write.
+func callLine(call Call) []byte {
+	line := append(make([]byte, 0, 512+len(call.SQL)), "\n"+`{"event":"tool_call","ts":"`...)
+	line = call.Time.UTC().AppendFormat(line, timeLayout)
+	line = jsonquote.Append(append(line, `","request_id":`...), call.RequestID)
+	line = jsonquote.Append(append(line, `,"key":`...), call.Key)
+	if call.Issuer != "" {
+		line = jsonquote.Append(append(line, `,"issuer":`...), call.Issuer)
 	}
-	if line.Datasets == nil {
-		line.Datasets = []string{}
-	}
+	line = jsonquote.Append(append(line, `,"client_ip":`...), call.ClientIP)
+	line = jsonquote.Append(append(line, `,"role":`...), call.Role)
+	line = strconv.AppendBool(append(line, `,"pii_clearance":`...), call.PIIClearance)
+	line = jsonquote.Append(append(line, `,"config_sha256":`...), call.ConfigSHA256)
+	line = jsonquote.Append(append(line, `,"tool":`...), call.Tool)
+	line = jsonquote.Append(append(line, `,"decision":`...), decision(call.Code))
+	line = jsonquote.Append(append(line, `,"code":`...), string(call.Code))
+	line = jsonquote.AppendList(append(line, `,"datasets":`...), call.Datasets)
+	line = jsonquote.Append(append(line, `,"sql":`...), call.SQL)
+	line = append(line, `,"sql_sha256":"`...)
 	if call.SQL != "" {
 		digest := sha256.Sum256([]byte(call.SQL))
-		line.SQLSHA256 = hex.EncodeToString(digest[:])
+		line = hex.AppendEncode(line, digest[:])
 	}
-	return line
+	line = strconv.AppendInt(append(line, `","rows":`...), int64(call.Rows), 10)
+	line = strconv.AppendBool(append(line, `,"truncated":`...), call.Truncated)
+	line = strconv.AppendFloat(append(line, `,"elapsed_ms":`...), float64(call.Elapsed.Microseconds())/1000, 'f', -1, 64)
+	line = strconv.AppendInt(append(line, `,"bytes_processed":`...), call.BytesProcessed, 10)
+	if len(call.Lookups) > 0 {
+		line = jsonquote.AppendList(append(line, `,"lookups":`...), call.Lookups)
+	}
+	return append(line, "}\n"...)
 }
 
 func decision(code fault.Code) string {

@@ -69,12 +69,17 @@ func encodeLine(value any) ([]byte, error) {
 	return buffer.Bytes(), err
 }
 
-// writeJSON writes one line. After errAbandoned, late is told how the write ended.
+// writeJSON is writeLine for a value.
 func (s *sink) writeJSON(value any, late func(error)) error {
 	line, err := encodeLine(value)
 	if err != nil {
 		return err
 	}
+	return s.writeLine(line, late)
+}
+
+// writeLine writes a line as encodeLine gives it. After errAbandoned, late is told how the write ended.
+func (s *sink) writeLine(line []byte, late func(error)) error {
 	return s.do(hangTimeout, func() error {
 		if s.closed.Load() {
 			return os.ErrClosed
