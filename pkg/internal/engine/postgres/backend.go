@@ -51,6 +51,8 @@ type Backend struct {
 	answers atomic.Uint64
 	// lastLocked is when a wait for a lock last ran out.
 	lastLocked atomic.Pointer[time.Time]
+	// lastWitnessFailed is when a table was last found to have been altered, vacuumed or analysed.
+	lastWitnessFailed atomic.Pointer[time.Time]
 	// lifetime ends with Close.
 	lifetime    context.Context
 	endLifetime context.CancelFunc

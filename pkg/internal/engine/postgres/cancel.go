@@ -56,7 +56,7 @@ func (b *Backend) runForCaller(ctx context.Context, conn *pgxpool.Conn, releaseS
 	}
 }
 
-// runToEnd is roundTrip, but it waits for the server's answer after ctx has ended.
+// runToEnd is runQuery, but it waits for the server's answer after ctx has ended.
 func (b *Backend) runToEnd(ctx context.Context, pg *pgconn.PgConn, ex exchange) (o outcome) {
 	connCtx, disconnect := context.WithCancel(context.Background())
 	defer disconnect()
@@ -78,7 +78,7 @@ func (b *Backend) runToEnd(ctx context.Context, pg *pgconn.PgConn, ex exchange) 
 			o.connectionLost, o.began = true, true
 		}
 	}()
-	return roundTrip(connCtx, pg, timeLeft(ctx), ex)
+	return b.runQuery(ctx, connCtx, pg, ex)
 }
 
 // keepCancelling sends cancel requests until ended is closed or the server is

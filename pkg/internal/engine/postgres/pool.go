@@ -27,8 +27,8 @@ const (
 const noConnectionInTime = "no connection to the warehouse came free in time; try again later"
 
 func (ex exchange) slotKey() string {
-	if ex.callerKey != nil {
-		return *ex.callerKey
+	if ex.query != nil {
+		return ex.query.Key
 	}
 	return catalogKey
 }

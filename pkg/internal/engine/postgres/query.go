@@ -53,26 +53,28 @@ func (b *Backend) runOnCachedTables(ctx context.Context, query engine.Query) (*r
 func (b *Backend) run(ctx context.Context, query engine.Query, check tableCheck, types typeMap) (*result.Table, []uint32, error) {
 	var table *result.Table
 	var unknown []uint32
-	values := parameters(query.Values)
 	var setup []string
 	if query.UTC {
 		setup = []string{"SET LOCAL TimeZone = 'UTC'"}
 	}
+	read := func(rows *pgconn.ResultReader) (count int, err error) {
+		if unknown = types.lacks(fieldTypes(rows.FieldDescriptions())); len(unknown) == 0 {
+			table = readTable(rows, types, query.Caps)
+			count = table.RowCount
+		}
+		return count, drain(rows)
+	}
 	err := b.transact(ctx, exchange{
-		setup:     setup,
-		callerKey: &query.Key,
-		check:     check,
-		send:      func(p *pgconn.Pipeline) { p.SendQueryParams(query.SQL, values, nil, nil, nil) },
+		setup: setup,
+		query: &callerQuery{&query, read},
+		check: check,
+		send:  func(p *pgconn.Pipeline) { p.SendQueryParams(query.SQL, parameters(query.Values), nil, nil, nil) },
 		receive: func(p *pgconn.Pipeline) error {
 			rows, err := next[*pgconn.ResultReader](p)
-			if err != nil {
-				return err
+			if err == nil {
+				_, err = read(rows)
 			}
-			unknown = types.lacks(fieldTypes(rows.FieldDescriptions()))
-			if len(unknown) == 0 {
-				table = readTable(rows, types, query.Caps)
-			}
-			return drain(rows)
+			return err
 		},
 	})
 	if err != nil {

@@ -34,6 +34,8 @@ type session struct {
 	lockWait time.Duration
 	// timeout is a direct connection's statement_timeout, or zero while that is the login's.
 	timeout time.Duration
+	// statements is empty behind a pooler.
+	statements statements
 }
 
 const (

@@ -18,12 +18,14 @@ type exchange struct {
 	// setup holds statements to run first, whose results are of no interest.
 	setup []string
 	// check ends the transaction before send's statements if a table has changed.
-	check   tableCheck
+	check tableCheck
+	// witness may stand in for check.
+	witness *witness
 	send    func(*pgconn.Pipeline)
 	receive func(*pgconn.Pipeline) error
-	// callerKey is set by Run, and by nothing else. receive may then still be running after transact has failed, so
+	// query is set by Run, and by nothing else. receive may then still be running after transact has failed, so
 	// do not read what it writes in that case.
-	callerKey *string
+	query *callerQuery
 	// noSlot skips the gate, for an exchange that must not queue behind queries.
 	noSlot bool
 }
@@ -58,7 +60,7 @@ func (b *Backend) transact(ctx context.Context, ex exchange) error {
 		}
 		start, attempt := time.Now(), b.limitLockWait(ctx, conn.Conn().PgConn(), ex)
 		var o outcome
-		if ex.callerKey != nil {
+		if ex.query != nil {
 			o = b.runForCaller(ctx, conn, releaseSlot, attempt)
 		} else {
 			o = roundTrip(ctx, conn.Conn().PgConn(), timeLeft(ctx), attempt)
@@ -104,24 +106,33 @@ func roundTrip(ctx context.Context, pg *pgconn.PgConn, timeout time.Duration, ex
 	own := sessionOf(pg)
 	timeout = own.withinLoginTimeout(timeout)
 	pipeline := pg.StartPipeline(ctx)
+	// They come first, since the server skips all that follows an error.
+	unused := own.statements.unused
+	own.statements.unused = nil
+	for _, name := range unused {
+		pipeline.SendDeallocate(name)
+	}
 	setup := append(own.beginStatements(timeout), ex.setup...)
-	if own.pooled() && ex.callerKey != nil {
+	if own.pooled() && ex.query != nil {
 		setup = append(setup, "SELECT pg_catalog.pg_backend_pid()")
 	}
 	for _, sql := range setup {
 		pipeline.SendQueryParams(sql, nil, nil, nil, nil)
 	}
-	checks := ex.check.send(pipeline, !own.pooled())
+	receiveChecks := ex.witness.send(pipeline, ex.check, !own.pooled())
 	ex.send(pipeline)
 	pipeline.SendQueryParams("ROLLBACK", nil, nil, nil, nil)
 	// Callers' time-outs repeat, so the session keeps this one for the next call.
 	sessionTimeout := own.withinLoginTimeout(timeout.Truncate(time.Second) + time.Second)
-	raisesTimeout := !own.pooled() && ex.callerKey != nil && timeout > max(own.timeout, 0)
+	raisesTimeout := !own.pooled() && ex.query != nil && timeout > max(own.timeout, 0)
 	if raisesTimeout {
 		own.timeout = unknownTimeout
 		pipeline.SendQueryParams("SET "+timeoutSetting(sessionTimeout), nil, nil, nil, nil)
 	}
 	began, pid, err := false, own.pid, pipeline.Sync()
+	for i := 0; err == nil && i < len(unused); i++ {
+		_, err = next[*pgconn.CloseComplete](pipeline)
+	}
 	for i := 0; err == nil && i < len(setup); i++ {
 		var rows *pgconn.ResultReader
 		if rows, err = next[*pgconn.ResultReader](pipeline); err == nil {
@@ -132,7 +143,7 @@ func roundTrip(ctx context.Context, pg *pgconn.PgConn, timeout time.Duration, ex
 		}
 	}
 	if err == nil {
-		err = receiveChecks(pipeline, checks)
+		err = receiveChecks()
 	}
 	if err == nil {
 		err = ex.receive(pipeline)
@@ -172,6 +183,15 @@ func next[T any](pipeline *pgconn.Pipeline) (T, error) {
 		err = fmt.Errorf("the server answered with %T, not %T", got, want)
 	}
 	return want, err
+}
+
+// skipResult reads a result that matters only if it is an error.
+func skipResult(pipeline *pgconn.Pipeline) error {
+	rows, err := next[*pgconn.ResultReader](pipeline)
+	if err == nil {
+		_, err = rows.Close()
+	}
+	return err
 }
 
 // errAbandoned ends an exchange that has all it needs while the server is still
