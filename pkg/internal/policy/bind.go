@@ -235,7 +235,7 @@ func (d *dataset) tableNames() (names [][]string) {
 	if d.Table != nil {
 		names = append(names, d.Table)
 	} else if d.source != nil {
-		names = d.source.tables()
+		names = append(d.source.tables(), d.scans()...)
 	}
 	for _, computed := range d.computed {
 		names = append(names, computed.tables()...)

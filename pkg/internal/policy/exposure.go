@@ -11,10 +11,11 @@ import (
 // costs only speed.
 var overKeyword = regexp.MustCompile(`(?i)\bover\b`)
 
-// exposeToBarrier describes a visible column to package barrier.
-func (b *binding) exposeToBarrier(v *View, declared *config.Column, raw field, masked bool) {
+// exposeToBarrier describes a visible column to package barrier. when is its pii_when, or nil.
+func (b *binding) exposeToBarrier(v *View, r *relation, declared *config.Column, raw field, masked bool, when *predicate) {
 	column := barrier.Column{Column: raw.Column, Computed: declared.SQL.Text != "" || raw.Virtual}
-	if v.Exposure.IsPlainTable && !column.Computed && !masked {
+	column.Computed = column.Computed || !r.isTable && when != nil && when.mayFail
+	if r.hasStoredColumns() && !column.Computed && !masked {
 		column.StoredSQL = raw.sql
 	}
 	v.Exposure.Columns[b.dialect.ColumnKey(declared.Name)] = column

@@ -41,8 +41,8 @@ func (b *binding) exposeToHazardFinder(v *View, r *relation) {
 	input := &v.Exposure.HazardInput
 	switch {
 	case r.summary != nil: // it leaves rows out after its last grouping
-	case !v.Filtered && r.derivation.KeepsAllRows:
-		input.Hiding, v.HidesRows = dialect.HidesNothing, false
+	case !v.HidesRows:
+		input.Hiding = dialect.HidesNothing
 	case !v.Filtered:
 		input.Hiding = dialect.HidesInScan
 	}

@@ -67,7 +67,7 @@ func (b *binding) newLookup(v *View, r *relation, column *config.Column, suffix 
 		add(l.Exact, d.Traits().Bytewise(d.AsText(raw.sql, raw.Type)), b.textType)
 	}
 	l.key, l.exposure = d.ColumnKey(l.Raw), barrier.Column{Column: raw.Column, Computed: column.SQL.Text != "" || raw.Virtual}
-	if v.Exposure.IsPlainTable && !l.exposure.Computed {
+	if r.hasStoredColumns() && !l.exposure.Computed {
 		l.exposure.StoredSQL = raw.sql
 	}
 	// These are as safe to compare with a placeholder as text is: any value where types are dynamic, and citext.

@@ -63,7 +63,7 @@ func (c compiler) column(column condition.Column) (field, error) {
 		names := slices.AppendSeq(fieldNames(c.relation.physical), maps.Keys(c.relation.fields))
 		return f, fmt.Errorf("there is no column %q%s", column.Name, suggest.Hint(column.Name, names))
 	}
-	c.predicate.zoned = c.predicate.zoned || f.Type.Zoned
+	c.predicate.noteRead(c.relation, f, c.inSubquery)
 	return f, nil
 }
 

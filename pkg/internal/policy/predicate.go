@@ -30,6 +30,8 @@ type predicate struct {
 	tables []*schema.Table
 	// zoned is set when it reads a column whose values depend on the session's time zone.
 	zoned bool
+	// mayFail and readsDataset are set by noteRead.
+	mayFail, readsDataset bool
 	// needsJoin is set when it has a subquery that no index answers, so that a test of each row could read a whole table.
 	needsJoin bool
 }

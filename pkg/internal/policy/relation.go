@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"warehouse-mcp/pkg/config"
+	"warehouse-mcp/pkg/internal/sql/barrier"
 	"warehouse-mcp/pkg/internal/sql/dialect"
 	"warehouse-mcp/pkg/internal/sql/rewrite"
 	"warehouse-mcp/pkg/internal/sql/schema"
@@ -32,9 +33,10 @@ type relation struct {
 	keys [][]string
 	// summary is set for one, once it is resolved. from is then its SQL with no row filter.
 	summary *summarySQL
-	// derivation and canFail, which is keyed by a field's sql, are for an engine with no barrier.
+	// derivation says how the source gets its rows.
 	derivation schema.Derivation
-	canFail    map[string]bool
+	// canFail is keyed by a field's sql. It is for an engine with no barrier.
+	canFail map[string]bool
 }
 
 // field is a raw value of a row.
@@ -122,7 +124,7 @@ func (b *binding) resolveSource(ctx context.Context, r *relation) (string, []sch
 		if table == nil {
 			return "", nil, nil
 		}
-		r.isTable = table.Stored
+		r.isTable, r.derivation = table.Stored, barrier.DerivationOf(table)
 		return b.quotePath(table.Path), table.Columns, nil
 	}
 	sql, ok := b.qualify(r, r.source)
@@ -137,7 +139,7 @@ func (b *binding) resolveSource(ctx context.Context, r *relation) (string, []sch
 		return "", nil, err
 	}
 	b.markZoned(r, columns)
-	return Enclose(sql), columns, nil
+	return Enclose(sql), b.derive(r, columns), nil
 }
 
 func (b *binding) resolveColumn(ctx context.Context, r *relation, declared config.Column) (field, bool, error) {

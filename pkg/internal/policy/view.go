@@ -26,6 +26,7 @@ type View struct {
 	Tables []*schema.Table
 	// Exposure tells package barrier what callers' expressions can reach.
 	Exposure barrier.Dataset
+	sourceExposure
 
 	outputs []output
 	from    string
@@ -140,6 +141,7 @@ func (v *View) Narrowed(reads func(column string) bool) *View {
 	if len(narrow.outputs) == 0 {
 		narrow.outputs = []output{{sql: fixed("1"), alias: dialect.ReservedPrefix}}
 	}
+	narrow.exposeNarrowed()
 	return &narrow
 }
 

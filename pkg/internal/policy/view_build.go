@@ -17,7 +17,7 @@ var justAName = regexp.MustCompile(`^[\s(]*(([\pL_][\pL\w]*|"[^"]+"|\[[^\]]+\]|`
 func (b *binding) newView(r *relation, grant *Grant, pseudonymWhen map[string]*predicate) *View {
 	v := &View{
 		Grant: grant, HidesRows: r.hidesRowsFrom(grant), Tables: slices.Clip(r.tables),
-		Exposure: barrier.Dataset{IsPlainTable: r.isTable, Columns: map[string]barrier.Column{}},
+		Exposure: barrier.Dataset{Columns: map[string]barrier.Column{}},
 		from:     r.from, uniqueKeys: r.keys,
 	}
 	if grant.Table != nil {
@@ -36,7 +36,7 @@ func (b *binding) newView(r *relation, grant *Grant, pseudonymWhen map[string]*p
 		raw.NotNull = raw.NotNull && slices.Contains([]Mask{Clear, Pseudonym, Redacted}, p.Mask)
 		o.computed = column.SQL.Text != "" && !justAName.MatchString(column.SQL.Text)
 		b.addOutput(v, column.Name, raw, o)
-		b.exposeToBarrier(v, column, raw, o.masked)
+		b.exposeToBarrier(v, r, column, raw, o.masked, when)
 	}
 	if r.summary != nil {
 		v.summarize(r)
@@ -45,6 +45,7 @@ func (b *binding) newView(r *relation, grant *Grant, pseudonymWhen map[string]*p
 	b.exposeToHazardFinder(v, r)
 	b.addDistinctCounts(v, r)
 	b.addLookups(v, r)
+	v.limitPushdown(r)
 	return v
 }
 
@@ -54,6 +55,7 @@ func (b *binding) withFilter(unfiltered *View, r *relation, filter *predicate, h
 	v.filter, v.Tables = filter, append(slices.Clip(v.Tables), filter.tables...)
 	v.Exposure.FilterHasSubquery = hasSubquery || r.computesFromOtherTables()
 	v.Exposure.CanFilterOnScan = hasSubquery && !filter.needsJoin && !r.computesFromOtherTables()
+	v.limitPushdown(r)
 	b.exposeFilterToHazardFinder(&v, r)
 	return &v
 }
@@ -68,7 +70,7 @@ func (r *relation) computesFromOtherTables() bool {
 	return false
 }
 
-func (r *relation) hidesRowsFrom(grant *Grant) bool { return grant.Filtered || !r.isTable }
+func (r *relation) hidesRowsFrom(grant *Grant) bool { return grant.Filtered || r.hidesOwnRows() }
 
 // checkGrant finds what keeps the engine from serving a grant, apart from its conditions.
 func (b *binding) checkGrant(r *relation, grant *Grant, role *config.Role) (problems config.Problems) {

@@ -45,6 +45,8 @@ type finding struct {
 	state    string
 	problems config.Problems
 	warnings []string
+	// notes tell of what is only slow.
+	notes []string
 }
 
 // New parses the SQL in cfg.
@@ -125,7 +127,8 @@ func (c *Check) ask(ctx context.Context, connection config.Connection, getenv fu
 	ctx, cancel := context.WithTimeout(ctx, inspectTimeout)
 	defer cancel()
 	found := finding{state: "ok", warnings: append(c.caveats(ctx, backend, catalog), excessPrivileges(ctx, backend)...)}
-	for _, note := range catalog.WithheldMetrics(c.policy) {
+	found.notes = c.keptBarriers(catalog)
+	for _, note := range slices.Concat(catalog.WithheldMetrics(c.policy), catalog.NeedlessSettings()) {
 		found.warnings = append(found.warnings, config.Problems{note}.Error())
 	}
 	if problems, hasMistakes := errors.AsType[config.Problems](catalog.Err()); hasMistakes {

@@ -24,7 +24,7 @@ func (c *Check) WriteReport(out io.Writer) error {
 			tables = append(tables, c.lossGrid(losses).String())
 		}
 	}
-	return writeParts(out, append([]string{c.connections().String(), warningLines(warnings)}, tables...)...)
+	return writeParts(out, append([]string{c.connections().String(), warningLines(warnings) + c.noteLines()}, tables...)...)
 }
 
 // writeParts puts a blank line between the parts that are not empty.

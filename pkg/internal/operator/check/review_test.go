@@ -159,6 +159,9 @@ func TestAgainstSaysWhoGainsOrLosesWhat(t *testing.T) {
 			finance + "gains | pay | min_group: 5 -> 3", finance + "gains | pay | groups by: team -> team, site",
 			finance + "gains | pay.site | the column, as raw: names the group", finance + "loses | pay.salary | step: 1000 -> 5000",
 		}},
+		{[]string{"hr.staff,", "hr.staff, excluded_rows_public: true,"}, []string{
+			"hr | gains | staff | excluded_rows_public, under which errors can tell of the rows that its source leaves out",
+		}},
 		{[]string{"hr.staff", "hr.alumni"}, []string{
 			finance + "changes | pay | source of staff, which it reads: table hr.staff -> table hr.alumni",
 			"hr | changes | staff | source: table hr.staff -> table hr.alumni",

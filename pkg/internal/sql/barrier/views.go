@@ -108,12 +108,11 @@ type analysis struct {
 	// sources holds the tables, CTEs and subqueries that have been described.
 	sources map[string]derived
 	// These say what the text may have somewhere, since an outline does not tell. A word in a name or a string costs only speed.
-	hasAggregate, hasWindow, hasOuterJoin, hasGroupingSets, materializes bool
+	hasAggregate, hasWindow, hasGroupingSets, materializes bool
 }
 
 var (
 	windowWord       = regexp.MustCompile(`(?i)\bover\b`)
-	outerJoinWord    = regexp.MustCompile(`(?i)\b(left|right|full)\b`)
 	groupingSetsWord = regexp.MustCompile(`(?i)\b(rollup|cube|grouping)\b`)
 	materializedWord = regexp.MustCompile(`(?i)\bmaterialized\b`)
 )
@@ -146,10 +145,13 @@ func newAnalysis(d dialect.Dialect, definition Definition) (_ *analysis, _ *dial
 	forKinds.ComparesSafely = func(t schema.Type) bool { return t.Name == "" || optimizer.ComparesSafely(t) }
 	a := &analysis{
 		Definitions: optimizer.Definitions, dialect: d, sources: map[string]derived{},
-		hasWindow: windowWord.MatchString(sql), hasOuterJoin: outerJoinWord.MatchString(sql),
+		hasWindow:       windowWord.MatchString(sql),
 		hasGroupingSets: groupingSetsWord.MatchString(sql), materializes: materializedWord.MatchString(sql),
 	}
-	a.planner = &planner{optimizer: &forKinds, datasets: a.dataset, comparesAnyTypes: d.Traits().Typing != nil}
+	a.planner = &planner{
+		optimizer: &forKinds, datasets: a.dataset, comparesAnyTypes: d.Traits().Typing != nil,
+		levels: map[*dialect.Select]*level{}, uses: map[dialect.Span][]*Decision{},
+	}
 	outline := statement.Outline()
 	if outline == nil || !reachesAll(outline, facts.Tables) {
 		return nil, nil, unknownSyntax

@@ -100,7 +100,7 @@ func (a *analysis) selection(outline *dialect.Select) derived {
 	switch {
 	case !drops:
 		needed = schema.ComputesFirst
-	case fails && s.joins && a.hasOuterJoin: // the nullable side is computed before the join
+	case fails && s.joins && s.HasOuterJoin: // the nullable side is computed before the join
 		needed = schema.NothingFails
 	case fails && s.joins:
 		needed = schema.ComputesAfterJoins

@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 
@@ -38,7 +39,7 @@ func simplifyAll(message protoreflect.Message) {
 	switch held := message.Interface().(type) {
 	case *ast.ColumnRef, *ast.A_Const, *ast.RangeVar, *ast.TypeName:
 	case *ast.Node:
-		if held.GetNode() != nil && held.GetColumnRef() == nil {
+		if held.GetNode() != nil {
 			simplifyAll(contentOf(held))
 			held.Node = simplify(held).GetNode()
 		}
@@ -58,10 +59,25 @@ func simplifyAll(message protoreflect.Message) {
 	}
 }
 
+// tableMark sets the names of FROM items apart from those of columns. The proof doubts
+// city.city, which on another engine may be a field of a column, and the server prints every name so.
+const tableMark = "\x00"
+
 // simplify turns a form that pg_get_viewdef prints into one that the outline knows, and that can fail in the same
 // cases. It need not have the same value, since no SQL is written from the outline of a definition.
 func simplify(node *ast.Node) *ast.Node {
 	switch n := node.GetNode().(type) {
+	case *ast.Node_ColumnRef:
+		if fields := n.ColumnRef.Fields; len(fields) > 1 && fields[len(fields)-2].GetString_() != nil {
+			fields[len(fields)-2].GetString_().Sval += tableMark
+		}
+	case *ast.Node_RangeVar:
+		n.RangeVar.Alias = cmp.Or(n.RangeVar.Alias, &ast.Alias{Aliasname: n.RangeVar.Relname})
+		n.RangeVar.Alias.Aliasname += tableMark
+	case *ast.Node_RangeSubselect:
+		if alias := n.RangeSubselect.Alias; alias != nil {
+			alias.Aliasname += tableMark
+		}
 	case *ast.Node_TypeCast:
 		if simpler := simplifyCast(n.TypeCast); simpler != nil {
 			return simpler
