@@ -38,7 +38,9 @@ func TestAChangeBeneathAViewIsSeen(t *testing.T) {
 		if view := q.Tables[0]; view.Derivation != want || view.Columns[0].Virtual || !view.Columns[1].Virtual {
 			t.Fatalf("got %+v", view)
 		}
-		wantRows(t, b, q, "[[0]]")
+		for range 3 { // the last has a witness in the place of the check
+			wantRows(t, b, q, "[[0]]")
+		}
 		shared.Get(t).Exec(t, owner, change)
 		if !matters {
 			wantRows(t, b, q, "[[0]]")

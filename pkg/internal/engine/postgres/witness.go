@@ -30,7 +30,7 @@ SELECT (CASE WHEN 'now'::timestamptz = pg_catalog.now() %s THEN 'warehouse-mcp: 
 
 // grandparentsSQL finds, among the relations that $1 names or numbers, those that have or can get children two levels down.
 // A foreign table there changes what storedSQL says of them, and does not make the server analyse a witness again.
-const grandparentsSQL = `SELECT FROM json_array_elements_text($1::json) name JOIN pg_class c ON c.oid = name::regclass
+const grandparentsSQL = `SELECT FROM json_array_elements_text($1::json) name JOIN pg_class c ON c.oid = regclassin(name::cstring)
 WHERE c.relhassubclass AND (c.relkind <> 'p' OR EXISTS (
   SELECT FROM pg_inherits JOIN pg_class child ON child.oid = inhrelid WHERE inhparent = c.oid AND child.relkind = 'p'))`
 

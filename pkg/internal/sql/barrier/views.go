@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"warehouse-mcp/pkg/internal/fault"
 	"warehouse-mcp/pkg/internal/sql/dialect"
 	"warehouse-mcp/pkg/internal/sql/schema"
 )
@@ -48,7 +49,17 @@ type Definition struct {
 
 // Derive works out how a definition gets its rows. If it admits predicates, the columns that can fail come back Virtual,
 // and the others with the collation of what they pass through. What it does not understand, it promises nothing of.
-func Derive(d dialect.Dialect, definition Definition) (schema.Derivation, []schema.Column) {
+func Derive(d dialect.Dialect, definition Definition) (derivation schema.Derivation, columns []schema.Column) {
+	// A backend looks all its tables up at once, so a parser's panic on one view would take them all offline.
+	derivation, columns = schema.Derivation{Obstacle: unknownSyntax}, definition.Columns
+	_ = fault.Contain(func() error {
+		derivation, columns = analyze(d, definition)
+		return nil
+	})
+	return derivation, columns
+}
+
+func analyze(d dialect.Dialect, definition Definition) (schema.Derivation, []schema.Column) {
 	a, outline, obstacle := newAnalysis(d, definition)
 	if obstacle != "" {
 		return schema.Derivation{Obstacle: obstacle}, definition.Columns
