@@ -8,6 +8,7 @@ import (
 )
 
 // atSigns are the spellings of @: also in a URL, in a URL inside a URL, and in JSON.
+// result.Builder passes over ASCII text that has no @, % or backslash.
 var atSigns = []string{"@", "＠", "%40", "%2540", `\u0040`}
 
 var atSign = `(?:` + strings.ReplaceAll(regexp.QuoteMeta(strings.Join(atSigns, " ")), " ", "|") + `)`

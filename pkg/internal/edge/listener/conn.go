@@ -31,6 +31,8 @@ const (
 // From gives under a server that is not this package's.
 type Conn struct {
 	*net.TCPConn
+	// direct reads and writes TCPConn.
+	direct   io.ReadWriter
 	listener *listener
 
 	// These are guarded by the listener's mu.
@@ -159,7 +161,7 @@ func (c *Conn) Read(buffer []byte) (int, error) {
 	if inHeaders && c.headerLines.Load() > maxHeaderLines {
 		return 0, c.refuseHeaders()
 	}
-	n, err := c.TCPConn.Read(buffer)
+	n, err := c.direct.Read(buffer)
 	if n == 0 {
 		return 0, err
 	}
@@ -195,7 +197,7 @@ func (c *Conn) Write(data []byte) (int, error) {
 	if err := c.SetWriteDeadline(began.Add(c.listener.limits.WriteTimeout + allowance - time.Duration(c.writeDelay.Load()))); err != nil {
 		return 0, err
 	}
-	n, err := c.TCPConn.Write(data)
+	n, err := c.direct.Write(data)
 	c.writeDelay.Add(int64(time.Since(began) - allowance))
 	if errors.Is(err, os.ErrDeadlineExceeded) {
 		c.abort()

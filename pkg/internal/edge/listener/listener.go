@@ -12,6 +12,8 @@ import (
 	"net/http"
 	"sync"
 	"time"
+
+	"warehouse-mcp/pkg/internal/socket"
 )
 
 const (
@@ -58,7 +60,7 @@ func (l *listener) Accept() (net.Conn, error) {
 		return nil, err
 	}
 	limitUnsent(tcp)
-	c := &Conn{TCPConn: tcp, listener: l}
+	c := &Conn{TCPConn: tcp, direct: socket.Direct(tcp), listener: l}
 	for {
 		evicted, wait := l.add(c)
 		if evicted != nil {

@@ -132,6 +132,7 @@ func (b Backend) Describe(ctx context.Context, sql string) ([]schema.Column, err
 
 // Run implements engine.Backend.
 func (b Backend) Run(ctx context.Context, query engine.Query) (*result.Table, error) {
+	query.Shape = nil // a child keeps no statements
 	reply, err := b.call(ctx, Request{Op: OpRun, Query: query, Streams: query.Caps.Send != nil})
 	return reply.Result, err
 }

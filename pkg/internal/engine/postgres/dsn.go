@@ -18,6 +18,8 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
+
+	"warehouse-mcp/pkg/internal/socket"
 )
 
 // clientParameters are libpq's parameters that the driver does not know, and would send to the server as settings.
@@ -187,7 +189,13 @@ func (p libpqParameters) setKeepAlive(conn *pgconn.Config) error {
 		Idle:   time.Duration(max(numbers[1], 0)) * time.Second, Interval: time.Duration(max(numbers[2], 0)) * time.Second,
 		Count: max(numbers[3], 0),
 	}}
-	conn.DialFunc = dialer.DialContext
+	conn.DialFunc = func(ctx context.Context, network, address string) (net.Conn, error) {
+		dialed, err := dialer.DialContext(ctx, network, address)
+		if err != nil {
+			return nil, err
+		}
+		return socket.Direct(dialed), nil
+	}
 	return nil
 }
 
