@@ -62,7 +62,7 @@ linters:
         below-query:
           files:
             - "**/pkg/config/**"
-            - "**/pkg/internal/{auth,chart,engine,fault,limits,observe,redact,suggest,yamldoc}/**"
+            - "**/pkg/internal/{auth,chart,engine,fault,jsonquote,limits,observe,redact,socket,suggest,yamldoc}/**"
             - "!$test"
           list-mode: lax
           deny:
