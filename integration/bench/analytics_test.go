@@ -51,6 +51,18 @@ func tpchViews(stored string) (script string) {
 	return script
 }
 
+// tpchRowSecurity puts copies of the chained tables in place of their views, under Postgres's own row security.
+const tpchRowSecurity = `
+SET search_path = filtered_by_subqueries; DROP VIEW lineitem, orders, customer;
+CREATE TABLE customer (LIKE public.customer INCLUDING ALL); INSERT INTO customer TABLE public.customer;
+CREATE TABLE orders (LIKE public.orders INCLUDING ALL); INSERT INTO orders TABLE public.orders;
+CREATE TABLE lineitem (LIKE public.lineitem INCLUDING ALL); INSERT INTO lineitem TABLE public.lineitem;
+ALTER TABLE customer ENABLE ROW LEVEL SECURITY; CREATE POLICY own ON customer USING (c_nationkey NOT IN (3, 11));
+ALTER TABLE orders ENABLE ROW LEVEL SECURITY;
+CREATE POLICY own ON orders USING (EXISTS (SELECT FROM customer WHERE c_custkey = o_custkey));
+ALTER TABLE lineitem ENABLE ROW LEVEL SECURITY;
+CREATE POLICY own ON lineitem USING (EXISTS (SELECT FROM orders WHERE o_orderkey = l_orderkey));`
+
 func tpchPolicy() string {
 	roles, keys := "roles:", "\nkeys:"
 	for role, filters := range tpchRoles {
@@ -107,7 +119,7 @@ type tpchData struct {
 	db      harness.Database
 	config  string
 	queries []string
-	// openAs connects directly to a role's hand-written views.
+	// openAs connects directly to a role's hand-written views, or its tables under row security.
 	openAs func(b *testing.B, role string) *harness.DirectConn
 }
 
@@ -140,7 +152,7 @@ func tpchOnPostgres(b *testing.B, scale float64) tpchData {
 		harness.Must(conn.CopyFrom(b.Context(), file, fmt.Sprintf("COPY %s FROM STDIN (FORMAT csv)", row[0])))
 		file.Close()
 	}
-	cluster.Exec(b, owner, tpchKeys+tpchViews("public"))
+	cluster.Exec(b, owner, tpchKeys+tpchViews("public")+tpchRowSecurity)
 	cluster.Exec(b, owner, "VACUUM ANALYZE")
 	reader := cluster.CreateReader(b, owner)
 	stored := harness.OpenDirect(b, "pgx", reader)
