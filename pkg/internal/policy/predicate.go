@@ -34,6 +34,8 @@ type predicate struct {
 	mayFail, readsDataset bool
 	// needsJoin is set when it has a subquery that no index answers, so that a test of each row could read a whole table.
 	needsJoin bool
+	// members holds the SQL of the columns that its subqueries test.
+	members []string
 }
 
 // sql writes the condition. If it uses a list that is empty for this key, it

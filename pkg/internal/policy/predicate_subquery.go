@@ -30,8 +30,15 @@ func (c compiler) inSelect(e condition.InSelect) (sqlWriter, config.Problems) {
 	if problems = append(problems, other.problems...); len(problems) > 0 {
 		return nil, problems
 	}
-	if !c.inSubquery && !c.negated && !other.isInKey(selected) {
+	isIndexed, optimizer := other.isInKey(selected), c.binding.dialect.Traits().Optimizer
+	if !c.inSubquery && !c.negated && !isIndexed {
 		c.predicate.needsJoin = true
+	}
+	// Further up a chain a join is as safe, and is left to a planner that can start it from one row.
+	followsForm := !c.inSubquery || isIndexed && optimizer != nil && optimizer.ListsSubqueriesFirst
+	if column, ok := e.Operand.(condition.Column); ok && !c.inSubquery {
+		f, _ := c.relation.field(column.Name)
+		c.predicate.members = append(c.predicate.members, f.sql)
 	}
 	key := c.typing.ComparedColumn(selected.sql, selected.Type)
 	return c.withTypeTests(operands, func(params *Parameters) string {
@@ -39,7 +46,7 @@ func (c compiler) inSelect(e condition.InSelect) (sqlWriter, config.Problems) {
 		for _, write := range conditions {
 			rows, keyword = rows+keyword+write(params), " AND "
 		}
-		if params.filterOnScan && !c.inSubquery {
+		if params.filterOnScan && followsForm {
 			return c.testOnScan(member, key, rows)
 		}
 		return member + " IN (" + selectKeyword + key + rows + ")"
@@ -51,9 +58,13 @@ func (c compiler) inSelect(e condition.InSelect) (sqlWriter, config.Problems) {
 // row and one hash table. Its rows are a level down, where no table's name can capture a column of member.
 func (c compiler) testOnScan(member, key, rows string) string {
 	const parent, column = dialect.ReservedPrefix + "_parent", dialect.ReservedPrefix + "_key"
-	test := c.binding.dialect.Traits().Optimizer.TestOnScan
-	if c.negated {
-		return "NOT (" + test("NOT ("+member+" IN ("+selectKeyword+key+rows+"))") + ")"
+	optimizer, in := c.binding.dialect.Traits().Optimizer, member+" IN ("+selectKeyword+key+rows+")"
+	test := optimizer.TestOnScan
+	switch {
+	case c.negated:
+		return "NOT (" + test("NOT ("+in+")") + ")"
+	case !optimizer.FiltersOnScan: // it probes no index
+		return test(in)
 	}
 	return test("EXISTS (SELECT 1 FROM (" + selectKeyword + key + " AS " + column + rows + ") AS " + parent +
 		" WHERE " + member + " = " + parent + "." + column + ")")

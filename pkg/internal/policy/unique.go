@@ -15,6 +15,16 @@ func (r *relation) isInKey(f field) bool {
 		slices.ContainsFunc(r.tables[0].UniqueKeys, func(key []string) bool { return slices.Contains(key, f.Name) })
 }
 
+// soleKeyColumns gives the SQL of each declared column that is a unique key on its own.
+func (r *relation) soleKeyColumns() (columns []string) {
+	for _, key := range r.keys {
+		if len(key) == 1 {
+			columns = append(columns, r.fields[key[0]].sql)
+		}
+	}
+	return columns
+}
+
 // uniqueKeys restates the keys of a dataset's table in declared columns.
 func (r *relation) uniqueKeys() (keys [][]string) {
 	if r.Table == nil || len(r.tables) == 0 {

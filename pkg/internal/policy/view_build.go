@@ -55,6 +55,9 @@ func (b *binding) withFilter(unfiltered *View, r *relation, filter *predicate, h
 	v.filter, v.Tables = filter, append(slices.Clip(v.Tables), filter.tables...)
 	v.Exposure.FilterHasSubquery = hasSubquery || r.computesFromOtherTables()
 	v.Exposure.CanFilterOnScan = hasSubquery && !filter.needsJoin && !r.computesFromOtherTables()
+	if v.Exposure.CanFilterOnScan {
+		v.Exposure.KeyColumns = slices.Concat(filter.members, r.soleKeyColumns())
+	}
 	v.limitPushdown(r)
 	b.exposeFilterToHazardFinder(&v, r)
 	return &v

@@ -93,5 +93,6 @@ func standIn(literal string, position int) string {
 // standInFormats take a number of five digits, and a date.
 var standInFormats = []string{
 	"%[1]d", "'s%[1]d'", "'%[2]s'", "%[1]d.5", "1000000%[1]d", "10000000000000%[1]d", "%[1]d.0000000000005", "'%[1]d'",
+	"%[1]d.00005", "10000000000000%[1]d.5",
 	"'%[2]s 01:02:03+00:00'", "'00000000-0000-0000-0000-%012[1]d'", "'pii_%016[1]d'",
 }

@@ -64,6 +64,8 @@ type Dataset struct {
 	FilterHasSubquery bool
 	// CanFilterOnScan is set when such a filter can be written as a test of each row that an index answers.
 	CanFilterOnScan bool
+	// KeyColumns goes with it. It holds the StoredSQL of the columns in which a value stands for few rows.
+	KeyColumns []string
 	// SourceDropsLate is set when a view or query drops rows in a join, subquery or grouping of its own, which no form of the filter mends.
 	SourceDropsLate bool
 	// HasComputedColumn is set when a visible column is computed, and so may fail.
@@ -92,11 +94,15 @@ type Column struct {
 type Decision struct {
 	// OmitBarrier leaves the barrier out.
 	OmitBarrier bool
-	// FilterOnScan is set when that is safe only with the row filter's subqueries written as tests on the scan.
+	// FilterOnScan is set when the row filter's subqueries must then be written as tests on the scan, and not as joins.
 	FilterOnScan bool
 	// Predicates holds the predicates to copy inside the barrier, as SQL over stored columns.
 	// They cannot fail, and drop only rows that the query itself would drop.
 	Predicates []string
+
+	// keyColumns are the dataset's. isLookup is set when the query gives values for one of them.
+	keyColumns []string
+	isLookup   bool
 }
 
 // Plan decides for the references of a statement that passed the guard, by their spans.

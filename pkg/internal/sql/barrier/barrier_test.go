@@ -35,11 +35,12 @@ func datasetsOf(integer, text, date, wide string) map[string]*barrier.Dataset {
 		viewed[name] = column
 	}
 	return map[string]*barrier.Dataset{
-		"t":       {Columns: columns, IsPlainTable: true, HasComputedColumn: true},
-		"joined":  {Columns: columns, IsPlainTable: true, HasComputedColumn: true, FilterHasSubquery: true},
-		"chained": {Columns: columns, IsPlainTable: true, HasComputedColumn: true, FilterHasSubquery: true, CanFilterOnScan: true},
-		"ranked":  {Columns: columns, IsPlainTable: true, HasComputedColumn: true, HasWindowColumn: true},
-		"viewed":  {Columns: viewed},
+		"t":      {Columns: columns, IsPlainTable: true, HasComputedColumn: true},
+		"joined": {Columns: columns, IsPlainTable: true, HasComputedColumn: true, FilterHasSubquery: true},
+		"chained": {Columns: columns, IsPlainTable: true, HasComputedColumn: true, FilterHasSubquery: true, CanFilterOnScan: true,
+			KeyColumns: []string{"id"}},
+		"ranked": {Columns: columns, IsPlainTable: true, HasComputedColumn: true, HasWindowColumn: true},
+		"viewed": {Columns: viewed},
 	}
 }
 

@@ -14,6 +14,8 @@ type level struct {
 	// hasOtherSources is set when a FROM item is neither a dataset nor a subquery.
 	// hasUnknownColumns is set then, and for a subquery whose columns' names are in doubt.
 	hasOtherSources, hasUnknownColumns bool
+	// isLookup is set when a FROM item is narrowed to a few rows.
+	isLookup bool
 	// lookupCost counts the levels and FROM items that a name is looked up in.
 	lookupCost int
 }
@@ -55,7 +57,8 @@ func (p *planner) newLevel(s *dialect.Select, outer *level) *level {
 			l.hasOtherSources, l.hasUnknownColumns = true, true
 			continue
 		}
-		r := reference{Dataset: p.datasets(p.tables[at].Path[0]), alias: source.Alias, decision: &Decision{}}
+		r := reference{Dataset: p.datasets(p.tables[at].Path[0]), alias: source.Alias}
+		r.decision = &Decision{keyColumns: r.KeyColumns}
 		l.references, p.uses[p.tables[at].Span] = append(l.references, r), append(p.uses[p.tables[at].Span], r.decision)
 	}
 	return l

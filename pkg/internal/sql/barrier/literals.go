@@ -80,6 +80,7 @@ func ClassOf(text string) (class ValueClass) {
 	startsWithYear := len(text) > yearLength && text[yearLength] == '-' && text[0] <= '9'
 	for bit, passes := range [...]bool{
 		shortNumber.MatchString(text),
+		fewDecimals.MatchString(text),
 		isSafePattern(value{kind: schema.Text, literal: &literal}),
 		startsWithYear && parsesAs(text, schema.Date),
 		startsWithYear && parsesAs(text, schema.Timestamp),

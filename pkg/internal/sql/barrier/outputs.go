@@ -1,8 +1,6 @@
 package barrier
 
 import (
-	"slices"
-
 	"warehouse-mcp/pkg/internal/sql/dialect"
 )
 
@@ -30,23 +28,6 @@ func (p *proof) omitBarriers(l *level, known guarantees) {
 			r.decision.OmitBarrier, r.decision.FilterOnScan = true, true
 		}
 	}
-}
-
-// needsAllRowsOf reports whether the level sums up all the rows that r gives behind a barrier. The barrier then hides
-// nothing of use from the planner, and its filter may be a join that starts from the tenant's few parent rows. That is
-// faster than a test of every row. It is a matter of speed alone.
-func (l *level) needsAllRowsOf(r reference) bool {
-	isOwn := slices.ContainsFunc(l.references, func(own reference) bool { return own.decision == r.decision })
-	hasSubquery := slices.ContainsFunc(l.references, func(own reference) bool { return own.inner != nil })
-	joinsColumns := func(e dialect.Expr) bool {
-		return e.Op == dialect.Compare && all(e.Args, func(arg dialect.Expr) bool { return arg.Op == dialect.Column })
-	}
-	conditions := slices.Clone(l.Where)
-	for _, on := range l.On {
-		conditions = append(conditions, on.Conjuncts()...)
-	}
-	narrowing := len(slices.DeleteFunc(conditions, joinsColumns))
-	return isOwn && !hasSubquery && (l.Grouped || anyExpr(l.Outputs, isAggregate)) && narrowing == len(r.decision.Predicates)
 }
 
 // mayReadComputedColumn reports whether an output may read a column that its view computes, beneath the level's joins.

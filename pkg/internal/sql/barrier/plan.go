@@ -71,6 +71,7 @@ func (p *planner) visit(l *level, known guarantees) {
 		p.visitSubqueries(predicates, l, isolation{scalar: isolated})
 	}
 	p.visitSubqueries(l.Outputs, l, isolation{scalar: isolated, exists: isolated && known.noOuterPredicates})
+	p.chooseForms(l)
 }
 
 // mayDecorrelate reports whether exprs may hold a subquery that the engine turns into a join.

@@ -113,12 +113,18 @@ func (p *proof) safeValue(l *level, e dialect.Expr) (value, bool) {
 	case dialect.Logic:
 		return boolean, all(args, func(arg value) bool { return arg.kind == schema.Bool })
 	case dialect.Count:
-		return exactNumber, all(args, func(arg value) bool { return arg.kind != schema.Other })
+		return value{kind: schema.Decimal, size: short}, all(args, func(arg value) bool { return arg.kind != schema.Other })
 	case dialect.MinOrMax:
-		return value{kind: args[0].kind, collation: args[0].collation}, args[0].kind != schema.Other
+		return value{kind: args[0].kind, collation: args[0].collation, size: args[0].size}, args[0].kind != schema.Other
 	case dialect.SumOrAvg:
+		if args[0].size == short && p.optimizer.IsShortNumber != nil {
+			return value{kind: schema.Decimal, size: total}, true
+		}
 		return exactNumber, args[0].kind == schema.Decimal && p.optimizer.UnboundedDecimals
 	case dialect.Product:
+		if scalesTotal(args[0], args[1]) || scalesTotal(args[1], args[0]) {
+			return value{kind: schema.Decimal, size: scaledTotal}, true
+		}
 		// 0.2 * avg(n) is computed as a decimal. 2 * n may overflow as an integer, and so may a chain of products.
 		asDecimal := args[0].kind == schema.Decimal && args[1].kind == schema.Decimal && slices.ContainsFunc(args, isDecimalLiteral)
 		chained := e.Args[0].Op == dialect.Product || e.Args[1].Op == dialect.Product
@@ -138,6 +144,9 @@ func (p *proof) storedColumn(l *level, e dialect.Expr) (value, bool) {
 		next := value{kind: comparisonKind(m.Type.Kind), collation: m.Collation}
 		if !p.optimizer.ComparesSafely(m.Type) {
 			next.kind = schema.Other
+		}
+		if isShort := p.optimizer.IsShortNumber; isShort != nil && isShort(m.Type) {
+			next.size = short
 		}
 		if m.result != nil {
 			next = *m.result

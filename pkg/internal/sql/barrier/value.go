@@ -15,13 +15,29 @@ type value struct {
 	// safe to compute but not to compare.
 	kind      schema.Kind
 	collation string
+	size      size
 	// literal is nil unless the expression is one.
 	literal *dialect.Expr
 }
 
+// size bounds an exact number on an engine that has 38 digits for it. With a factor below 10 and six decimals
+// at most, a sum of short numbers needs over 10^11 rows to overflow, which no query lasts for.
+type size uint8
+
+const (
+	anySize size = iota
+	// short is as Optimizer.IsShortNumber has it.
+	short
+	// total is a sum or an average of short numbers, and scaledTotal its product with a smallFactor.
+	total
+	scaledTotal
+)
+
 var (
 	boolean     = value{kind: schema.Bool}
 	exactNumber = value{kind: schema.Decimal}
+	fewDecimals = regexp.MustCompile(`^-?[0-9]+(\.[0-9]{1,4})?$`)
+	smallFactor = regexp.MustCompile(`^[0-9](\.[0-9]{1,2})?$`)
 	// shortNumber fits a 38-digit decimal together with any ordinary number.
 	shortNumber = regexp.MustCompile(`^-?[0-9]{1,18}(\.[0-9]{1,12})?$`)
 )
@@ -54,6 +70,9 @@ func literalValue(e dialect.Expr) (value, bool) {
 	case e.KnownValid || v.kind == schema.Text:
 		return v, true
 	case v.kind == schema.Decimal:
+		if fewDecimals.MatchString(e.Value.Text) {
+			v.size = short
+		}
 		return v, shortNumber.MatchString(e.Value.Text)
 	default:
 		return v, parsesAs(e.Value.Text, v.kind)
@@ -67,6 +86,11 @@ func parsesAs(text string, kind schema.Kind) bool {
 	}
 	parsed, err := schema.Parse(text, schema.Type{Kind: kind})
 	return err == nil && parsed.Text == text && (kind.IsCalendar() || kind == schema.UUID || kind == schema.Bool)
+}
+
+// scalesTotal recognises a product such as 0.2 * avg(n).
+func scalesTotal(factor, other value) bool {
+	return other.size == total && factor.size == short && factor.literal != nil && smallFactor.MatchString(factor.literal.Value.Text)
 }
 
 // isDecimalLiteral recognises a number that is written with a point, such as 0.2.
@@ -84,6 +108,10 @@ func isSafePattern(v value) bool {
 // They take the type of the first that is not a literal.
 func compareSafely(values []value) bool {
 	target := values[max(0, slices.IndexFunc(values, func(v value) bool { return v.literal == nil }))]
+	// A total would be given as many decimals as the other has.
+	if slices.ContainsFunc(values, func(v value) bool { return v.size >= total }) && !all(values, func(v value) bool { return v.size >= short }) {
+		return false
+	}
 	return target.kind != schema.Other && all(values, func(v value) bool { return v.convertsSafely(target) })
 }
 
@@ -91,7 +119,7 @@ func (v value) convertsSafely(target value) bool {
 	switch {
 	case v.literal == nil:
 		// Two columns must agree in collation too.
-		return v == target
+		return v.kind == target.kind && v.collation == target.collation
 	case v.kind == target.kind:
 		return true
 	case v.kind == schema.Decimal:

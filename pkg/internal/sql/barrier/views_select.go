@@ -215,6 +215,8 @@ func (a *analysis) column(s selection, e dialect.Expr) schema.Column {
 		column.Type.Kind = schema.Integer
 	case e.Op == dialect.Literal && (e.KnownValid || v.kind != schema.Text && v.kind != schema.Bool):
 		column.Type.Kind = schema.Other // the outline does not tell its exact type
+	case v.size >= total:
+		column.Type.Kind = schema.Other // a kind alone would not keep it from a comparison that overflows
 	}
 	return column
 }

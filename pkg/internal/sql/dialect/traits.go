@@ -56,14 +56,22 @@ type Optimizer struct {
 	// UnboundedDecimals is set when sums and averages of such exact numbers, and
 	// their products with a decimal literal, cannot overflow.
 	UnboundedDecimals bool
+	// IsShortNumber is for an engine that sums in 38 digits instead. It reports whether t is exact,
+	// with at most 20 digits before the point and 4 after it.
+	IsShortNumber func(t schema.Type) bool
 	// NeverDecorrelates is set when the planner leaves a correlated scalar subquery as
 	// it is. Otherwise it may become a join, across which predicates move either way.
 	NeverDecorrelates bool
 	// FiltersOnScan is set when a condition that reads one table, and has no subquery that becomes a join, is
 	// tested as that table is scanned, wherever its view stands. No other part of the plan then meets a row that it drops.
 	FiltersOnScan bool
-	// TestOnScan goes with it. It is true where a condition with a subquery is, and keeps the planner from making a join of that.
+	// TestOnScan is true where a condition with a subquery is, and keeps the planner from making a join of that.
+	// FiltersOnScan and the next two need it.
 	TestOnScan func(condition string) string
+	// ListsSubqueriesFirst is set when x IN (SELECT …) reads all of the subquery, however few rows are tested.
+	ListsSubqueriesFirst bool
+	// MisjudgesSubqueries is set when the planner's estimate of the rows that pass x IN (SELECT …) is only a guess.
+	MisjudgesSubqueries bool
 	// OutputsAfterJoins is set when a SELECT's list, its aggregates and its keys to group and sort by are computed only
 	// for rows that have passed all its joins and filters.
 	OutputsAfterJoins bool

@@ -132,6 +132,8 @@ func outlineCall(call *ast.FunctionExpression) dialect.Expr {
 		op = dialect.Unknown
 	case (name == "+" || name == "-") && len(operands) == 2:
 		return dialect.AddOrSubtract(outlineExpr(operands[0]), name, outlineExpr(operands[1]))
+	case name == "*" && len(operands) == 2:
+		op = dialect.Product
 	case name == "getvariable" && len(operands) == 1 && outlineExpr(operands[0]).IsString():
 		// The guard keeps it from callers, so it is a placeholder.
 		return dialect.ValidConstant(name+"("+outlineExpr(operands[0]).SQL+")", schema.Text)

@@ -18,9 +18,14 @@ var traits = dialect.Traits{
 var safelyComparedType = regexp.MustCompile(`^(U?(TINYINT|SMALLINT|INTEGER|BIGINT)|DECIMAL\((\d|1[0-8]),\d+\)|FLOAT|DOUBLE|` +
 	`BOOLEAN|VARCHAR|DATE|TIMESTAMP( WITH TIME ZONE)?|UUID)$`)
 
+var shortNumberType = regexp.MustCompile(`^(U?(TINYINT|SMALLINT|INTEGER|BIGINT)|DECIMAL\((\d|1[0-8]),[0-4]\))$`)
+
 var optimizer = dialect.Optimizer{
-	Definitions:    &definitionTraits,
-	ComparesSafely: func(t schema.Type) bool { return safelyComparedType.MatchString(t.Name) },
+	Definitions:         &definitionTraits,
+	ComparesSafely:      func(t schema.Type) bool { return safelyComparedType.MatchString(t.Name) },
+	IsShortNumber:       func(t schema.Type) bool { return shortNumberType.MatchString(t.Name) },
+	TestOnScan:          func(condition string) string { return "(" + condition + ") IS TRUE" },
+	MisjudgesSubqueries: true,
 	// The optimizers that compute outputs early are off wherever rows are hidden.
 	OutputsAfterJoins:       true,
 	RefusesUngroupedColumns: true,

@@ -18,8 +18,9 @@ var optimizer = dialect.Optimizer{
 	// Every plan is a nest of loops. A condition is tested in its table's loop, and outputs are computed in the innermost.
 	FiltersOnScan: true,
 	// IS TRUE would read a column of that name.
-	TestOnScan:        func(condition string) string { return "(" + condition + ") IS 1" },
-	OutputsAfterJoins: true,
+	TestOnScan:           func(condition string) string { return "(" + condition + ") IS 1" },
+	ListsSubqueriesFirst: true,
+	OutputsAfterJoins:    true,
 }
 
 // bytewise implements dialect.Traits.Bytewise.
