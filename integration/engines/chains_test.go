@@ -54,6 +54,9 @@ func failsOnHiddenLines(e harness.Engine) string {
 func TestEachFormOfAChainedFilterGivesTheSameRows(t *testing.T) {
 	t.Parallel()
 	harness.OnEach(t, harness.LocalEngines, func(t *testing.T, e harness.Engine) {
+		const computed = "WITH l AS (SELECT id, FAILS AS x FROM lines) "
+		const fiveWayJoin = "lines a JOIN orders b ON a.order_id = b.id JOIN orders c ON b.id = c.id JOIN orders d ON c.id = d.id " +
+			"JOIN customers e ON d.id = e.id"
 		roles, config := []string{"chained", "negated", "either"}, chainsConfig
 		for _, role := range roles {
 			config += harness.KeyEntry(role, role, "")
@@ -62,14 +65,14 @@ func TestEachFormOfAChainedFilterGivesTheSameRows(t *testing.T) {
 		for _, role := range roles {
 			c := s.Connect(t, role)
 			for sql, want := range map[string]string{
-				"SELECT sum(FAILS) FROM lines":                                                                                 "[[28350]]",
-				"SELECT id, FAILS FROM lines WHERE id IN (0, 1, 2) ORDER BY 2":                                                 "[[1,7]]",
-				"SELECT id FROM lines ORDER BY FAILS, id LIMIT 2":                                                              "[[1],[3]]",
-				"SELECT count(*) FROM lines WHERE order_id IS NULL AND FAILS > 0":                                              "[[0]]",
-				"SELECT sum(FAILS) FROM lines l JOIN orders o ON o.placed = l.id WHERE o.placed < 5":                           "[[14]]",
-				"SELECT sum(FAILS) FROM lines a, orders b, orders c, orders d, customers e " + fiveWayJoin:                     "[[10500]]",
-				"WITH l AS (SELECT id, FAILS AS x FROM lines) SELECT max(x) FROM l WHERE id IN (1, 2)":                         "[[7]]",
-				"WITH l AS (SELECT id, FAILS AS x FROM lines) SELECT count(x) FROM l RIGHT JOIN (SELECT 2 AS id) d USING (id)": "[[0]]",
+				"SELECT sum(FAILS) FROM lines":                                                       "[[28350]]",
+				"SELECT id, FAILS FROM lines WHERE id IN (0, 1, 2) ORDER BY 2":                       "[[1,7]]",
+				"SELECT id FROM lines ORDER BY FAILS, id LIMIT 2":                                    "[[1],[3]]",
+				"SELECT count(FAILS) FROM lines WHERE order_id IS NULL":                              "[[0]]",
+				"SELECT sum(FAILS) FROM lines l JOIN orders o ON o.placed = l.id WHERE o.placed < 5": "[[14]]",
+				"SELECT sum(FAILS) FROM " + fiveWayJoin:                                              "[[10500]]",
+				computed + "SELECT max(x) FROM l WHERE id IN (1, 2)":                                 "[[7]]",
+				computed + "SELECT count(x) FROM l RIGHT JOIN (SELECT 2 AS id) d USING (id)":         "[[0]]",
 			} {
 				c.WantRows(t, strings.ReplaceAll(sql, "FAILS", failsOnHiddenLines(e)), want)
 			}
@@ -77,19 +80,17 @@ func TestEachFormOfAChainedFilterGivesTheSameRows(t *testing.T) {
 	})
 }
 
-const fiveWayJoin = "WHERE a.order_id = b.id AND b.id = c.id AND c.id = d.id AND d.id = e.id"
-
 func TestChainedFiltersKeepTheirIndexes(t *testing.T) {
 	t.Parallel()
-	// Postgres may hash a small parent, which is its own choice.
 	readsAll := regexp.MustCompile(`Seq Scan on (lines|orders)|Sort Key|SCAN (main\.)?(lines|orders|customers)|LIST SUBQUERY`)
 	harness.OnEach(t, []harness.Engine{harness.Postgres, harness.SQLite}, func(t *testing.T, e harness.Engine) {
 		db := e.Load(t, chainsScript)
 		config, direct := db.ConfigFile(t, strings.TrimSuffix(chainsConfig, "keys:")), db.OpenDirect(t)
+		const theirs = "WITH o AS (SELECT id FROM orders WHERE customer_id = 77) SELECT count(7 / qty) FROM lines JOIN o ON "
 		queries := map[string]bool{
-			"SELECT sum(7 / qty) FROM lines WHERE order_id = 77":                                                                      false,
-			"WITH o AS (SELECT id FROM orders WHERE customer_id = 77) SELECT sum(7 / qty) FROM lines JOIN o ON o.id = order_id":       false,
-			"WITH o AS (SELECT id FROM orders WHERE customer_id = 77) SELECT sum(qty) FROM lines JOIN o ON o.id = order_id + 0 * qty": true,
+			"SELECT count(7 / qty) FROM lines WHERE order_id = 77": false,
+			theirs + "o.id = order_id":                             false,
+			theirs + "o.id = order_id / qty":                       true,
 		}
 		if e.Kind == "postgres" {
 			queries["SELECT id, 7 / placed FROM orders ORDER BY placed DESC LIMIT 10"] = false

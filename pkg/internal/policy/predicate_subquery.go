@@ -4,6 +4,7 @@ import (
 	"warehouse-mcp/pkg/config"
 	"warehouse-mcp/pkg/internal/sql/condition"
 	"warehouse-mcp/pkg/internal/sql/dialect"
+	"warehouse-mcp/pkg/internal/sql/schema"
 )
 
 // inSelect compiles customer_id IN (SELECT id FROM customers WHERE …). It reads the
@@ -30,17 +31,17 @@ func (c compiler) inSelect(e condition.InSelect) (sqlWriter, config.Problems) {
 	if problems = append(problems, other.problems...); len(problems) > 0 {
 		return nil, problems
 	}
-	isIndexed, optimizer := other.isInKey(selected), c.binding.dialect.Traits().Optimizer
-	if !c.inSubquery && !c.negated && !isIndexed {
-		c.predicate.needsJoin = true
+	key := c.typing.ComparedColumn(selected.sql, selected.Type)
+	column, isColumn := e.Operand.(condition.Column)
+	tested, _ := c.relation.field(column.Name)
+	canProbe := isColumn && !c.negated && key == selected.sql && other.isInKey(selected) && comparesAlike(tested, selected)
+	if !c.inSubquery {
+		c.predicate.needsJoin = c.predicate.needsJoin || !canProbe && !c.negated
+		c.predicate.members = append(c.predicate.members, tested.sql)
 	}
 	// Further up a chain a join is as safe, and is left to a planner that can start it from one row.
-	followsForm := !c.inSubquery || isIndexed && optimizer != nil && optimizer.ListsSubqueriesFirst
-	if column, ok := e.Operand.(condition.Column); ok && !c.inSubquery {
-		f, _ := c.relation.field(column.Name)
-		c.predicate.members = append(c.predicate.members, f.sql)
-	}
-	key := c.typing.ComparedColumn(selected.sql, selected.Type)
+	optimizer := c.binding.dialect.Traits().Optimizer
+	followsForm := !c.inSubquery || canProbe && optimizer != nil && optimizer.ListsSubqueriesFirst
 	return c.withTypeTests(operands, func(params *Parameters) string {
 		member, rows, keyword := member(params), " FROM "+other.from, " WHERE "
 		for _, write := range conditions {
@@ -51,6 +52,12 @@ func (c compiler) inSelect(e condition.InSelect) (sqlWriter, config.Problems) {
 		}
 		return member + " IN (" + selectKeyword + key + rows + ")"
 	}), nil
+}
+
+// comparesAlike reports whether a key's index serves a comparison with the column: neither is converted, and both have one collation.
+func comparesAlike(column, key field) bool {
+	return column.Type.Kind == key.Type.Kind && (key.Type.Kind != schema.Other || column.Type.Name == key.Type.Name) &&
+		column.Collation == key.Collation && column.Type.Collation == key.Type.Collation
 }
 
 // testOnScan writes member IN (SELECT key …) in a form that the planner makes no join of. It differs only in giving
