@@ -47,6 +47,7 @@ type Backend struct {
 	// keySlots keeps any one key from taking all connections. The gateway's own gate counts a call until it returns;
 	// this one counts a query until it ends in the server, which may be long after a cancelled call.
 	keySlots *admission.Gate
+	runners  runners
 	// answers counts the transactions that the server has answered.
 	answers atomic.Uint64
 	// lastLocked is when a wait for a lock last ran out.
@@ -87,6 +88,7 @@ func New(options Options) (*Backend, error) {
 		return nil, err
 	}
 	b.lifetime, b.endLifetime = context.WithCancel(context.Background())
+	b.runners = runners{idle: make(chan func()), closed: b.lifetime.Done()}
 	go b.closeIdleSpares()
 	return b, nil
 }

@@ -27,7 +27,7 @@ const (
 // a pooler passes on a cancel request only for a client that it still has.
 func (b *Backend) runForCaller(ctx context.Context, conn *pgxpool.Conn, releaseSlot func(), ex exchange) outcome {
 	outcomes := make(chan outcome, 1)
-	go func() {
+	b.runners.run(func() {
 		pg := conn.Conn().PgConn()
 		o := b.runToEnd(ctx, pg, ex)
 		conn.Release()
@@ -47,7 +47,7 @@ func (b *Backend) runForCaller(ctx context.Context, conn *pgxpool.Conn, releaseS
 		if o.pid != "" && (!hungUp || sessionOf(pg).pooled()) {
 			b.awaitEnd(o.pid)
 		}
-	}()
+	})
 	select {
 	case o := <-outcomes:
 		return o

@@ -110,6 +110,7 @@ func (b *Backend) Pool() engine.PoolStats {
 // closeIdleSpares keeps bringing the pool back to its size, until the backend is closed.
 func (b *Backend) closeIdleSpares() {
 	for !closesWithin(b.lifetime.Done(), spareLifetime) {
+		b.runners.endIdle()
 		excess := b.Pool().Open - b.size
 		if excess <= 0 {
 			continue
