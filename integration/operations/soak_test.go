@@ -144,7 +144,8 @@ func (s *soak) settle(t *testing.T) footprint {
 func TestSoak(t *testing.T) {
 	harness.NeedProc(t)
 	s := &soak{config: filepath.Join(t.TempDir(), "config.yaml"), poolSize: 2}
-	var env []string
+	// At a fixed pace of the collector, its goal for the heap shows a leak and not how busy the gateway is.
+	env := []string{"GOGC=100"}
 	for _, e := range harness.LocalEnginesAndPgBouncer {
 		st := e.Load(t, fixture.NumbersScript)
 		s.databases, env = append(s.databases, st), append(env, st.Env...)
