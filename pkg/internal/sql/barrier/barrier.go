@@ -16,19 +16,22 @@
 //
 //	SELECT 1 / n FROM t WHERE id = 5
 //
-// Each SELECT of a query is a level. A level's datasets lose their barriers when all of these hold:
+// Each SELECT of a query is a level, and each use of a plain CTE counts as a subquery in FROM (ctes.go). The datasets
+// of a level, and of the subqueries in its FROM and its predicates, lose their barriers when all of these hold:
 //
-//  1. Its FROM items are all datasets over plain tables: no view, CTE or subquery (predicatesCannotFail, in proof.go).
+//  1. Its FROM items are datasets over plain tables or over views that are as good (views.go), or subqueries
+//     that meet 1 and 2 (predicatesCannotFail, in proof.go).
 //  2. None of its predicates can fail (the same function). They only compare stored, unmasked columns with each other
-//     or with literals of their type. Any subquery among them must meet 1 and 2 too, and then loses its barriers as well.
+//     or with literals of their type; a subquery may pass such a column on (derived.go). A subquery among them must
+//     meet 1 and 2 too, and have no output that can fail.
 //     A comparison of an aggregate in the outermost HAVING may be anything, since it runs after the filter.
 //  3. No predicate from outside can be pushed into the level (noOuterPredicates, in plan.go). That is true of the
 //     outermost query, of a scalar subquery, and of the only FROM item of such a level that has no predicates itself.
 //     It is also true of a CTE of the outermost query that ends in a barrier of its own.
 //     An engine that turns subqueries into joins is held to more: the level around a scalar subquery must meet
 //     1 to 3 too, and no subquery or unknown expression may stand among a level's outputs or in its HAVING.
-//  4. If a row filter has a subquery, no output of the level, or of one that selects from it, can fail either
-//     (outputsCannotFail, in plan.go). Such a filter becomes a join, and the planner may compute outputs before a join.
+//  4. Every output that can fail is computed after the dataset's hidden rows are dropped (outputs.go). A row filter with
+//     a subquery may be a join, which the planner can run late. It is then written as a test on the scan, or keeps its barrier.
 //
 // In every other case, and wherever the dialect's outline of the query is incomplete, the barrier stays.
 //
@@ -57,7 +60,7 @@ import (
 type Dataset struct {
 	// Columns holds the visible columns, by dialect.Parser.ColumnKey.
 	Columns map[string]Column
-	// IsPlainTable is set when the source is a plain table, and not a view or a query whose own expressions may fail.
+	// IsPlainTable is set when the source is a plain table, or a view or query whose own expressions cannot fail on a hidden row.
 	IsPlainTable bool
 	// FilterHasSubquery is set when the row filter has a subquery, such as wiki IN (SELECT wiki FROM grants).
 	// The planner may then apply it as a join, after other work, and not while it scans the table.

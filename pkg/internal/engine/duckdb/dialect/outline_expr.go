@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"slices"
 	"strconv"
 
 	"github.com/sqlc-dev/darkwing/ast"
@@ -18,6 +19,7 @@ var (
 	literalKinds = map[string]schema.Kind{
 		"date": schema.Date, "timestamp": schema.Timestamp, "timestamptz": schema.Instant, "uuid": schema.UUID,
 	}
+	textFunctionArguments = map[string]int{"lower": 1, "upper": 1, "left": 2, "right": 2, "substring": 3, "substr": 3}
 	// placeholderKinds are further casts that no bound value fails. A wide decimal's may overflow.
 	placeholderKinds = map[string]schema.Kind{"hugeint": schema.Integer, "boolean": schema.Bool}
 )
@@ -132,6 +134,8 @@ func outlineCall(call *ast.FunctionExpression) dialect.Expr {
 		op = dialect.Unknown
 	case (name == "+" || name == "-") && len(operands) == 2:
 		return dialect.AddOrSubtract(outlineExpr(operands[0]), name, outlineExpr(operands[1]))
+	case isSafeTextFunction(name, operands):
+		return operation(dialect.TextFunction, "", operands[0])
 	case name == "*" && len(operands) == 2:
 		op = dialect.Product
 	case name == "getvariable" && len(operands) == 1 && outlineExpr(operands[0]).IsString():
@@ -147,6 +151,16 @@ func outlineCall(call *ast.FunctionExpression) dialect.Expr {
 		op = dialect.Call
 	}
 	return operation(op, "", operands...)
+}
+
+// isSafeTextFunction recognises the calls that cannot fail on any text. One with a position past 32 bits can.
+func isSafeTextFunction(name string, args []ast.Expr) bool {
+	const maxDigits = 8
+	isNoCount := func(arg ast.Expr) bool {
+		constant, ok := arg.(*ast.ConstantExpression)
+		return !ok || constant.Literal.Kind != ast.LiteralInteger || len(constant.Literal.Text) > maxDigits
+	}
+	return len(args) > 0 && len(args) == textFunctionArguments[name] && !slices.ContainsFunc(args[1:], isNoCount)
 }
 
 func outlineSubquery(subquery *ast.SubqueryExpression) dialect.Expr {
