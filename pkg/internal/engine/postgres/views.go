@@ -58,6 +58,9 @@ LATERAL (SELECT NULL::int2[] AS primary_key, ARRAY(
 // relationsPerQuery bounds the locks of one transaction, which come from a table that the whole server shares.
 const relationsPerQuery = 250
 
+// maxViewDepth bounds the round trips that a lookup takes.
+const maxViewDepth = 16
+
 type relationRow struct {
 	OID                           uint32
 	Path                          []string
@@ -162,7 +165,7 @@ type relation struct {
 
 // readRelations adds relations to a graph, and then those beneath them, a level at a time.
 func (b *Backend) readRelations(ctx context.Context, graph viewGraph, oids []uint32) error {
-	for range barrier.MaxViewDepth + 2 {
+	for range maxViewDepth + 2 {
 		oids = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(oids))), func(oid uint32) bool { return graph[oid] != nil })
 		var beneath []uint32
 		for batch := range slices.Chunk(oids, relationsPerQuery) {
@@ -215,8 +218,8 @@ func (g viewGraph) derive(r *relation) {
 	case r.Stored:
 	case !r.View:
 		r.table.Obstacle = notStored
-	case r.height > barrier.MaxViewDepth:
-		r.table.Obstacle = barrier.TooDeep
+	case r.height > maxViewDepth:
+		r.table.Obstacle = "it lies over too many other views"
 	case complete:
 		r.table.Derivation, r.table.Columns = barrier.Derive(postgresdialect.Dialect{}, barrier.Definition{
 			SQL: r.Definition, Columns: r.table.Columns, Tables: func(path []string) *schema.Table { return g.source(r, path) },

@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"warehouse-mcp/pkg/internal/engine/backendtest"
-	"warehouse-mcp/pkg/internal/sql/barrier"
 	"warehouse-mcp/pkg/internal/sql/schema"
 )
 
@@ -77,7 +76,7 @@ func TestWhatIsKnownOfAViewAsTheServerPrintsIt(t *testing.T) {
 		CREATE TABLE secured (id int); ALTER TABLE secured ENABLE ROW LEVEL SECURITY;
 		CREATE FUNCTION public.lower(int) RETURNS SETOF int LANGUAGE sql AS 'SELECT 1 WHERE $1 > 0';
 		CREATE VIEW deep0 AS TABLE t; CREATE VIEW circle AS SELECT 1 AS id; CREATE OR REPLACE VIEW circle AS TABLE circle;`
-	for i := range barrier.MaxViewDepth {
+	for i := range maxViewDepth {
 		script += fmt.Sprintf("CREATE VIEW deep%d AS TABLE deep%d;", i+1, i)
 	}
 	cases := map[string]bool{

@@ -32,8 +32,6 @@ import (
 const (
 	maxDefinitionBytes = 64 << 10
 	maxDefinitionDepth = 200
-	// MaxViewDepth is how far a backend follows views of views.
-	MaxViewDepth = 16
 )
 
 // Definition is the query behind a view or a dataset.
@@ -77,9 +75,6 @@ func analyze(d dialect.Dialect, definition Definition) (schema.Derivation, []sch
 
 // These are values of schema.Derivation.Obstacle.
 const (
-	// TooDeep is for a view past MaxViewDepth.
-	TooDeep = "it lies over too many other views"
-
 	unknownSyntax  = "it has syntax that the gateway does not follow"
 	unknownColumns = "the gateway cannot tell where its columns come from"
 	predicateFails = "one of its own predicates or subqueries may fail on a row that it leaves out"

@@ -1,13 +1,16 @@
 package embedded
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/duckdb/duckdb-go/v2/mapping"
+	"golang.org/x/sync/errgroup"
 
 	"warehouse-mcp/pkg/internal/sql/schema"
 )
@@ -84,19 +87,48 @@ func (e *Engine) readCatalog(s *session) (*catalog, error) {
 	return c, nil
 }
 
+// Binding a view takes a millisecond, so a long list is shared out.
+const namesPerWorker, maxLookUpWorkers = 200, 4
+
 // Tables looks up tables, views and sets of files. The result is keyed by position in names, and lacks those that do not exist.
 func (e *Engine) Tables(ctx context.Context, names [][]string) (map[int]schema.Table, error) {
-	s, err := e.connect(ctx)
-	if err != nil {
+	found, workers := make([]schema.Table, len(names)), min(runtime.GOMAXPROCS(0), maxLookUpWorkers, 1+len(names)/namesPerWorker)
+	// Only the first worker looks at data files, whose state is not to be shared.
+	shares := make([][]int, workers)
+	for i, name := range names {
+		worker := i % workers
+		if _, isFiles := schema.FilesGlob(name); isFiles {
+			worker = 0
+		}
+		shares[worker] = append(shares[worker], i)
+	}
+	var group errgroup.Group
+	for _, share := range shares {
+		s, err := e.connect(ctx)
+		if err != nil {
+			return nil, cmp.Or(err, group.Wait())
+		}
+		defer s.close()
+		if workers > 1 { // so that they only read it
+			if _, err := e.readCatalog(s); err != nil {
+				return nil, err
+			}
+		}
+		group.Go(func() (err error) {
+			seen := map[relationKey]*schema.Table{}
+			for _, i := range share {
+				if found[i], err = e.lookUp(ctx, s, names[i], seen); err != nil {
+					break
+				}
+			}
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	defer s.close()
 	tables := map[int]schema.Table{}
-	for i, name := range names {
-		table, err := e.lookUp(ctx, s, name)
-		if err != nil {
-			return nil, err
-		}
+	for i, table := range found {
 		if table.Path != nil {
 			tables[i] = table
 		}
@@ -105,7 +137,7 @@ func (e *Engine) Tables(ctx context.Context, names [][]string) (map[int]schema.T
 }
 
 // lookUp gives the zero value for a name that is not found.
-func (e *Engine) lookUp(ctx context.Context, s *session, name []string) (schema.Table, error) {
+func (e *Engine) lookUp(ctx context.Context, s *session, name []string, seen map[relationKey]*schema.Table) (schema.Table, error) {
 	if glob, isFiles := schema.FilesGlob(name); isFiles {
 		return e.filesTable(ctx, s, glob), ctx.Err()
 	}
@@ -118,7 +150,8 @@ func (e *Engine) lookUp(ctx context.Context, s *session, name []string) (schema.
 	}
 	for _, key := range e.candidates(name) {
 		if r, found := c.relations[key]; found {
-			return deriving{e, s, map[relationKey]*schema.Table{}}.table(ctx, r, 0)
+			table, err := deriving{e, s, seen}.table(ctx, r)
+			return *table, err
 		}
 		if attached, _ := e.attachedAs(key.catalog); e.unopened[attached] != nil {
 			return schema.Table{Path: []string{attached, key.schema, key.name}, Problem: e.unopenedProblem(attached)}, nil
@@ -216,7 +249,7 @@ func (s *session) storedColumnsOf(path []string) ([]schema.Column, error) {
 }
 
 func (s *session) columnsOf(path []string) ([]schema.Column, error) {
-	st, err := s.prepare("FROM " + quote(path...))
+	st, err := s.prepare("FROM " + quote(path...) + " LIMIT 0") // which spares the optimizer its work
 	if err != nil {
 		return nil, err
 	}

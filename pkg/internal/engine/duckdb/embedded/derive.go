@@ -12,39 +12,41 @@ import (
 // hasColumnList matches the start of a view that names its columns, up to its query.
 var hasColumnList = regexp.MustCompile(`\) AS $`)
 
-// deriving is the analysis of one relation and those beneath it.
+// deriving is one lookup of some relations and those beneath them.
 type deriving struct {
 	engine  *Engine
 	session *session
 	seen    map[relationKey]*schema.Table
 }
 
-// table is Engine.table, with what a view's definition tells. depth counts the views above it.
-func (d deriving) table(ctx context.Context, r relation, depth int) (schema.Table, error) {
+// table is Engine.table, with what a view's definition tells.
+func (d deriving) table(ctx context.Context, r relation) (*schema.Table, error) {
+	if table, known := d.seen[r.key()]; known {
+		return table, nil
+	}
 	table, err := d.engine.table(ctx, d.session, r, true)
+	d.seen[r.key()] = &table
 	prefix := viewPrefix.FindString(r.sql)
 	switch {
 	case err != nil || table.Stored || table.Problem != "":
 	case prefix == "":
 		table.Obstacle = "it has a generated column"
-	case depth == barrier.MaxViewDepth:
-		table.Obstacle = barrier.TooDeep
 	default:
 		table.Derivation, table.Columns = barrier.Derive(duckdbdialect.Dialect{}, barrier.Definition{
 			SQL: r.sql[len(prefix):], Columns: table.Columns, Renamed: hasColumnList.MatchString(prefix),
 			Tables: func(path []string) (source *schema.Table) {
 				if err == nil {
-					source, err = d.source(ctx, r, path, depth+1)
+					source, err = d.source(ctx, r, path)
 				}
 				return source
 			},
 		})
 	}
-	return table, err
+	return &table, err
 }
 
 // source finds what a name means in a view. It gives nil unless that is certain.
-func (d deriving) source(ctx context.Context, view relation, path []string, depth int) (*schema.Table, error) {
+func (d deriving) source(ctx context.Context, view relation, path []string) (*schema.Table, error) {
 	if _, isScan := schema.ScanItem(path); isScan {
 		return new(d.session.scan(path)), ctx.Err()
 	}
@@ -68,12 +70,10 @@ func (d deriving) source(ctx context.Context, view relation, path []string, dept
 			meant = r
 		}
 	}
-	if table, known := d.seen[meant.key()]; known || meant.name == "" {
-		return table, nil
+	if meant.name == "" {
+		return nil, nil
 	}
-	table, err := d.table(ctx, meant, depth)
-	d.seen[meant.key()] = &table
-	return &table, err
+	return d.table(ctx, meant)
 }
 
 // scan describes a FROM item that reads data files, as they are now. It has no columns if it does not work by itself.

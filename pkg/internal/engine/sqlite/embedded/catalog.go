@@ -103,7 +103,7 @@ func (e *Engine) relationsBehind(query *ast.SelectStmt) (found []*relation, err 
 
 // Tables looks up names, and returns what it finds by position.
 func (e *Engine) Tables(_ context.Context, names [][]string) (map[int]schema.Table, error) {
-	tables := map[int]schema.Table{}
+	tables, seen := map[int]schema.Table{}, map[string]*schema.Table{}
 	for i, name := range names {
 		if len(name) == 2 && sqltext.Fold(name[0]) == mainSchema {
 			name = name[1:]
@@ -116,7 +116,8 @@ func (e *Engine) Tables(_ context.Context, names [][]string) (map[int]schema.Tab
 			err = e.addCollations(selectAll(name[0]), table.Columns)
 		}
 		if err == nil && len(table.Columns) > 0 {
-			err = e.derive(&table.Table, 0, map[string]*schema.Table{})
+			r, _ := e.relation(name[0]) // lookUp has read it
+			err = e.derive(r, &table.Table, seen)
 		}
 		if err != nil {
 			return nil, err
@@ -191,7 +192,7 @@ func (e *Engine) table(r *relation) (t schema.Surveyed, err error) {
 func (e *Engine) declaredColumns(table string) (columns []schema.Column, key []string, err error) {
 	// A key that needs no index is the row's number, and so is never NULL.
 	rows, err := e.inspect(`SELECT name, type, iif("notnull" OR pk AND NOT EXISTS (
-			SELECT 1 FROM pragma_index_list(?1, 'main') WHERE origin = 'pk'), 'not null', ''), iif(hidden = 2, 'virtual', '')
+			SELECT 1 FROM pragma_index_list(?1, 'main') WHERE origin = 'pk'), 'not null', ''), iif(hidden = 2, 'virtual', ''), iif(pk, 'key', '')
 		FROM pragma_table_xinfo(?1, 'main') WHERE hidden <> 1 ORDER BY cid`, table)
 	if err != nil {
 		return nil, nil, err
@@ -199,8 +200,20 @@ func (e *Engine) declaredColumns(table string) (columns []schema.Column, key []s
 	for _, row := range rows {
 		columns = append(columns, schema.Column{Name: row[0], Type: sqlitedialect.TypeOf(row[1]), NotNull: row[2] != "", Virtual: row[3] != ""})
 	}
+	if !slices.ContainsFunc(rows, func(row []string) bool { return row[4] != "" }) {
+		return columns, nil, nil
+	}
 	rows, err = e.inspect(`SELECT name FROM pragma_table_xinfo(?1, 'main') WHERE pk ORDER BY pk`, table)
 	return columns, slices.Concat(rows...), err
+}
+
+// plainColumns is a quicker declaredColumns, for a relation beneath a view. Its columns lack NotNull.
+func (e *Engine) plainColumns(table string) (columns []schema.Column, err error) {
+	rows, err := e.inspect(`SELECT name, type, iif(hidden = 2, 'virtual', '') FROM pragma_table_xinfo(?1, 'main') WHERE hidden <> 1`, table)
+	for _, row := range rows {
+		columns = append(columns, schema.Column{Name: row[0], Type: sqlitedialect.TypeOf(row[1]), Virtual: row[2] != ""})
+	}
+	return columns, err
 }
 
 // foreignKeys leaves out a key whose table or columns do not exist, which the

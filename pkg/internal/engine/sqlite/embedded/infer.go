@@ -32,7 +32,7 @@ func (e *Engine) infer(query *ast.SelectStmt, names, types []string) error {
 			in.addAliases(r.query)
 			continue
 		}
-		columns, _, err := e.declaredColumns(r.name)
+		columns, err := e.plainColumns(r.name)
 		if err != nil {
 			return err
 		}
