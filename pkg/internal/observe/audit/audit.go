@@ -134,7 +134,7 @@ type withheldLine struct {
 // retract follows a line that got through after its call was refused for the wait. It needs sink.mu.
 func (l *Log) retract(requestID string) {
 	if line, err := encodeLine(withheldLine{"withheld", time.Now().UTC().Format(timeLayout), requestID}); err == nil {
-		_ = l.sink.write(line) // without it the log overstates what left, which is the safe side
+		_, _ = l.sink.write(line) // without it the log overstates what left, which is the safe side
 	}
 }
 

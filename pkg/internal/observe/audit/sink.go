@@ -23,6 +23,10 @@ type sink struct {
 	// stalled is set while a pipe's reader is gone or makes no room.
 	stalled atomic.Bool
 
+	batching sync.Mutex
+	// openBatch, if set, can take more lines.
+	openBatch *batch
+
 	// mu is held during system calls, so only the worker and timers may take it.
 	mu     sync.Mutex
 	path   string // empty for the stream
@@ -78,25 +82,8 @@ func (s *sink) writeJSON(value any, late func(error)) error {
 	return s.writeLine(line, late)
 }
 
-// writeLine writes a line as encodeLine gives it. After errAbandoned, late is told how the write ended.
-func (s *sink) writeLine(line []byte, late func(error)) error {
-	return s.do(hangTimeout, func() error {
-		if s.closed.Load() {
-			return os.ErrClosed
-		}
-		if err := s.awaitReader(len(line)); err != nil {
-			return err
-		}
-		if err := s.syncErr; err != nil {
-			s.syncErr = nil
-			return err
-		}
-		return s.write(line)
-	}, late)
-}
-
 // write needs s.mu.
-func (s *sink) write(line []byte) error {
+func (s *sink) write(line []byte) (unwritten int, err error) {
 	if !s.torn {
 		line = line[1:]
 	}
@@ -109,7 +96,7 @@ func (s *sink) write(line []byte) error {
 		// Reopen before the next write: a descriptor can stay broken, as on a network file system.
 		s.opened = nil
 	}
-	return err
+	return len(line) - n, err
 }
 
 // fileIsAtPath reports whether the open file is still the one at the path. Writes to
