@@ -20,9 +20,14 @@ const (
 	cachedConfig = `
 limits: {requests_per_minute: 1000000}
 datasets: [{name: staff, table: staff, columns: [id, tenant, pay, name, day, {name: email, pii: true}]}]
+queries:
+  - {name: pay_of, parameters: [{name: ids, type: integer, list: true}], sql: "SELECT pay FROM staff WHERE id IN ({{ids}}) ORDER BY id"}
+  - name: share_of
+    parameters: [{name: id, type: integer}, {name: parts, type: integer}]
+    sql: SELECT 100 / {{parts}} AS share FROM staff WHERE id = {{id}}
 roles:
   - {name: all, datasets: "*", pii_clearance: true, monitoring: true}
-  - {name: partner, datasets: "*", row_filters: {staff: "tenant IN ::tenants"}}
+  - {name: partner, datasets: "*", queries: "*", row_filters: {staff: "tenant IN ::tenants"}}
 keys:`
 	// warmingRuns is enough for Postgres to keep a plan.
 	warmingRuns = 15
@@ -141,6 +146,44 @@ func TestAnotherLiteralGetsItsOwnVerdict(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestAWarmSavedQueryTakesEachCallsArguments(t *testing.T) {
+	onEachCache(t, func(t *testing.T, g *cachingGateway) {
+		ask := func(key, name string, arguments harness.Args) string {
+			return elapsedField.ReplaceAllString(g.Post(t.Context(), key, name, arguments), "")
+		}
+		byZero := harness.Args{"id": 3, "parts": 0}
+		cold := ask("two", "share_of", byZero)
+		for range warmingRuns {
+			ask("one", "pay_of", harness.Args{"ids": []int{1}})
+			ask("one", "share_of", harness.Args{"id": 1, "parts": 2})
+		}
+		if hits, warm := g.hits(t), ask("two", "share_of", byZero); hits < 2*warmingRuns-1 || warm != cold {
+			t.Errorf("after %d hits\n got %s\ncold %s", hits, warm, cold)
+		}
+		for want, got := range map[string]string{
+			`"rows":[[20]]`:      ask("two", "pay_of", harness.Args{"ids": []int{2}}),
+			`"rows":[]`:          ask("two", "pay_of", harness.Args{"ids": []int{1}}),
+			`"rows":[[10],[40]]`: ask("one", "pay_of", harness.Args{"ids": []int{1, 4}}),
+		} {
+			if !strings.Contains(got, want) {
+				t.Errorf("got %s, want %s", got, want)
+			}
+		}
+	})
+}
+
+func TestBigQueryReusesOnlyTheSameText(t *testing.T) {
+	t.Parallel()
+	const script = `CREATE TABLE staff (id int, tenant int, pay bigint, name text, day date, email text);
+		INSERT INTO staff (id, tenant, pay) VALUES (1, 1, 10), (2, 2, 20)`
+	g := &cachingGateway{ServedDatabase: harness.BigQuery.Load(t, script).Serve(t, cachedConfig+cachedKeys)}
+	const sql = "SELECT pay FROM staff WHERE id = %d"
+	g.want(t, "one", fmt.Sprintf(sql, 2), `"rows":[]`)
+	if !g.want(t, "two", fmt.Sprintf(sql, 2), `"rows":[[20]]`) || g.want(t, "one", fmt.Sprintf(sql, 1), `"rows":[[10]]`) {
+		t.Error("the same text must hit, and another literal must miss")
+	}
 }
 
 func TestAReloadLeavesNoWarmShape(t *testing.T) {

@@ -89,6 +89,9 @@ type Shape struct {
 	// Literals fill it to give the SQL. Each is a plain number, or a string with no backslash, that is compared with something.
 	// In every query of the shape it is of one kind: a string, a decimal, an integer of 32 bits or a wider one.
 	Literals []string
+	// OnlyCompared is set when nothing that can fail is computed from Query.Values alone, as it is in 1 / $1.
+	// A plan that knows the values fails on that at once, and one that does not only on meeting a row.
+	OnlyCompared bool
 }
 
 // FirstRows asks for any rows of a table.

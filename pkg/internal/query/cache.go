@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"weak"
 
 	"warehouse-mcp/pkg/internal/engine"
@@ -30,11 +31,10 @@ const (
 // shapes serves the whole process, over all connections and reloads.
 var shapes = shape.NewStore[shapeKey, cacheEntry](cacheBytes, cacheBytesPerKey)
 
-// shapeKey is all that decides what is compiled. Its pointers are weak, so that an entry keeps no old configuration alive.
+// shapeKey is all that decides what is compiled. It keeps no old configuration alive.
 type shapeKey struct {
-	// warehouse stands for the configuration and the connection, and catalog for the tables as they were bound.
-	warehouse weak.Pointer[boundWarehouse]
-	catalog   weak.Pointer[policy.Catalog]
+	// scope is a shapeScope's number.
+	scope     uint64
 	saved     weak.Pointer[saved.Plan]
 	role      string
 	byGateway bool
@@ -67,7 +67,7 @@ func textsOf(sql dialect.Assembled) []string {
 func (c *toolCall) shapeOf(stmt *statement) (*shapeKey, *shape.Text) {
 	views, lengths := stmt.views, policy.ListLengthsOf(c.caller)
 	key := &shapeKey{
-		warehouse: weak.Make(views.warehouse), catalog: weak.Make(views.catalog), role: c.caller.Role.Name,
+		scope: views.warehouse.scopeOf(views.catalog), role: c.caller.Role.Name,
 		byGateway: stmt.byGateway, options: c.rewriteOptions(stmt),
 	}
 	var lists []string
@@ -136,7 +136,11 @@ func (c *toolCall) reuse(ctx context.Context, stmt *statement, cached *cachedSQL
 		return nil, err
 	}
 	compiled := &compiledSQL{
-		verdict: cached.verdict, release: release, repeats: &engine.Shape{Template: cached.templates[0], Literals: text.Literals},
+		verdict: cached.verdict, release: release,
+		repeats: &engine.Shape{
+			Template: cached.templates[0], Literals: text.Literals,
+			OnlyCompared: len(stmt.arguments) == 0 || stmt.saved != nil && stmt.saved.plan.OnlyComparesArguments(),
+		},
 		sql: dialect.Assembled{SQL: cached.templates[0].Fill(text.Literals), NamesSQL: cached.templates[1].Fill(text.Literals)},
 	}
 	for _, view := range cached.templates[2:] {
@@ -234,8 +238,27 @@ func (c *compiledSQL) bytes() int {
 	return bytes
 }
 
-// forgetShapes frees what was compiled for the warehouse. It is for memory alone, since no new key matches an old entry.
-func (w *boundWarehouse) forgetShapes() {
-	own := weak.Make(w)
-	shapes.DeleteFunc(func(key shapeKey) bool { return key.warehouse == own })
+// shapeScope stands for one configuration, one of its connections, and the tables as they were once bound.
+type shapeScope struct {
+	catalog *policy.Catalog
+	// number is never used again in the process.
+	number uint64
+}
+
+var scopes atomic.Uint64
+
+func (w *boundWarehouse) scopeOf(catalog *policy.Catalog) uint64 {
+	scope := w.scope.Load()
+	if scope == nil || scope.catalog != catalog {
+		scope = &shapeScope{catalog, scopes.Add(1)}
+		w.scope.Swap(scope).forget()
+	}
+	return scope.number
+}
+
+// forget frees what was compiled in a scope, which may be nil. It is for memory alone, since no later key has that number.
+func (s *shapeScope) forget() {
+	if s != nil {
+		shapes.DeleteFunc(func(key shapeKey) bool { return key.scope == s.number })
+	}
 }

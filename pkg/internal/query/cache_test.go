@@ -32,6 +32,7 @@ func (f *fixture) outcomeOf(t *testing.T, role, sql string) (o outcome, hit bool
 	f.backend.queries = nil
 	reply, err := f.RunSQL(t.Context(), f.as(role), sql, "")
 	if o.reply = fmt.Sprint(err); err == nil {
+		reply.Elapsed = 0
 		o.reply = string(must(reply.JSON()))
 	}
 	for _, o.query = range f.backend.queries {
@@ -77,9 +78,9 @@ func TestAHitIsWhatAMissWouldHaveBeen(t *testing.T) {
 		{"finance", "SELECT * FROM pay WHERE region = %s", "'north'", "'south'", true},
 	} {
 		second := fmt.Sprintf(c.sql, c.second)
-		f.warehouses["default"].forgetShapes()
+		f.warehouses["default"].scope.Swap(nil).forget()
 		cold, _ := f.outcomeOf(t, c.role, second)
-		f.warehouses["default"].forgetShapes()
+		f.warehouses["default"].scope.Swap(nil).forget()
 		f.outcomeOf(t, c.role, fmt.Sprintf(c.sql, c.first))
 		if warm, hit := f.outcomeOf(t, c.role, second); hit != c.hit || !reflect.DeepEqual(warm, cold) {
 			t.Errorf("%s: hit %v\n got %+v\nwant %+v", second, hit, warm, cold)

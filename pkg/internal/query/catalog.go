@@ -26,6 +26,8 @@ type boundWarehouse struct {
 	name string
 	// catalog is nil until the warehouse has answered.
 	catalog atomic.Pointer[policy.Catalog]
+	// scope is that of the catalog which the cache was last asked about.
+	scope atomic.Pointer[shapeScope]
 	// inherited is set when the configuration before had the same views of this warehouse.
 	inherited bool
 
@@ -154,7 +156,6 @@ func (s *Service) startProbe(w *boundWarehouse, outdated *policy.Catalog, p pace
 		catalog, err := Probe(s.lifetime, s.policy, w.connection, w.Backend, outdated, suspects)
 		if err == nil && w.catalog.Swap(catalog) != catalog {
 			s.saved.Forget()
-			w.forgetShapes()
 		}
 		s.noteProbe(w, err)
 		w.mu.Lock()

@@ -74,6 +74,6 @@ func New(options Options) (*Service, error) {
 func (s *Service) Close() {
 	s.cancel()
 	for _, w := range s.warehouses {
-		w.forgetShapes()
+		w.scope.Swap(nil).forget()
 	}
 }

@@ -68,7 +68,7 @@ func (b *Backend) runQuery(ctx, connCtx context.Context, pg *pgconn.PgConn, ex e
 		if o = roundTrip(connCtx, pg, timeLeft(ctx), ex); o.err == nil && !witnessFailed && !s.refused {
 			own.statements.discard(s)
 		}
-	case o.err == nil && s != nil && s.isDueForExamination():
+	case o.err == nil && s != nil && ex.query.Shape.OnlyCompared && s.isDueForExamination():
 		s.examined, s.singleRows = time.Now(), 0
 		s.isLookup = isUniqueLookup(connCtx, pg, timeLeft(ctx), ex, s.name)
 		o.connectionLost = pg.IsClosed()

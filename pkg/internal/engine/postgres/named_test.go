@@ -18,7 +18,7 @@ func shaped(t *testing.T, b *Backend, table, sql string) func(literals ...string
 	}
 	return func(literals ...string) engine.Query {
 		q := base
-		q.SQL, q.Shape = template.Fill(literals), &engine.Shape{Template: template, Literals: literals}
+		q.SQL, q.Shape = template.Fill(literals), &engine.Shape{Template: template, Literals: literals, OnlyCompared: true}
 		return q
 	}
 }
@@ -106,6 +106,7 @@ func TestAWarmStatementMissesNoChange(t *testing.T) {
 		GRANT SELECT ON t TO PUBLIC;`
 	const partitioned = `CREATE TABLE t (id int, v int) PARTITION BY LIST (id); CREATE TABLE p PARTITION OF t DEFAULT PARTITION BY LIST (v);
 		GRANT SELECT ON t TO PUBLIC;`
+	const overU = `CREATE TABLE u (id int PRIMARY KEY, v int); CREATE VIEW w AS TABLE u; CREATE VIEW t AS TABLE w; GRANT SELECT ON t TO PUBLIC`
 	const byGroup = `CREATE ROLE schema_users ROLE READER; REVOKE ALL ON SCHEMA public FROM PUBLIC, READER;
 		GRANT USAGE ON SCHEMA public TO schema_users`
 	owner, dsn := database(t, "CREATE FOREIGN DATA WRAPPER far; CREATE SERVER far FOREIGN DATA WRAPPER far")
@@ -125,6 +126,8 @@ func TestAWarmStatementMissesNoChange(t *testing.T) {
 		{made, "CREATE TABLE u () INHERITS (t)", changed},
 		{made, "DROP TABLE t", changed},
 		{partitioned, "CREATE FOREIGN TABLE f PARTITION OF p DEFAULT SERVER far", changed},
+		{overU, "CREATE OR REPLACE VIEW w AS SELECT * FROM u WHERE 1 / v > 0", changed},
+		{overU, "ALTER TABLE u ENABLE ROW LEVEL SECURITY", changed},
 		{made + byGroup, "REVOKE schema_users FROM READER", changed},
 	} {
 		exec("DROP TABLE IF EXISTS u CASCADE; DROP TABLE IF EXISTS t CASCADE;" + c.made)

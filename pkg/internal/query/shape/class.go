@@ -75,24 +75,29 @@ func formOfString(literal string) form {
 	return stringForm
 }
 
-// standIn makes a literal of the same class that differs from this one, and from the stand-in at any other
-// position. It is empty for a class that has too few values, as that of 'true' has.
+// standIn makes a literal of the same class that differs from this one, and from the stand-in at any other position.
 func standIn(literal string, position int) string {
-	wanted := classOf(literal)
-	for n := 10_000 + 2*position; n < 10_002+2*position; n++ {
-		day := time.Date(2000, 1, n, 0, 0, 0, 0, time.UTC).Format(time.DateOnly)
-		for _, format := range standInFormats {
-			if candidate := fmt.Sprintf(format, n, day); candidate != literal && classOf(candidate) == wanted {
-				return candidate
-			}
-		}
+	format := standInFormats[classOf(literal)]
+	if first := spell(format, 2*position); first != literal {
+		return first
 	}
-	return ""
+	return spell(format, 2*position+1)
 }
 
-// standInFormats take a number of five digits, and a date.
-var standInFormats = []string{
-	"%[1]d", "'s%[1]d'", "'%[2]s'", "%[1]d.5", "1000000%[1]d", "10000000000000%[1]d", "%[1]d.0000000000005", "'%[1]d'",
-	"%[1]d.00005", "10000000000000%[1]d.5",
-	"'%[2]s 01:02:03+00:00'", "'00000000-0000-0000-0000-%012[1]d'", "'pii_%016[1]d'",
+func spell(format string, n int) string {
+	const fiveDigits = 10_000
+	return fmt.Sprintf(format, fiveDigits+n, time.Date(2000, 1, 1+n, 0, 0, 0, 0, time.UTC).Format(time.DateOnly))
 }
+
+// standInFormats lacks the classes that have too few values, as that of 'true' has. Their literals stay in the shape.
+var standInFormats = func() map[class]string {
+	formats := map[class]string{}
+	for _, format := range []string{
+		"%[1]d", "1000000%[1]d", "10000000000000%[1]d", "%[1]d.5", "%[1]d.00005", "%[1]d.0000000000005", "10000000000000%[1]d.5",
+		"'s%[1]d'", "'%[1]d'", "'10000000000000%[1]d'", "'pii_%016[1]d'",
+		"'%[2]s'", "'%[2]s 00:00:00'", "'%[2]s 00:00:00+00:00'", "'00000000-0000-0000-0000-%012[1]d'",
+	} {
+		formats[classOf(spell(format, 0))] = format
+	}
+	return formats
+}()

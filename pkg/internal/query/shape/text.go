@@ -40,7 +40,7 @@ func Lex(syntax sqltext.Syntax, sql string, context ...string) *Text {
 		if token.Kind == sqltext.Literal && len(t.Literals) < maxLiterals {
 			if c := classOf(token.Text); c.form != noForm {
 				t.Literals, t.offsets = append(t.Literals, token.Text), append(t.offsets, offset)
-				key = append(appendTexts(key, sql[copied:offset]), byte(c.form), byte(c.value))
+				key = binary.AppendUvarint(append(appendTexts(key, sql[copied:offset]), byte(c.form)), uint64(c.value))
 				copied = offset + len(token.Text)
 			}
 		}
@@ -84,7 +84,7 @@ func (t *Text) Parameters(compared map[int]string) (parameters Parameters) {
 		if at > 0 && t.sql[at-1] == '-' && literal[0] != '\'' && compared[at-1] != "" {
 			at, value = at-1, "-"+value
 		}
-		if parsed, found := compared[at]; found && parsed == value && standIn(literal, i) != "" {
+		if parsed, found := compared[at]; found && parsed == value && standInFormats[classOf(literal)] != "" {
 			if parameters == nil {
 				parameters = make(Parameters, len(t.Literals))
 			}

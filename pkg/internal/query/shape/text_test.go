@@ -14,7 +14,7 @@ func TestLiteralsShareASkeletonOnlyWithinTheirClass(t *testing.T) {
 		{"0", "2147483647"}, {"2147483648", "999999999999999999"}, {"1000000000000000000", "9223372036854775807"},
 		{"5.0", "0.25"}, {"0.12345"}, {"0.1234567890123"}, {"1234567890123456789.5"},
 		{"''", "'it''s'", "'2026-02-30'", "'é'"}, {"'5'", "'-5.5'"},
-		{"'2026-01-01'", "'0001-12-31'", "'2026-01-01 10:00:00.5'"}, {"'2026-01-01 10:00:00+00:00'"},
+		{"'2026-01-01'", "'0001-12-31'", "'2026-01-01 10:00:00.5'"}, {"'2026-01-01 00:00:00'"}, {"'2026-01-01 10:00:00+00:00'"},
 		{"'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11'"}, {"'pii_0123456789abcdef'", "'pii_0000000000010000'"},
 	}
 	withStandIns := len(classes)
@@ -36,7 +36,10 @@ func TestLiteralsShareASkeletonOnlyWithinTheirClass(t *testing.T) {
 				t.Errorf("%s differs from %s", literal, class[0])
 			}
 			for _, position := range []int{0, maxLiterals} {
-				if other := standIn(literal, position); i < withStandIns && (other == literal || Lex(syntax, "x = "+other).Skeleton != skeleton) {
+				if i >= withStandIns {
+					break
+				}
+				if other := standIn(literal, position); other == literal || Lex(syntax, "x = "+other).Skeleton != skeleton {
 					t.Errorf("%s has the stand-in %s", literal, other)
 				}
 			}

@@ -70,7 +70,7 @@ func (found comparedLiterals) inPredicates(predicates []dialect.Expr) {
 
 // ValueClass has a bit for each test that value.go makes of a literal's value.
 // [Plan] decides alike for two texts whose compared literals differ only within their classes.
-type ValueClass uint8
+type ValueClass uint32
 
 // ClassOf classifies the value of a number or a string.
 func ClassOf(text string) (class ValueClass) {
