@@ -84,12 +84,13 @@ func TestALongListIsBoundOnceAndIsNoPartOfTheSQL(t *testing.T) {
 }
 
 func TestAListThatBecomesASubqueryKeepsTheBarrierForAnOutputThatCanFail(t *testing.T) {
+	const mayFail = "SELECT * FROM (SELECT abs(id) FROM n) d"
 	f := newListFixture(t, nil)
 	for _, c := range []struct {
 		sql     string
 		length  int
 		barrier bool
-	}{{"SELECT abs(id) FROM n", 2, false}, {"SELECT abs(id) FROM n", 100, true}, {"SELECT id FROM n", 100, false}} {
+	}{{mayFail, 2, false}, {mayFail, 100, true}, {"SELECT id FROM n", 100, false}} {
 		if sql := must(f.Explain(t.Context(), f.withIDs("listed", c.length), c.sql, "")); strings.Contains(sql, "OFFSET 0") != c.barrier {
 			t.Errorf("with %d values: %s", c.length, sql)
 		}

@@ -58,11 +58,15 @@ func (b *Backend) runForCaller(ctx context.Context, conn *pgxpool.Conn, releaseS
 
 // runToEnd is runQuery, but it waits for the server's answer after ctx has ended.
 func (b *Backend) runToEnd(ctx context.Context, pg *pgconn.PgConn, ex exchange) (o outcome) {
-	connCtx, disconnect := context.WithCancel(context.Background())
-	defer disconnect()
+	ended := make(chan struct{})
+	defer close(ended)
 	stop := context.AfterFunc(ctx, func() {
-		defer disconnect()
-		keepCancelling(b.lifetime, pg, connCtx.Done())
+		keepCancelling(b.lifetime, pg, ended)
+		select {
+		case <-ended:
+		default:
+			_ = pg.Conn().SetDeadline(time.Now()) // the driver then gives the connection up
+		}
 	})
 	defer func() {
 		// No caller's recover reaches this goroutine. The value may hold data.
@@ -78,7 +82,7 @@ func (b *Backend) runToEnd(ctx context.Context, pg *pgconn.PgConn, ex exchange) 
 			o.connectionLost, o.began = true, true
 		}
 	}()
-	return b.runQuery(ctx, connCtx, pg, ex)
+	return b.runQuery(ctx, pg, ex)
 }
 
 // keepCancelling sends cancel requests until ended is closed or the server is

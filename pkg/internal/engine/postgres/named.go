@@ -49,8 +49,9 @@ type shapeState struct {
 
 // runQuery runs a caller's exchange, with named statements where it can. If one of them fails, the exchange is sent
 // again as plain SQL, so a caller sees only the errors that it would have seen without them. That repeats no work on rows.
-func (b *Backend) runQuery(ctx, connCtx context.Context, pg *pgconn.PgConn, ex exchange) outcome {
-	own := sessionOf(pg)
+func (b *Backend) runQuery(ctx context.Context, pg *pgconn.PgConn, ex exchange) outcome {
+	// The driver is not to watch ctx, since runToEnd does.
+	own, connCtx := sessionOf(pg), context.Background()
 	s, sql := own.statementFor(ex, pg.ParameterStatus("TimeZone"))
 	first := ex
 	first.witness = b.witnessFor(own, ex.check)

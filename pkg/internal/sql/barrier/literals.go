@@ -73,7 +73,17 @@ func (found comparedLiterals) inPredicates(predicates []dialect.Expr) {
 type ValueClass uint32
 
 // ClassOf classifies the value of a number or a string.
-func ClassOf(text string) (class ValueClass) {
+func ClassOf(text string) ValueClass {
+	// Most keys are such numbers, which need no regular expression.
+	if 0 < len(text) && len(text) <= 18 && !strings.ContainsFunc(text, func(r rune) bool { return r < '0' || r > '9' }) {
+		return wholeNumberClass
+	}
+	return classify(text)
+}
+
+var wholeNumberClass = classify("1")
+
+func classify(text string) (class ValueClass) {
 	const uuidLength, yearLength = 36, 4
 	literal := dialect.StringLiteral("", text)
 	// What stands before each parsesAs only saves time.
