@@ -83,9 +83,18 @@ func TestALongListIsBoundOnceAndIsNoPartOfTheSQL(t *testing.T) {
 	}
 }
 
+// earlyOutputs has a planner that may compute outputs before it has applied a filter's subquery.
+type earlyOutputs struct{ dialect.Dialect }
+
+func (d earlyOutputs) Traits() dialect.Traits {
+	traits := d.Dialect.Traits()
+	traits.Optimizer = &dialect.Optimizer{ComparesSafely: traits.Optimizer.ComparesSafely}
+	return traits
+}
+
 func TestAListThatBecomesASubqueryKeepsTheBarrierForAnOutputThatCanFail(t *testing.T) {
-	const mayFail = "SELECT * FROM (SELECT abs(id) FROM n) d"
-	f := newListFixture(t, nil)
+	const mayFail = "SELECT abs(id) FROM n"
+	f := newListFixture(t, func(d dialect.Dialect) dialect.Dialect { return earlyOutputs{d} })
 	for _, c := range []struct {
 		sql     string
 		length  int
