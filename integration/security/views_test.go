@@ -150,3 +150,18 @@ roles: [{name: all, datasets: "*"}]
 keys:`+harness.KeyEntry("all", "all", ""))
 	g.Connect(t, "all").WantRows(t, "SELECT id FROM d WHERE id = 2 AND a < b", "[]")
 }
+
+func TestBigQueryTakesTheOperatorsWordOnlyForTheSourcesOwnRows(t *testing.T) {
+	t.Parallel()
+	g := harness.BigQuery.Serve(t, fmt.Sprintf(hiddenRowScript, harmlessRow), `
+limits: {timeout_s: 120}
+datasets:
+  - {name: secret, sql: "SELECT id, salary FROM staff WHERE region = 'UK'", columns: [id, salary]}
+  - {name: public, sql: "SELECT id, salary FROM staff WHERE region = 'UK'", columns: [id, salary], excluded_rows_public: true}
+roles: [{name: all, datasets: "*"}, {name: filtered, datasets: [public], row_filters: {public: id = 1}}]
+keys:`+harness.KeyEntry("all", "all", "")+harness.KeyEntry("filtered", "filtered", ""))
+	const probe = "SELECT id FROM %s WHERE 1 / (salary - 100000) > 0"
+	g.Connect(t, "all").WantRows(t, fmt.Sprintf(probe, "public"), "[[1]]")
+	g.Connect(t, "all").WantSQLRefusal(t, fmt.Sprintf(probe, "secret"), "not_allowed")
+	g.Connect(t, "filtered").WantSQLRefusal(t, fmt.Sprintf(probe, "public"), "not_allowed")
+}

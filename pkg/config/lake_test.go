@@ -46,6 +46,7 @@ func TestMistakesInALake(t *testing.T) {
 		{lake, "files: lake/../a.csv", "in no folder"},
 		{lake, "files: lake*/a.csv", "in no folder"},
 		{lake, "files: 's3://bucket/a.csv'", "not a URL"},
+		{lake, "files: lake/a.csv, excluded_rows_public: true", "excluded_rows_public is for a view or sql, and the files of"},
 		{lake, "files: lake/a.csv, table: t", "exactly one of table, sql, files and summary"},
 		{"{kind: duckdb, path: a.db}", "files: a.csv", "in no folder"},
 		{"{kind: sqlite, path: a.db}", "files: a.csv", "files needs a duckdb connection"},

@@ -78,6 +78,7 @@ func (c compiler) operand(operand condition.Operand, anchor field) (sqlWriter, e
 			const mismatch = "%s (%s) cannot be compared with %s (%s); convert one in a computed column"
 			err = fmt.Errorf(mismatch, f.Name, f.Type.Name, anchor.Name, anchor.Type.Name)
 		}
+		c.predicate.noteOperand(f.Type, anchor.Type)
 		return fixed(c.typing.ComparedColumn(dialect.AlignZone(c.binding.dialect, f.sql, f.Type, anchor.Type), f.Type)), err
 	case condition.Literal:
 		if o.Kind != condition.String && anchor.Type.Kind == schema.Text {
@@ -87,6 +88,7 @@ func (c compiler) operand(operand condition.Operand, anchor field) (sqlWriter, e
 		if err != nil {
 			return nil, fmt.Errorf("a value does not fit %s: %w", anchor.Name, err)
 		}
+		c.predicate.noteOperand(value.Type, anchor.Type)
 		return fixed(c.typing.ComparedValue(c.binding.dialect.Literal(value), &value, anchor.sql, anchor.Type)), nil
 	case condition.Attribute:
 		return c.attribute(attributeUse{name: o.Name, t: anchor.Type}, anchor), nil

@@ -30,8 +30,8 @@ type predicate struct {
 	tables []*schema.Table
 	// zoned is set when it reads a column whose values depend on the session's time zone.
 	zoned bool
-	// mayFail and readsDataset are set by noteRead.
-	mayFail, readsDataset bool
+	// mayFail and readsDataset are set by noteRead, and converts by noteOperand.
+	mayFail, readsDataset, converts bool
 	// needsJoin is set when it has a subquery that no index answers, so that a test of each row could read a whole table.
 	needsJoin bool
 	// members holds the SQL of the columns that its subqueries test.

@@ -61,7 +61,7 @@ func (r *relation) pushdownUnder(filter *predicate, computes schema.Stage) pushd
 		return noPushdown
 	case computes >= schema.ComputesAfterJoins:
 		return asForTable
-	case filtered && (computes == schema.ComputesFirst || r.mayJoin(filter)):
+	case filtered && (computes == schema.ComputesFirst || r.mayWait(filter)):
 		return noPushdown
 	case computes == schema.ComputesAfterPredicates && !filtered && !r.hidesOwnRows():
 		return asForTable
@@ -70,9 +70,12 @@ func (r *relation) pushdownUnder(filter *predicate, computes schema.Stage) pushd
 	return copyInside
 }
 
-// mayJoin reports whether a filter has a subquery, for any key.
-func (r *relation) mayJoin(filter *predicate) bool {
+// mayWait reports whether a filter may stay above a select list, for any key: it has a subquery, or a conversion that is not pushed down.
+func (r *relation) mayWait(filter *predicate) bool {
 	const many = 1 << 20
+	if filter.converts && !r.dialect.Traits().Optimizer.Definitions.PushesConversions {
+		return true
+	}
 	return filter.readsDataset || slices.ContainsFunc(filter.lists, func(list valueList) bool {
 		packed := r.dialect.PackList(list.t, many, many)
 		return packed != nil && packed.IsSubquery
@@ -84,6 +87,11 @@ func (p *predicate) noteRead(r *relation, f field, isSubquery bool) {
 	p.zoned, p.readsDataset = p.zoned || f.Type.Zoned, p.readsDataset || isSubquery
 	p.mayFail = p.mayFail || f.computed || f.Virtual ||
 		isSubquery && !r.isTable && (!r.derivation.AdmitsPredicates || r.derivation.Computes == schema.ComputesFirst)
+}
+
+// noteOperand marks a condition in which a column may have to be converted.
+func (p *predicate) noteOperand(operand, anchor schema.Type) {
+	p.converts = p.converts || barrier.MayConvert(operand, anchor)
 }
 
 // sourceExposure is the part of a View that is about a source which is not a table.

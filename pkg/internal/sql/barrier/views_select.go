@@ -102,7 +102,7 @@ func (a *analysis) selection(outline *dialect.Select) derived {
 		needed = schema.ComputesFirst
 	case fails && s.joins && s.HasOuterJoin: // the nullable side is computed before the join
 		needed = schema.NothingFails
-	case fails && s.joins:
+	case fails && (s.joins || !a.PushesConversions && a.mayConvert(s, s.Where)):
 		needed = schema.ComputesAfterJoins
 	}
 	for _, source := range s.from {
@@ -130,6 +130,30 @@ func (a *analysis) ownPredicatesCannotFail(s selection) bool {
 	}
 	return p.predicatesCannotFail(&l) && all(s.subqueries, func(subquery *dialect.Select) bool {
 		return p.predicateCannotFail(&l, dialect.Expr{Op: dialect.Exists, Query: subquery})
+	})
+}
+
+// MayConvert reports whether comparing values of two types may convert one of them. Two decimals may differ in scale.
+func MayConvert(a, b schema.Type) bool {
+	isScaled := a.Kind == schema.Other || a.Kind == schema.Decimal || a.Kind == schema.Float
+	return isScaled || a.Kind != b.Kind || a.Kind.IsCalendar() && a.Name != "" && b.Name != "" && a.Name != b.Name
+}
+
+// mayConvert reports whether any of some predicates may convert a column. A string takes the type of what it meets.
+func (a *analysis) mayConvert(s selection, predicates []dialect.Expr) bool {
+	return anyExpr(predicates, func(e dialect.Expr) bool {
+		if e.Op != dialect.Compare {
+			return false
+		}
+		var types []schema.Type
+		for _, arg := range e.Args {
+			if arg.Op != dialect.Literal {
+				types = append(types, a.column(s, arg).Type)
+			} else if !arg.IsString() {
+				types = append(types, arg.Value.Type)
+			}
+		}
+		return slices.ContainsFunc(types, func(t schema.Type) bool { return MayConvert(t, types[0]) })
 	})
 }
 

@@ -15,6 +15,8 @@ type Definitions struct {
 	MergesScans, MergesJoins bool
 	// PushesIntoGroups is set when a predicate on uncollated grouping keys always runs before the grouping.
 	PushesIntoGroups bool
+	// PushesConversions is set when a predicate is pushed below a select list even if it converts a column, as n < 1.5 does.
+	PushesConversions bool
 	// InlinesCTEs is set when a CTE that is read once is planned as a subquery is, without the columns that nothing reads.
 	InlinesCTEs bool
 }

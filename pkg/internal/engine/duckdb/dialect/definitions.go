@@ -10,7 +10,7 @@ import (
 	"warehouse-mcp/pkg/internal/sql/sqltext"
 )
 
-// The engine merges no subquery: it leaves a select list where it is, and pushes predicates below it.
+// The engine merges no subquery: it leaves a select list where it is, and pushes below it the predicates that it thinks cannot fail.
 var definitionTraits = dialect.Definitions{Parse: parseDefinition, Scans: scans, KindOf: kindOf, PushesIntoGroups: true, InlinesCTEs: true}
 
 var (

@@ -13,7 +13,8 @@ import (
 )
 
 var definitions = dialect.Definitions{
-	Parse: parseDefinition, KindOf: kindOf, MergesScans: true, MergesJoins: true, PushesIntoGroups: true, InlinesCTEs: true,
+	Parse: parseDefinition, KindOf: kindOf,
+	MergesScans: true, MergesJoins: true, PushesConversions: true, PushesIntoGroups: true, InlinesCTEs: true,
 }
 
 var setOrVolatile = sqltext.Words(setFunctions, `
