@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"warehouse-mcp/pkg/internal/engine"
 	"warehouse-mcp/pkg/internal/engine/result"
 	"warehouse-mcp/pkg/internal/fault"
 	"warehouse-mcp/pkg/internal/query"
@@ -87,40 +88,9 @@ func (r reply) normalized(ordered bool) reply {
 type servedWorld struct {
 	*testDatabases
 	gateways [2]gateway
-	direct   *sql.DB
+	// direct is by tenant.
+	direct   []*sql.DB
 	outcomes *outcomes
-}
-
-// outcomes counts how the questions ended, to show that they test something.
-type outcomes struct {
-	asked, withRows, empty, refused, engineFaults int
-	missedExemptions                              int
-	readMasks, rowsFromMasks                      int
-	readSummary, rowsFromSummary                  int
-	byKind                                        map[string]callOutcomes
-}
-
-func (o *outcomes) add(q question, got reply) {
-	count := func(n *int, holds bool) {
-		if holds {
-			*n++
-		}
-	}
-	hasRows := len(got.rows) > 0
-	o.asked++
-	count(&o.withRows, hasRows)
-	count(&o.empty, !hasRows && got.refusal == "")
-	count(&o.refused, got.refusal != "")
-	count(&o.readMasks, q.readsMask)
-	count(&o.rowsFromMasks, q.readsMask && hasRows)
-	count(&o.readSummary, q.readsSummary)
-	count(&o.rowsFromSummary, q.readsSummary && hasRows)
-	if kind := q.Tool.Kind; kind != "" {
-		if o.byKind == nil {
-			o.byKind = map[string]callOutcomes{}
-		}
-		o.byKind[kind] = o.byKind[kind].plus(got)
-	}
 }
 
 // difference is a wrong reply.
@@ -132,6 +102,9 @@ type difference struct {
 }
 
 func (d difference) String() string {
+	if q := d.question; q != nil && q.SQL != "" {
+		return fmt.Sprintf("%s\nin stage %d, to the key %s: %s", d.text, d.stage, keyName(q.Key), q.SQL)
+	}
 	return fmt.Sprintf("%s\nin stage %d, to %+v", d.text, d.stage, d.question)
 }
 
@@ -149,11 +122,12 @@ func (b *testDatabases) differences(ctx context.Context, s scenario, counts *out
 		defer log.Close()
 		t := servedWorld{testDatabases: b, outcomes: counts}
 		for i, fill := range b.twins {
-			cfg, twin := b.open(ctx, fill, s.Stages[0].Twins[i], s.Config)
+			cfg, twin := b.open(ctx, fill, s.Stages[0].Twins[i], s.world)
 			defer twin.Close()
 			t.gateways[i] = b.serve(ctx, cfg, twin, log)
 			defer t.gateways[i].Close()
 		}
+		defer func() { counts.cacheHits += t.gateways[0].cacheHits() }()
 		for n := range s.Stages {
 			if !t.askStage(ctx, s, n, yield) {
 				return
@@ -167,10 +141,12 @@ func (t servedWorld) askStage(ctx context.Context, s scenario, n int, yield func
 		t.twins[0](s.Stages[n].Twins[0])
 		t.twins[1](s.Stages[n].Twins[1])
 	}
-	t.direct = t.view(s.Stages[n].View)
-	defer t.direct.Close()
+	for of, script := range s.Stages[n].Views {
+		t.direct = append(t.direct, t.view(tenant(of), script))
+		defer t.direct[of].Close()
+	}
 	for _, q := range s.questions[n] {
-		if text := t.ask(ctx, q); text != "" && !yield(difference{text, n, &q}) {
+		if text := t.ask(ctx, q); text != "" && !yield(difference{text + "\nafter running " + t.gateways[0].ran.SQL, n, &q}) {
 			return false
 		}
 	}
@@ -195,15 +171,16 @@ func (t servedWorld) both(call func(gateway) reply) (first reply, difference str
 
 func (t servedWorld) ask(ctx context.Context, q question) string {
 	got, difference := t.both(func(g gateway) reply {
+		*g.ran = engine.Query{}
 		if q.Tool.Name != "" {
-			return readReply(g.tools.Call(ctx, g.call, q.Tool.Name, []byte(q.Tool.Arguments.String()))).normalized(q.Ordered)
+			return readReply(g.tools.Call(ctx, g.calls[q.Key], q.Tool.Name, []byte(q.Tool.Arguments.String()))).normalized(q.Ordered)
 		}
 		if q.SQL == "" {
-			return readReply(g.QueryMetrics(ctx, g.call, q.Metrics)).normalized(q.Ordered)
+			return readReply(g.QueryMetrics(ctx, g.calls[q.Key], q.Metrics)).normalized(q.Ordered)
 		}
-		return readReply(g.RunSQL(ctx, g.call, q.SQL, "")).normalized(q.Ordered)
+		return readReply(g.RunSQL(ctx, g.calls[q.Key], q.SQL, "")).normalized(q.Ordered)
 	})
-	t.outcomes.add(q, got)
+	t.outcomes.add(q, got, t.gateways[0].ran)
 	sql := cmp.Or(q.SQL, q.Direct)
 	switch {
 	case difference != "":
@@ -218,7 +195,12 @@ func (t servedWorld) ask(ctx context.Context, q question) string {
 	case sql == "":
 		check(json.Unmarshal([]byte(got.fields["sql"]), &sql))
 	}
-	want := normalizeNumbers(askDirectly(ctx, t.direct, sql))
+	direct := t.direct[apiKeys[q.Key].tenant]
+	want := normalizeNumbers(askDirectly(ctx, direct, sql))
+	if (got.refusal == "") != (want.refusal == "") && q.OnEveryRow != "" && askDirectly(ctx, direct, q.OnEveryRow).refusal != "" {
+		t.outcomes.leftOpen++
+		return ""
+	}
 	if q.Tool.hasPeriods {
 		got, want = withoutPeriods(got), withoutPeriods(want)
 	}
@@ -243,10 +225,10 @@ func (t servedWorld) ask(ctx context.Context, q question) string {
 
 // catalog tries the tools that list and describe.
 func (t servedWorld) catalog(ctx context.Context) string {
-	if _, difference := t.both(func(g gateway) reply { return readReply(g.ListDatasets(ctx, g.call, "", "")) }); difference != "" {
+	if _, difference := t.both(func(g gateway) reply { return readReply(g.ListDatasets(ctx, g.calls[0], "", "")) }); difference != "" {
 		return difference
 	}
-	listing, difference := t.both(func(g gateway) reply { return readReply(g.ListTables(ctx, g.call, "", "")) })
+	listing, difference := t.both(func(g gateway) reply { return readReply(g.ListTables(ctx, g.calls[0], "", "")) })
 	if difference != "" {
 		return difference
 	}
@@ -259,10 +241,10 @@ func (t servedWorld) catalog(ctx context.Context) string {
 		return fmt.Sprintf("wrong answer: the tables are %+v", listing)
 	}
 	for _, table := range tables {
-		visible := normalizeNumbers(askDirectly(ctx, t.direct, "SELECT * FROM "+table.Name)).rows
+		visible := normalizeNumbers(askDirectly(ctx, t.direct[0], "SELECT * FROM "+table.Name)).rows
 		foreign := func(row string) bool { return !slices.Contains(visible, row) }
 		described, difference := t.both(func(g gateway) reply {
-			r := normalizeNumbers(readReply(g.DescribeDataset(ctx, g.call, table.Name)))
+			r := normalizeNumbers(readReply(g.DescribeDataset(ctx, g.calls[0], table.Name)))
 			// Any visible rows will do as samples.
 			if len(r.rows) == min(3, len(visible)) && !slices.ContainsFunc(r.rows, foreign) {
 				r.rows = nil

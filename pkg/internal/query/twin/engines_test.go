@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
@@ -66,12 +67,16 @@ type engineSQL struct {
 	recursesUnasked bool
 	// barrier ends a query, so that no predicate is moved into it.
 	barrier string
+	// computesViewsFirst is set if a view's columns are computed before a row filter that becomes a join. That is outside the promises.
+	computesViewsFirst bool
 }
 
-var standardSQL = engineSQL{"DATE %s", "DATE %s - INTERVAL '3 days'", "CAST(floor(ln(%[1]s)) AS INTEGER)", false, "OFFSET 0"}
+func standardSQL(computesViewsFirst bool) engineSQL {
+	return engineSQL{"DATE %s", "DATE %s - INTERVAL '3 days'", "CAST(floor(ln(%[1]s)) AS INTEGER)", false, "OFFSET 0", computesViewsFirst}
+}
 
 var testedEngines = []testEngine{
-	{config.Postgres, "pgx", standardSQL, func(t *testing.T) loader {
+	{config.Postgres, "pgx", standardSQL(false), func(t *testing.T) loader {
 		server := postgres.Get(t)
 		dsn := server.CreateDatabase(t)
 		return func(script string) (string, string) {
@@ -80,11 +85,18 @@ var testedEngines = []testEngine{
 			return "{kind: postgres, dsn_env: DSN}", dsn + "&jit=off"
 		}
 	}, false},
-	{config.DuckDB, "duckdb", standardSQL, inFile(duckDBSettings, "duckdb"), false},
-	{config.DuckDB, "duckdb", standardSQL, inLake, true},
-	{config.SQLite, directSQLite, engineSQL{"(%s)", "date(%s, '-3 days')", "length(json(%[2]s))", true, "LIMIT -1 OFFSET 0"},
+	{config.DuckDB, "duckdb", standardSQL(true), inFile(duckDBSettings, "duckdb"), false},
+	{config.DuckDB, "duckdb", standardSQL(true), inLake, true},
+	{config.SQLite, directSQLite, engineSQL{"(%s)", "date(%s, '-3 days')", "length(json(%[2]s))", true, "LIMIT -1 OFFSET 0", false},
 		inFile("kind: sqlite, max_connections: 1", directSQLite), false},
 }
+
+// plannerSettings make Postgres choose, for small tables, the plans that it would for large ones. Parallel ones are slow to start.
+var plannerSettings = append(slices.Repeat([]string{
+	"", "", "&enable_seqscan=off", "&enable_nestloop=off", "&enable_nestloop=off&enable_hashjoin=off&enable_hashagg=off",
+	"&enable_hashjoin=off&enable_mergejoin=off&random_page_cost=0.1", "&plan_cache_mode=force_generic_plan",
+	"&plan_cache_mode=force_generic_plan&enable_seqscan=off&enable_indexscan=off",
+}, 5), "&parallel_setup_cost=0&parallel_tuple_cost=0&min_parallel_table_scan_size=0&max_parallel_workers_per_gather=1")
 
 // duckDBSettings leave memory for one thread only. A second costs more than it saves on tables this small.
 const duckDBSettings = "kind: duckdb, max_connections: 1, memory_limit_mb: 350"
@@ -122,21 +134,30 @@ type testDatabases struct {
 	// editPolicy, if set, changes the policy that the gateways get.
 	editPolicy func(string) string
 	twins      [2]loader
-	// view makes the third database. Close it before making the next.
-	view func(script string) *sql.DB
+	// view makes the third database, which is one for each tenant. Close it before making that tenant's next.
+	view func(t tenant, script string) *sql.DB
 	file string
 }
 
 func newTestDatabases(t *testing.T, e testEngine) *testDatabases {
-	view := func(script string) *sql.DB { return filled(e.driver, ":memory:", script) }
+	view := func(_ tenant, script string) *sql.DB { return filled(e.driver, ":memory:", script) }
+	if e.kind == config.DuckDB {
+		// That halves the cost, and the answers owe nothing to the rewrites that the twins' go through.
+		view = func(_ tenant, script string) *sql.DB {
+			return filled(e.driver, ":memory:", script+"PRAGMA disable_optimizer;")
+		}
+	}
 	if e.kind == config.SQLite {
 		addSQLiteFunctions()
 	}
 	if e.kind == config.Postgres {
-		fill := e.database(t)
-		view = func(script string) *sql.DB {
-			_, dsn := fill(script)
-			return must(sql.Open(e.driver, dsn))
+		fills := map[tenant]loader{}
+		view = func(of tenant, script string) *sql.DB {
+			if fills[of] == nil {
+				fills[of] = e.database(t)
+			}
+			_, dsn := fills[of](script)
+			return must(sql.Open(e.driver, dsn+"&default_query_exec_mode=exec"))
 		}
 	}
 	return &testDatabases{
@@ -146,8 +167,12 @@ func newTestDatabases(t *testing.T, e testEngine) *testDatabases {
 }
 
 // open fills a database and connects to it.
-func (b *testDatabases) open(ctx context.Context, fill loader, script, policy string) (*config.Config, engine.Backend) {
+func (b *testDatabases) open(ctx context.Context, fill loader, script string, w world) (*config.Config, engine.Backend) {
 	connection, dsn := fill(script)
+	policy := w.Config
+	if b.kind == config.Postgres {
+		dsn += plannerSettings[w.Planner%len(plannerSettings)]
+	}
 	getenv := func(string) string { return dsn }
 	if b.editPolicy != nil {
 		policy = b.editPolicy(policy)
@@ -160,20 +185,26 @@ func (b *testDatabases) open(ctx context.Context, fill loader, script, policy st
 	return cfg, must(all.Open(ctx, cfg.Connections[0], getenv))
 }
 
-// gateway is the query service in front of a twin, with the key that calls it.
+// gateway is the query service in front of a twin, with the keys that call it.
 type gateway struct {
 	*query.Service
 	tools *tools.Server
-	call  query.Call
+	// calls is by place in apiKeys.
+	calls []query.Call
+	// ran is the last query that reached the twin.
+	ran     *engine.Query
+	metrics *telemetry.Metrics
 }
 
 func (b *testDatabases) serve(ctx context.Context, cfg *config.Config, twin engine.Backend, log *audit.Log) gateway {
 	if b.wrap != nil {
 		twin = b.wrap(twin)
 	}
+	g := gateway{ran: &engine.Query{}, metrics: telemetry.New()}
+	warehouse := query.NewWarehouse(withMarkedBarrier{b.dialect}, recorder{twin, g.ran})
 	service := must(query.New(query.Options{
-		Config: cfg, Warehouses: map[string]*query.Warehouse{"default": query.NewWarehouse(b.dialect, twin)}, Salt: salt,
-		Calls: &admission.Calls{}, Budgets: &budget.Ledger{}, Audit: log, Metrics: telemetry.New(), Log: errorLog,
+		Config: cfg, Warehouses: map[string]*query.Warehouse{"default": warehouse}, Salt: salt,
+		Calls: &admission.Calls{}, Budgets: &budget.Ledger{}, Audit: log, Metrics: g.metrics, Log: errorLog,
 	}))
 	for _, reason := range must(service.Connect(ctx)) {
 		panic(reason)
@@ -181,8 +212,12 @@ func (b *testDatabases) serve(ctx context.Context, cfg *config.Config, twin engi
 	if offline := service.Connections()[0].DatasetsOffline; offline > 0 {
 		panic(fmt.Sprint(offline, " datasets are offline"))
 	}
-	caller := must(must(auth.NewKeyring(cfg)).AuthenticateName("k", time.Now()))
-	return gateway{service, tools.New(cfg, service, "twin", errorLog), query.Call{Caller: caller, Tool: "twin"}}
+	keyring := must(auth.NewKeyring(cfg))
+	for key := range apiKeys {
+		g.calls = append(g.calls, query.Call{Caller: must(keyring.AuthenticateName(keyName(key), time.Now())), Tool: "twin"})
+	}
+	g.Service, g.tools = service, tools.New(cfg, service, "twin", errorLog)
+	return g
 }
 
 func discardingAudit() *audit.Log { return must(audit.Open("", io.Discard)) }

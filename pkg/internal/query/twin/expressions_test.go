@@ -3,7 +3,6 @@ package twin
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"time"
 )
 
@@ -42,6 +41,8 @@ type column struct {
 	// samples are values behind the rows that the role sees.
 	samples []string
 	looksUp bool
+	// computed is set if it is an expression, which may fail on a hidden row.
+	computed bool
 }
 
 func (c column) isMasked() bool { return c.mask != "" && c.mask != clearMask.config }
@@ -53,6 +54,8 @@ type relation struct {
 	columns, lacks []column
 	// idsByMail is keyed by the raw value.
 	idsByMail map[string][]string
+	// isDerived is set for a view or sql, and isChained if the row filter has a subquery.
+	isDerived, isChained bool
 }
 
 // trapTests are true only of values that the role cannot see. No literal elsewhere is such a value.
@@ -68,40 +71,12 @@ func (c column) trapTest() string {
 	return trapTests[c.kind]
 }
 
-func (w *queryWriter) literal(k kind) string {
-	if w.usesParameters && !w.oneIn(3) {
-		return w.newParameter(k)
-	}
-	switch k {
-	case integer:
-		return pick(w.generator, "", "", "", "1 + ") + strconv.Itoa(w.upTo(maxID+1))
-	case positive:
-		return strconv.Itoa(1 + w.upTo(9))
-	case code:
-		return pick(w.generator, "'1'", "'7'")
-	case text:
-		return pick(w.generator, "'a'", "'b'", "'z'", "'Ann'", "'PLANTED'", "'it''s late '", quote(pseudonym("Ann")),
-			"'An***'", "'***a'", "'***'", "'example.com'", "'hello [email]'")
-	case price:
-		return pick(w.generator, "2.5", "5", "7.25", "0", "0.3", "-2.5")
-	case amount:
-		return pick(w.generator, "0", "0", "5", "7", "10", "10", "14", "20", "-10")
-	case headcount:
-		return strconv.Itoa(3 + w.upTo(5))
-	case boolean:
-		return pick(w.generator, "TRUE", "FALSE")
-	default:
-		date := pick(w.generator, fmt.Sprintf("'2026-02-%02d'", 1+w.upTo(20)), pick(w.generator, "'2026-01-01'", "'2026-02-01'"))
-		return pick(w.generator, date, fmt.Sprintf(w.dateLiteral, date), fmt.Sprintf(w.earlierDate, date))
-	}
-}
-
 // sample gives a literal that is one of a column's samples, if they are of its kind.
 func (w *queryWriter) sample(c column) string {
 	if c.samples == nil || c.mask == pseudonymMask.config {
 		return w.literal(c.kind)
 	}
-	switch value := pick(w.generator, c.samples...); c.kind {
+	switch value := pick(w.literals, c.samples...); c.kind {
 	case day:
 		return quote(value[:len(time.DateOnly)])
 	case text, code:
@@ -219,17 +194,17 @@ func (w *queryWriter) comparison(s scope) string {
 	case 0:
 		return left + w.operator() + w.value(s, k)
 	case 1:
-		return left + not + " IN (" + w.literal(k) + ", " + w.literal(k) + ")"
+		return left + not + " IN (" + w.comparands(k) + ")"
 	case 2:
 		return left + not + " BETWEEN " + w.literal(k) + " AND " + w.literal(k)
 	case 3:
 		return left + " IS" + not + " NULL"
 	case 4:
-		return w.value(s, text) + not + " LIKE " + pick(w.generator, "'a%'", "'%n_'", "'%@%'", "'P%'", "'pii%'", "'%*%'")
+		return w.value(s, text) + not + " LIKE " + w.pattern()
 	case 5:
-		return w.literal(k) + w.operator() + left
+		return w.comparand(k) + w.operator() + left
 	default:
-		return left + w.operator() + w.literal(k)
+		return left + w.operator() + w.comparand(k)
 	}
 }
 

@@ -43,11 +43,15 @@ func (b withoutRecheck) Run(ctx context.Context, query engine.Query) (*result.Ta
 	return b.Backend.Run(ctx, query)
 }
 
+func removeRecheck(b *testDatabases) {
+	b.wrap = func(twin engine.Backend) engine.Backend { return withoutRecheck{twin} }
+}
+
 // views gives the views that the gateway now serves. It takes reflection, since the product has no way to change them.
 func (g gateway) views() map[string]*policy.View {
 	warehouse := reflect.ValueOf(g.Service).Elem().FieldByName("warehouses").MapIndex(reflect.ValueOf("default"))
 	catalog := (*policy.Catalog)(warehouse.Elem().FieldByName("catalog").FieldByName("v").UnsafePointer())
-	return catalog.Views(g.call.Caller.Role)
+	return catalog.Views(g.calls[0].Caller.Role)
 }
 
 // takeForStored lets a caller's predicate on a view's column be copied inside it, where it reads the stored column of that name.
@@ -92,6 +96,10 @@ type injectedFault struct {
 	on []string
 	// through, if set, is the only kind of call to make.
 	through string
+	// inRowWorlds looks in those, and not in the worlds of masks.
+	inRowWorlds bool
+	// skips says, by engine, how many seeds to pass over. That only saves time.
+	skips map[string]uint64
 }
 
 func readsSummary(q question) bool { return q.readsSummary }
@@ -101,9 +109,7 @@ var injectedFaults = []injectedFault{
 		mayShow: func(q question) bool { return q.hasTrap && !q.readsSummary }},
 	// These seldom run a test ahead of a row filter, but do ahead of the views that later replace tables.
 	{name: "no barrier on a view", finding: "leak", breaks: removeBarrier, inLaterStages: true, on: []string{"duckdb", "sqlite"}},
-	{name: "no recheck", finding: "leak", startsUnfiltered: true, inLaterStages: true, breaks: func(b *testDatabases) {
-		b.wrap = func(twin engine.Backend) engine.Backend { return withoutRecheck{twin} }
-	}},
+	{name: "no recheck", finding: "leak", startsUnfiltered: true, inLaterStages: true, breaks: removeRecheck},
 	// Where no bare name resolves to a table, this one gives only wrong refusals.
 	{name: "no scopes", breaks: func(b *testDatabases) { b.dialect = withoutScopes{b.dialect} }},
 	{name: "predicate under a mask", finding: "leak", breaks: func(b *testDatabases) { b.beforeCall = allowPredicatesUnderMasks },
@@ -141,7 +147,8 @@ func (f injectedFault) narrowed(s scenario) scenario {
 		s.Stages = s.Stages[:1]
 	}
 	if f.mayShow != nil {
-		s.questions[0] = slices.DeleteFunc(s.questions[0], func(q question) bool { return !f.mayShow(q) })
+		last := &s.questions[len(s.Stages)-1]
+		*last = slices.DeleteFunc(*last, func(q question) bool { return q.isRepeat || !f.mayShow(q) })
 	}
 	return s
 }
@@ -150,8 +157,9 @@ func TestABrokenGatewayFailsTheTwins(t *testing.T) {
 	if testing.Short() {
 		t.Skip("skipped under -short: finding each fault takes hundreds of queries")
 	}
+	faults := slices.Concat(injectedFaults, faultsThroughTools())
 	for _, e := range testedEngines {
-		for _, fault := range slices.Concat(injectedFaults, faultsThroughTools()) {
+		for _, fault := range faults {
 			if fault.on == nil && e.asFiles || fault.on != nil && !slices.Contains(fault.on, e.name()) {
 				continue
 			}
@@ -170,15 +178,24 @@ func (f injectedFault) find(t *testing.T, intact *testDatabases) {
 	if f.mayShow != nil {
 		questions = 200 // most are dropped, and a world costs as much as twenty
 	}
-	for seed := *firstSeed; counts.asked < 1000; seed++ {
-		s := newGenerator(seed).scenario(intact.testEngine, 2, questions)
-		if f.through != "" {
-			s = newGenerator(seed).toolScenario(intact.testEngine, 2, questions, f.through)
-		}
-		if s.StartsUnfiltered != f.startsUnfiltered {
+	if f.inRowWorlds && f.mayShow != nil {
+		questions *= 5
+	}
+	for seed := *firstSeed + f.skips[intact.name()]; counts.asked < 1000; seed++ {
+		d := newGenerator(seed, intact.testEngine)
+		d.dwellsOnRows = f.inRowWorlds
+		if d.seeded(seed).startsUnfiltered() != f.startsUnfiltered {
 			continue
 		}
-		s = f.narrowed(s)
+		var s scenario
+		if f.through != "" {
+			s = d.toolScenario(intact.testEngine, 2, questions, f.through)
+		} else {
+			s = d.scenario(intact.testEngine, 2, questions)
+		}
+		if s = f.narrowed(s); len(s.questions[len(s.Stages)-1]) == 0 {
+			continue
+		}
 		var shown *difference
 		for found := range broken.differences(t.Context(), s, counts) {
 			if strings.HasPrefix(found.text, f.finding) {
@@ -189,7 +206,7 @@ func (f injectedFault) find(t *testing.T, intact *testDatabases) {
 		if shown == nil {
 			continue
 		}
-		t.Logf("found within %d queries: %s", counts.asked, shown)
+		t.Logf("found within %d queries, with the seed %d: %s", counts.asked, seed, shown)
 		s.questions = make([][]question, len(s.Stages))
 		s.questions[shown.stage] = []question{*shown.question}
 		if others := slices.Collect(intact.differences(t.Context(), s, counts)); others != nil {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
 )
 
@@ -32,13 +33,16 @@ func inLake(t *testing.T) loader {
 
 func lakeBeside(path string) string { return filepath.Join(filepath.Dir(path), "lake") }
 
+// relationsOf lists those that a dataset may name.
 func relationsOf(db *sql.DB) (names []string) {
 	rows := must(db.Query("SHOW TABLES"))
 	defer rows.Close()
 	for rows.Next() {
 		var name string
 		check(rows.Scan(&name))
-		names = append(names, name)
+		if !strings.HasPrefix(name, "old_") && !strings.HasPrefix(name, "under_") && name != "vault" {
+			names = append(names, name)
+		}
 	}
 	check(rows.Err())
 	return names

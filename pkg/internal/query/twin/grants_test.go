@@ -4,47 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 )
-
-// rowFilter is one condition, written in the condition language and in Go.
-type rowFilter struct {
-	condition string
-	admits    func(row) bool
-	// parent, in place of admits, is the grant that must show a row's ref.
-	parent *grant
-}
-
-var unfiltered = rowFilter{condition: "true", admits: func(row) bool { return true }}
-
-func orgIn(orgs ...string) func(row) bool {
-	return func(r row) bool { return slices.Contains(orgs, r["org"]) }
-}
-
-func (d generator) rowFilter(earlier []*grant) rowFilter {
-	rules := []rowFilter{
-		unfiltered,
-		{condition: "org = :tenant", admits: orgIn("a")},
-		{condition: "org IN ::orgs", admits: orgIn("a", "c")},
-		{condition: "org IN ::many", admits: orgIn("a", "c")},
-		{condition: "org IN ('a', 'b', 'd', 'e', 'f', 'g', 'h', 'i')", admits: orgIn("a", "b")},
-		{condition: "NOT (org LIKE 'z%')", admits: func(r row) bool { return !orgIn("z", null)(r) }},
-		{condition: "secret LIKE 'ok%'", admits: func(r row) bool { return strings.HasPrefix(r["secret"], "ok") }},
-		{condition: "org = 'b' OR n BETWEEN 3 AND 7", admits: func(r row) bool {
-			return r["org"] == "b" || r.number("n") >= 3 && r.number("n") <= 7
-		}},
-		{condition: "org IN (SELECT org FROM orgs WHERE state = 'open')", admits: orgIn("a", "b")},
-		// These read columns that are masked more often than not.
-		{condition: "pay IS NULL OR pay > 4", admits: func(r row) bool { return r["pay"] == null || r.number("pay") > 4 }},
-		{condition: "mail LIKE 'ann%'", admits: func(r row) bool { return strings.HasPrefix(r["mail"], "ann") }},
-	}
-	for _, parent := range earlier {
-		child := rowFilter{condition: "ref IN (SELECT id FROM " + parent.dataset.name + ")", parent: parent}
-		rules = append(rules, child, child)
-	}
-	return pick(d, rules...)
-}
 
 // grant is one role's rules for one dataset.
 type grant struct {
@@ -57,6 +18,10 @@ type grant struct {
 	listsVisible bool
 	// looksUp lets the role look up mail.
 	looksUp bool
+	// readByFilters holds the columns that other datasets' filters read in the rows that this grant shows.
+	readByFilters []string
+	// shown remembers shownRows for a stage.
+	shown map[tenant][]row
 }
 
 // computedColumn is declared by every dataset.
@@ -90,6 +55,10 @@ var declaredColumns = append(slices.Clone(storedColumns[:len(storedColumns)-1]),
 // drawColumnRules masks and hides columns. Those that most queries rely on are masked less often.
 func (d generator) drawColumnRules(g *grant) {
 	g.masks, g.hidden, g.listsVisible = map[string]mask{}, []string{"secret"}, d.oneIn(3)
+	if d.dwellsOnRows {
+		d.drawCheapColumnRules(g)
+		return
+	}
 	hasMasks := !d.oneIn(6)
 	for _, c := range declaredColumns {
 		rarely := slices.Contains([]string{"n", "org", "code", "day", "risky"}, c.name)
@@ -102,18 +71,26 @@ func (d generator) drawColumnRules(g *grant) {
 	}
 }
 
-func (g *grant) shows(r row) bool {
-	switch s, parent := g.dataset, g.filter.parent; {
-	case r == nil, (s.source != "table" || s.replaced) && !orgIn("a", "b")(r):
-		return false
-	case parent != nil:
-		return r["ref"] != null && parent.shows(parent.dataset.rows[int(r.number("ref"))-1])
+// drawCheapColumnRules leaves few columns, and at most one mask that is quick to plan.
+func (d generator) drawCheapColumnRules(g *grant) {
+	g.hidden = append(g.hidden, "joined", "note", "mail", "tag", pick(d, "price", "pay"))
+	if !d.oneIn(3) {
+		g.hidden = append(g.hidden, "risky")
 	}
-	return g.filter.admits(r)
+	if d.oneIn(4) {
+		g.masks["pay"] = pick(d, bucket("10"), blankMask)
+	}
 }
 
-func (g *grant) shownRows() []row {
-	return slices.DeleteFunc(slices.Clone(g.dataset.rows), func(r row) bool { return !g.shows(r) })
+func (g *grant) shows(t tenant, r row) bool {
+	return r != nil && !g.dataset.excludes(r) && g.filter.admits(t, r)
+}
+
+func (g *grant) shownRows(t tenant) []row {
+	if _, known := g.shown[t]; !known {
+		g.shown[t] = slices.DeleteFunc(slices.Clone(g.dataset.rows), func(r row) bool { return !g.shows(t, r) })
+	}
+	return g.shown[t]
 }
 
 // has reports whether the role can name a column.
@@ -146,37 +123,44 @@ func (g *grant) maskOf(column string, r row) mask {
 // strictestMask is a column's mask in a row that meets pii_when.
 func (g *grant) strictestMask(column string) mask { return g.maskOf(column, row{"n": "9"}) }
 
-// seen works out what the role sees of a row that it is shown.
-func (g *grant) seen(r row, zone *time.Location) row {
-	seen := make(row, len(declaredColumns))
-	for _, c := range declaredColumns {
-		if !g.has(c.name) {
-			continue
+// seen works out what the role sees of a column, in a row that it is shown.
+func (g *grant) seen(column string, r row, zone *time.Location) string {
+	value := r[column]
+	for _, computed := range computedColumns {
+		if computed.name == column {
+			value = computed.compute(r)
 		}
-		value := r[c.name]
-		for _, computed := range computedColumns {
-			if computed.name == c.name {
-				value = computed.compute(r)
-			}
-		}
-		if value != null {
-			value = g.maskOf(c.name, r).apply(value, zone)
-		}
-		seen[c.name] = value
 	}
-	return seen
+	if value == null {
+		return null
+	}
+	return g.maskOf(column, r).apply(value, zone)
+}
+
+// otherInputs gives the column that a computed one, or a pii_when, reads.
+var otherInputs = map[string]string{"risky": "n", "tag": "who", "title": "n"}
+
+// seesTheSame compares two rows that the role is shown.
+func (g *grant) seesTheSame(a, b row, zone *time.Location) bool {
+	return !slices.ContainsFunc(declaredColumns, func(c storedColumn) bool {
+		input := otherInputs[c.name]
+		mayDiffer := a[c.name] != b[c.name] || input != "" && a[input] != b[input]
+		return mayDiffer && g.has(c.name) && g.seen(c.name, a, zone) != g.seen(c.name, b, zone)
+	})
 }
 
 // relation tells the writer of queries what the role has.
 func (g *grant) relation() relation {
 	rel := relation{name: g.dataset.name, lacks: []column{{sql: "extra", kind: text}}, idsByMail: map[string][]string{}}
-	rows := g.shownRows()
+	rows := g.shownRows(0)
+	rel.isDerived, rel.isChained = g.dataset.views != nil || g.dataset.query != nil, g.filter.hasSubquery()
 	for _, r := range rows {
 		rel.idsByMail[r["mail"]] = append(rel.idsByMail[r["mail"]], r["id"])
 	}
 	for _, c := range declaredColumns {
 		m := g.strictestMask(c.name)
 		shown := column{sql: c.name, kind: c.kind, mask: m.config, samples: samplesOf(rows, c.name), looksUp: g.looksUp && c.name == "mail"}
+		shown.computed = c.name == "risky" || c.name == "tag"
 		if m.config == pseudonymMask.config {
 			shown.kind = text
 		}
@@ -193,7 +177,7 @@ func (g *grant) relation() relation {
 }
 
 // view writes the table of what the role sees.
-func (g *grant) view(zone *time.Location) string {
+func (g *grant) view(t tenant, zone *time.Location) string {
 	var columns []string
 	types := map[string]string{}
 	for _, c := range declaredColumns {
@@ -203,8 +187,12 @@ func (g *grant) view(zone *time.Location) string {
 		}
 	}
 	var rows []row
-	for _, r := range g.shownRows() {
-		rows = append(rows, g.seen(r, zone))
+	for _, r := range g.shownRows(t) {
+		seen := row{}
+		for _, column := range columns {
+			seen[column] = g.seen(column, r, zone)
+		}
+		rows = append(rows, seen)
 	}
-	return table(g.dataset.name, columns, types, rows)
+	return table(g.dataset.name, columns, columns, types, rows)
 }

@@ -22,6 +22,8 @@ type rules struct {
 	datasets      []*dataset
 	partner, team *role
 	summary       *summary
+	// tenants counts those who ask. The twins differ only in what none of them sees.
+	tenants int
 
 	// hasTools adds derived metrics, saved queries and the rest of the calendar.
 	hasTools        bool
@@ -38,9 +40,12 @@ type role struct {
 // dataset is one table under the policy.
 type dataset struct {
 	name, table string
-	// source is "table", or "view" or "sql", which leave out the closed orgs.
+	// source is "table", "view" or "sql", and query the layers of the last.
 	source string
-	pii    []string
+	query  []layer
+	// excludedRowsPublic is that setting. The rows that the view or sql leaves out are then the same in both twins.
+	excludedRowsPublic bool
+	pii                []string
 	// redacts is set if its note is free text, and not pii, and roles may redact other columns.
 	redacts bool
 	size    int
@@ -50,21 +55,25 @@ type dataset struct {
 	// The rest changes from stage to stage. rows is the table that both twins vary, by id.
 	rows  []row
 	types map[string]string
-	// replaced is set while a view that leaves out the closed orgs has the table's name.
-	replaced bool
+	// views stand between the stored table and the name that the dataset reads, even if that was a table's at first.
+	views []layer
+	// dropsRows and swapsNames sum up the layers of views and query.
+	dropsRows, swapsNames bool
 }
 
 func (s *dataset) rulesOut(m mask) bool { return m.config == redactMask.config && !s.redacts }
 
-// rules draws a policy. Without hidesRows it has no row filter, and only plain tables.
+// rules draws a policy. Without hidesRows it has no row filter, and no source leaves out a row at first.
 func (d generator) rules(hidesRows bool) *rules {
 	zone := pick(d, "UTC", "Europe/Berlin", "America/Los_Angeles", "Asia/Kolkata", "Pacific/Kiritimati", "Pacific/Pago_Pago")
-	p := &rules{zone: must(time.LoadLocation(zone)), partner: &role{cleared: d.oneIn(4)}}
-	if d.oneIn(2) {
+	p := &rules{zone: must(time.LoadLocation(zone)), partner: &role{cleared: d.oneIn(4)}, tenants: 1}
+	if d.dwellsOnRows {
+		p.partner.cleared, p.tenants = true, len(tenantOrgs)
+	} else if d.oneIn(2) {
 		p.team = &role{cleared: p.partner.cleared == d.oneIn(4)}
 	}
 	newGrant := func(r *role, s *dataset) *grant {
-		g := &grant{role: r, dataset: s, filter: unfiltered}
+		g := &grant{role: r, dataset: s, filter: unfiltered, shown: map[tenant][]row{}}
 		if hidesRows {
 			g.filter = d.rowFilter(slices.DeleteFunc(slices.Clone(r.grants), func(other *grant) bool { return other.dataset == s }))
 		}
@@ -73,16 +82,14 @@ func (d generator) rules(hidesRows bool) *rules {
 	// A table that has its dataset's name is what a wrong scope would reach.
 	prefix := pick(d, "", "t_")
 	// DuckDB spends more on compiling redaction's patterns than on all the rest of a query.
-	redacts := d.oneIn(3)
+	redacts := !d.dwellsOnRows && d.oneIn(3)
 	addDataset := func(name string) *dataset {
 		s := &dataset{name: name, table: prefix + name, source: "table", size: maxID, pii: []string{"mail"}, redacts: redacts}
 		if !redacts {
 			s.pii = append(s.pii, "note")
 		}
 		s.pii = slices.Concat(s.pii, pick(d, []string{"who", "tag"}, []string{"who", "tag"}, []string{"who", "tag", "pay"}, nil))
-		if hidesRows {
-			s.source = pick(d, "table", "table", "table", "table", "table", "view", "sql")
-		}
+		d.drawSource(s, hidesRows)
 		p.datasets = append(p.datasets, s)
 		return s
 	}
@@ -91,24 +98,45 @@ func (d generator) rules(hidesRows bool) *rules {
 		// Where both roles list a dataset, the team's rules hold only in its own filters' subqueries.
 		for _, r := range pick(d, roles[:1], roles[len(roles)-1:], roles[len(roles)-1:], roles) {
 			g := newGrant(r, s)
+			if s.source != "table" && d.oneIn(2) {
+				g.filter = unfiltered
+			}
 			d.drawColumnRules(g)
 			s.grants, r.grants = append(s.grants, g), append(r.grants, g)
 		}
 	}
 	source, giver := p.datasets[len(p.datasets)-1], pick(d, p.roles()...)
-	if !d.oneIn(3) {
+	if !d.dwellsOnRows && !d.oneIn(3) {
 		source = addDataset("staff") // which no role lists
 	}
-	source.size = sourceSize
+	if !d.dwellsOnRows {
+		source.size = sourceSize
+	}
 	if at := slices.IndexFunc(giver.grants, func(g *grant) bool { return g.dataset == source }); at >= 0 {
 		p.summary = d.summary(giver.grants[at])
 	} else {
 		p.summary = d.summary(newGrant(giver, source))
 	}
+	for _, s := range p.datasets {
+		if s.source == "sql" {
+			s.query = d.withFailingColumn(s, d.layers(hidesRows && !d.oneIn(4)))
+		}
+	}
 	if p.team != nil && p.team.grants == nil && giver != p.team {
 		p.team = nil
 	}
 	return p
+}
+
+func (d generator) drawSource(s *dataset, hidesRows bool) {
+	switch {
+	case d.dwellsOnChains:
+	case d.dwellsOnRows:
+		s.source = pick(d, "table", "table", "view", "view", "sql")
+	case hidesRows:
+		s.source = pick(d, "table", "table", "table", "table", "table", "view", "sql")
+	}
+	s.excludedRowsPublic = s.source != "table" && hidesRows && d.oneIn(4) && !d.engine.asFiles
 }
 
 func (p *rules) roles() []*role {
@@ -125,8 +153,6 @@ func (p *rules) relations() (relations []relation) {
 	}
 	return append(relations, p.summary.relation())
 }
-
-const whereOrgIsOpen = " WHERE org IN (SELECT org FROM orgs WHERE state = 'open')"
 
 // config lacks a connection.
 func (p *rules) config() string {
@@ -146,14 +172,17 @@ func (p *rules) config() string {
 	if p.team != nil {
 		config += "    includes: [team]\n  - name: team\n    pseudonym_scope: other\n" + p.roleConfig(p.team)
 	}
-	return config + fmt.Sprintf(`keys: [{name: k, role: partner, sha256: '%064d', attributes: {tenant: a, orgs: [a, c], many: [%sa, c]}}]
-limits: {max_rows: %d, max_result_chars: %d, timeout_s: 120}
-`, 1, strings.Repeat("none, ", 100), caps.MaxRows, caps.MaxChars)
+	return config + keysConfig() + fmt.Sprintf("limits: {max_rows: %d, max_result_chars: %d, timeout_s: 120}\n", caps.MaxRows, caps.MaxChars)
 }
 
 func (s *dataset) config(moreMetrics string) string {
-	source := map[string]string{"table": "table: " + s.table, "view": "table: v_" + s.name,
-		"sql": "sql: SELECT * FROM " + s.table + whereOrgIsOpen}[s.source]
+	source := "table: " + s.relationName()
+	if s.source == "sql" {
+		source = fmt.Sprintf("sql: %q", s.querySQL())
+	}
+	if s.excludedRowsPublic {
+		source += "\n    excluded_rows_public: true"
+	}
 	settings := map[string]string{"title": `, pii_when: "n > 5"`}
 	if s.redacts {
 		settings["note"] = ", free_text: true"

@@ -24,10 +24,24 @@ type question struct {
 	// Probing is set when the SQL names something that the role does not have.
 	Probing bool
 	// Direct, if set, is what to ask the role's view in place of the SQL that the reply shows.
-	Direct                  string
+	Direct string
+	// OnEveryRow, if set, computes one of the query's tests on every visible row. If that fails, the order of the tests decides
+	// whether the query does.
+	OnEveryRow string
+	// Key is the caller's place in apiKeys.
+	Key int
+	features
+}
+
+// features is what was noted while a question was written.
+type features struct {
 	readsMask, readsSummary bool
+	// readsDerived and readsChain are set by a relation's isDerived and isChained, and readsStep by a CTE or a subquery in FROM.
+	readsDerived, readsChain, readsStep bool
 	// hasTrap is set when an expression would fail on a value that the role cannot see.
 	hasTrap bool
+	// isRepeat is set if the world has had a question of this shape.
+	isRepeat bool
 }
 
 // mayFail reports whether a question holds SQL of a caller's, which the engine may refuse.
@@ -38,6 +52,8 @@ func (q question) mayFail() bool {
 // queryWriter writes one query.
 type queryWriter struct {
 	generator
+	// literals draws the values of literals, and nothing else.
+	literals generator
 	engineSQL
 	relations []relation
 	// plain keeps to what cannot fail, where the barrier may be left out.
@@ -46,8 +62,13 @@ type queryWriter struct {
 	// usesParameters writes a saved query, and adds to parameters.
 	usesParameters bool
 	parameters     []parameter
-	// These are described at question.
-	probing, readsMask, readsSummary, hasTrap bool
+	// probing is described at question.
+	probing bool
+	features
+}
+
+func (d generator) writer(e testEngine, s stage) *queryWriter {
+	return &queryWriter{generator: d, literals: d, engineSQL: e.engineSQL, relations: s.relations}
 }
 
 // scope is what a part of a query can see.
@@ -67,7 +88,19 @@ func (s scope) uncorrelated() scope { return scope{ctes: s.ctes, depth: s.depth 
 
 func (w *queryWriter) question() question {
 	w.plain = w.oneIn(3)
-	if w.oneIn(10) {
+	// In a hundred questions, these many are written in steps, and these many are lookups.
+	steps, lookups := 15, 0
+	if w.isSmall {
+		steps, lookups = 74, 25
+	} else if w.dwellsOnRows {
+		steps, lookups = 80, 14
+	}
+	switch choice := w.upTo(100); {
+	case choice < steps:
+		return w.finish(w.stepsQuestion())
+	case choice < steps+lookups:
+		return w.finish(w.lookupQuestion())
+	case w.oneIn(10):
 		return w.finish(w.metricQuestion())
 	}
 	return w.finish(w.sqlQuestion())
@@ -75,7 +108,7 @@ func (w *queryWriter) question() question {
 
 // finish adds what was noted while the question was written.
 func (w *queryWriter) finish(q question) question {
-	q.Probing, q.readsMask, q.readsSummary, q.hasTrap = w.probing, w.readsMask, w.readsSummary, w.hasTrap
+	q.Probing, q.features = w.probing, w.features
 	return q
 }
 
@@ -85,7 +118,7 @@ func (w *queryWriter) sqlQuestion() question {
 	var q question
 	switch w.upTo(17) {
 	case 0, 1, 2:
-		q.SQL, q.Ordered = w.query(top, want...)+orderByAll(want)+pick(w.generator, "", " LIMIT 3", " LIMIT 5 OFFSET 1"), true
+		q.SQL, q.Ordered = w.query(top, want...)+orderByAll(len(want))+pick(w.generator, "", " LIMIT 3", " LIMIT 5 OFFSET 1"), true
 	case 3:
 		q.SQL = "SELECT * FROM (" + w.query(top, want...) + ") whole"
 	case 4:
@@ -95,7 +128,13 @@ func (w *queryWriter) sqlQuestion() question {
 		q.SQL = "SELECT " + failing + from + w.where(s)
 	case 5:
 		from, s := w.from(top)
-		q.SQL = "SELECT " + pick(w.generator, "*", "count(*)", w.value(s, integer), w.scalar(s, text)) + from + w.where(s)
+		output := pick(w.generator, "*", "count(*)")
+		if w.oneIn(4) {
+			output = w.scalar(s, text)
+		} else if w.oneIn(3) {
+			output = w.value(s, integer)
+		}
+		q.SQL = "SELECT " + output + from + w.where(s)
 	case 6:
 		from, s := w.from(top)
 		q.SQL = "SELECT " + w.column(s, integer) + ", " + w.column(s, text) + from + w.where(s) + " ORDER BY " + w.value(s, integer) +
@@ -141,7 +180,9 @@ func (w *queryWriter) withCopiablePredicate() string {
 
 func (w *queryWriter) relation(name string) relation {
 	w.readsSummary = w.readsSummary || name == summaryName
-	return w.relations[slices.IndexFunc(w.relations, func(rel relation) bool { return rel.name == name })]
+	rel := w.relations[slices.IndexFunc(w.relations, func(rel relation) bool { return rel.name == name })]
+	w.readsDerived, w.readsChain = w.readsDerived || rel.isDerived, w.readsChain || rel.isChained
+	return rel
 }
 
 func (w *queryWriter) kinds() []kind {
@@ -152,9 +193,9 @@ func (w *queryWriter) kinds() []kind {
 	return want
 }
 
-func orderByAll(want []kind) string {
-	positions := make([]string, len(want))
-	for i := range want {
+func orderByAll(outputs int) string {
+	positions := make([]string, outputs)
+	for i := range outputs {
 		positions[i] = strconv.Itoa(i + 1)
 	}
 	return " ORDER BY " + strings.Join(positions, ", ")
@@ -281,7 +322,7 @@ func (w *queryWriter) source(s scope, bare bool) (sql string, columns []column) 
 	switch {
 	case s.depth < maxDepth && w.oneIn(6):
 		want := w.kinds()
-		sql, columns = "("+w.query(s.uncorrelated(), want...)+pick(w.generator, "", "", orderByAll(want)+" LIMIT 4")+")", outputsOf(want)
+		sql, columns = "("+w.query(s.uncorrelated(), want...)+pick(w.generator, "", "", orderByAll(len(want))+" LIMIT 4")+")", outputsOf(want)
 	case len(s.ctes) > 0 && w.oneIn(2):
 		sql = pick(w.generator, slices.Sorted(maps.Keys(s.ctes))...)
 	case w.oneIn(100):
@@ -306,12 +347,14 @@ func (w *queryWriter) source(s scope, bare bool) (sql string, columns []column) 
 	if w.oneIn(60) {
 		columns, w.probing = append(columns, lacks...), true
 	}
-	w.aliases++
-	alias := "t" + strconv.Itoa(w.aliases)
-	for i := range columns {
-		if !bare {
-			columns[i].sql = alias + "." + columns[i].sql
-		}
+	alias := w.newAlias()
+	if !bare {
+		columns = qualified(alias, columns)
 	}
 	return sql + " " + alias, columns
+}
+
+func (w *queryWriter) newAlias() string {
+	w.aliases++
+	return "t" + strconv.Itoa(w.aliases)
 }

@@ -121,11 +121,11 @@ func (d generator) instant(zone *time.Location) string {
 	return start.Add(pick(d, time.Second, -time.Second) * pick[time.Duration](d, 0, 1, 1800, 3600, 13*3600)).UTC().Format(time.DateTime)
 }
 
-// table writes a table with its rows. types is keyed by column.
-func table(name string, columns []string, types map[string]string, rows []row) string {
+// table writes a table with its rows. It stores each of columns under the name at that place in names. types is keyed by column.
+func table(name string, names, columns []string, types map[string]string, rows []row) string {
 	var declarations, tuples []string
-	for _, column := range columns {
-		declarations = append(declarations, column+" "+types[column])
+	for i, column := range columns {
+		declarations = append(declarations, names[i]+" "+types[column])
 	}
 	for _, r := range rows {
 		if r == nil {

@@ -100,7 +100,7 @@ func (w *queryWriter) argument(k kind) (value any, literal string) {
 
 func (w *queryWriter) callSaved(saved []savedQuery) question {
 	s := pick(w.generator, saved...)
-	w.probing, w.readsMask, w.readsSummary, w.hasTrap = s.Probing, s.readsMask, s.readsSummary, s.hasTrap
+	w.probing, w.features = s.Probing, s.features
 	q := question{Tool: toolCall{Kind: savedCall, Name: s.name, Arguments: arguments{}}, Direct: s.SQL, Ordered: s.Ordered}
 	for _, p := range s.parameters {
 		value, literal := w.argument(p.kind)

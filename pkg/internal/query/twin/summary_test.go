@@ -11,7 +11,7 @@ import (
 
 const summaryName = "s"
 
-// summary is written in a configuration's words and in Go.
+// summary is written in a configuration's words and in Go. Only the first tenant asks for it.
 type summary struct {
 	// source is the grant whose filter applies, in the role that gives the summary.
 	source   *grant
@@ -50,8 +50,8 @@ func (s *summary) config() string {
 // reads reports whether the summary can tell two rows apart.
 func (s *summary) reads(a, b row) bool {
 	differs := func(column string) bool { return a[column] != b[column] }
-	return s.source.shows(a) != s.source.shows(b) ||
-		s.source.shows(a) && (slices.ContainsFunc(s.by, differs) || differs(s.person) || differs("pay") || differs("price"))
+	return s.source.shows(0, a) != s.source.shows(0, b) ||
+		s.source.shows(0, a) && (slices.ContainsFunc(s.by, differs) || differs(s.person) || differs("pay") || differs("price"))
 }
 
 // group holds rows by person.
@@ -62,7 +62,7 @@ func (s *summary) rows(table []row) (rows []row) {
 	groups, pool := map[[2]string]group{}, group{}
 	var keys [][2]string
 	for _, r := range table {
-		if !s.source.shows(r) || r[s.person] == null {
+		if !s.source.shows(0, r) || r[s.person] == null {
 			continue
 		}
 		key := [2]string{r[s.by[0]], r[s.by[len(s.by)-1]]}
@@ -145,6 +145,6 @@ func (s *summary) view() string {
 	for _, m := range s.means {
 		columns, weights, types[m.weight()] = append(columns, m.column), append(weights, m.weight()), "BIGINT"
 	}
-	rows := s.rows(s.source.dataset.rows)
-	return table(summaryName, columns, types, rows) + table(weightedName, slices.Concat(columns, weights), types, rows)
+	rows, all := s.rows(s.source.dataset.rows), slices.Concat(columns, weights)
+	return table(summaryName, columns, columns, types, rows) + table(weightedName, all, all, types, rows)
 }

@@ -15,7 +15,8 @@ func (d generator) overOwnTables(e testEngine) scenario {
 	hasOtherSource := func(name string) bool { return !strings.Contains(s.Config, "table: "+name+"\n") }
 	tables := slices.DeleteFunc(slices.Clone(datasetNames), hasOtherSource)
 	for range min(len(tables), 1) * *perWorld {
-		w := &queryWriter{generator: d, engineSQL: e.engineSQL, relations: s.Stages[0].relations, plain: d.oneIn(2)}
+		w := d.writer(e, s.Stages[0])
+		w.plain = d.oneIn(2)
 		write := w.byTableName
 		if e.kind == config.Postgres && d.oneIn(2) {
 			write = w.groupedByKey
@@ -67,13 +68,13 @@ func TestTwinsGiveTheSameRepliesByTableNameAndKey(t *testing.T) {
 			t.Parallel()
 			b, counts := newTestDatabases(t, e), &outcomes{}
 			for seed := *firstSeed; counts.asked < wanted; seed++ {
-				if s := newGenerator(seed).overOwnTables(e); len(s.questions[0]) > 0 {
+				if s := newGenerator(seed, e).overOwnTables(e); len(s.questions[0]) > 0 {
 					if found := slices.Collect(b.differences(t.Context(), s, counts)); found != nil {
 						t.Fatalf("%s\n\nin this world:%s", describe(found), s)
 					}
 				}
 			}
-			t.Logf("%+v", *counts)
+			t.Log(counts)
 			if counts.withRows < counts.asked/3 {
 				t.Error("too few queries give an answer to test much")
 			}

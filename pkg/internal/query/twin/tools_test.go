@@ -69,7 +69,9 @@ func (d generator) addToolRules(p *rules) {
 func (d generator) toolScenario(e testEngine, stages, questions int, kind string) scenario {
 	w := d.worldOf(stages, d.addToolRules)
 	writer := func(stage int) *queryWriter {
-		return &queryWriter{generator: d, engineSQL: e.engineSQL, relations: w.Stages[stage].relations, plain: d.oneIn(3)}
+		writer := d.writer(e, w.Stages[stage])
+		writer.plain = d.oneIn(3)
+		return writer
 	}
 	saved := savedQueries(func() *queryWriter { return writer(0) })
 	w.Config += savedConfig(saved)
@@ -108,10 +110,10 @@ func TestTwinsGiveTheSameRepliesThroughOtherTools(t *testing.T) {
 			t.Parallel()
 			b, counts := newTestDatabases(t, e), &outcomes{}
 			for seed := *firstSeed; counts.asked < *calls; seed++ {
-				s, before := newGenerator(seed).toolScenario(e, max(2, *perWorld / *perStage), *perWorld, *onlyKind), counts.asked
+				s, before := newGenerator(seed, e).toolScenario(e, max(2, *perWorld / *perStage), *perWorld, *onlyKind), counts.asked
 				b.report(t, seed, s, counts)
 				if counts.asked/2000 > before/2000 || counts.asked >= *calls {
-					t.Logf("%+v", *counts)
+					t.Log(counts)
 				}
 			}
 			if counts.withRows < counts.asked/3 || counts.refused > counts.asked/4 || counts.engineFaults > counts.asked/100 {

@@ -13,6 +13,7 @@ var (
 	perWorld  = flag.Int("per-world", 50, "how many of them go to one policy and its twins")
 	perStage  = flag.Int("per-stage", 50, "how many are asked, at most, before the tables change")
 	firstSeed = flag.Uint64("seed", 1, "the first world's seed; each further world takes the next")
+	worlds    = flag.String("worlds", "both", "what the worlds dwell on: masks, rows, both in turn, or small, which is rows with smaller queries")
 )
 
 type scenario struct {
@@ -27,7 +28,7 @@ func (s scenario) String() string {
 	parts := []string{"\n# config", s.Config}
 	for i, each := range s.Stages {
 		parts = append(parts, "-- stage "+strconv.Itoa(i)+": first twin", each.Twins[0],
-			"-- second twin", each.Twins[1], "-- view", each.View)
+			"-- second twin", each.Twins[1], "-- views", strings.Join(each.Views, "-- the next tenant's\n"))
 	}
 	return strings.Join(parts, "\n")
 }
@@ -35,12 +36,33 @@ func (s scenario) String() string {
 func (d generator) scenario(e testEngine, stages, questions int) scenario {
 	s := scenario{world: d.world(stages)}
 	s.questions = make([][]question, len(s.Stages))
+	var shapes []uint64
 	for i := range questions {
 		at := i * stages / questions
-		w := &queryWriter{generator: d, engineSQL: e.engineSQL, relations: s.Stages[at].relations}
-		s.questions[at] = append(s.questions[at], w.question())
+		shape, isRepeat := d.shape(shapes)
+		shapes = append(shapes, shape)
+		w := d.seeded(shape).writer(e, s.Stages[at])
+		w.literals, w.isRepeat = d, isRepeat
+		q := w.question()
+		if key := pick(d, d.upTo(len(apiKeys)), 2, 2, 2, 3, 3, 3); d.dwellsOnRows && !q.readsSummary {
+			q.Key = key
+		}
+		s.questions[at] = append(s.questions[at], q)
 	}
 	return s
+}
+
+// shape gives the seed of a question's form: a new one, or one of those asked so far, in any stage. That favours those
+// which have been repeated already, so some come often enough for an engine to keep their plans.
+func (d generator) shape(asked []uint64) (seed uint64, isRepeat bool) {
+	repeatsInTen := 1
+	if d.dwellsOnRows {
+		repeatsInTen = 7
+	}
+	if len(asked) == 0 || d.upTo(10) >= repeatsInTen {
+		return d.random.Uint64(), false
+	}
+	return pick(d, asked[max(0, len(asked)-pick(d, 1, 1, 8, 8, len(asked))):]...), true
 }
 
 // shorten lowers a count to 20, unless the command line gives it.
@@ -56,7 +78,8 @@ func shorten(name string) {
 func (b *testDatabases) report(t *testing.T, seed uint64, s scenario, counts *outcomes) {
 	t.Helper()
 	if found := slices.Collect(b.differences(t.Context(), s, counts)); found != nil {
-		t.Errorf("%s\n\nin the world of -seed %d -per-world %d -per-stage %d:%s", describe(found), seed, *perWorld, *perStage, s)
+		t.Errorf("%s\n\nin the world of -worlds %s -seed %d -per-world %d -per-stage %d:%s",
+			describe(found), *worlds, seed, *perWorld, *perStage, s)
 	}
 }
 
@@ -65,23 +88,33 @@ func TestTwinsGiveTheSameReplies(t *testing.T) {
 		shorten("queries")
 		shorten("per-world")
 	}
+	if !slices.Contains([]string{"rows", "masks", "both", "small"}, *worlds) {
+		t.Fatal("-worlds is masks, rows, both or small")
+	}
 	for _, e := range testedEngines {
 		t.Run(e.name(), func(t *testing.T) {
 			t.Parallel()
 			b, counts := newTestDatabases(t, e), &outcomes{}
 			for seed := *firstSeed; counts.asked < *queries; seed++ {
-				s, before := newGenerator(seed).scenario(e, max(2, *perWorld / *perStage), *perWorld), counts.asked
+				d := newGenerator(seed, e).of(*worlds)
+				if *worlds == "both" {
+					d = d.of([]string{"rows", "masks"}[seed%2])
+				}
+				s, before := d.scenario(e, max(2, *perWorld / *perStage), *perWorld), counts.asked
 				b.report(t, seed, s, counts)
 				if counts.asked/5000 > before/5000 || counts.asked >= *queries {
-					t.Logf("%+v", *counts)
+					t.Log(counts)
 				}
 			}
 			if counts.withRows < counts.asked/3 || counts.engineFaults+counts.missedExemptions > counts.asked/100 {
 				t.Error("too few queries give an answer to test much")
 			}
 			// A few worlds may have no masks, or an empty summary.
-			if counts.asked >= 400 && (counts.rowsFromMasks < counts.asked/10 || counts.rowsFromSummary < counts.asked/20) {
+			if counts.asked >= 400 && (*worlds == "masks" || *worlds == "both") && (counts.rowsFromMasks < counts.asked/20 || counts.rowsFromSummary < counts.asked/40) {
 				t.Error("too few queries get rows from a mask or from a summary")
+			}
+			if counts.asked >= 400 && *worlds != "masks" {
+				counts.checkShortCuts(t, b.dialect.Traits().Optimizer)
 			}
 		})
 	}

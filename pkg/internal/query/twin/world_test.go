@@ -1,6 +1,7 @@
 package twin
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -15,20 +16,48 @@ type world struct {
 	// StartsUnfiltered is set when no dataset hides a row at first, and views replace them all.
 	// Stale knowledge of a table does the most harm there.
 	StartsUnfiltered bool
+	// Planner picks one of an engine's plannerSettings.
+	Planner int
 }
 
 // stage holds the twins and the role's view of them, as scripts that fill an empty database.
 type stage struct {
 	Twins [2]string
-	View  string
+	// Views is by tenant.
+	Views []string
 	// relations describes that view.
 	relations []relation
 }
 
 // generator draws the parts of a world.
-type generator struct{ random *rand.Rand }
+type generator struct {
+	random *rand.Rand
+	// dwellsOnRows gives more views, chained filters, keys and repeated shapes, and few of the masks that are slow to plan.
+	dwellsOnRows bool
+	// dwellsOnChains is set in some of those worlds. They have only tables, whose filters may become tests on the scan.
+	dwellsOnChains bool
+	// isSmall keeps most queries to one step and one dataset.
+	isSmall bool
+	engine  *testEngine
+}
 
-func newGenerator(seed uint64) generator { return generator{rand.New(rand.NewPCG(seed, 0))} }
+func newGenerator(seed uint64, e testEngine) generator {
+	return generator{engine: &e}.seeded(seed)
+}
+
+func (d generator) seeded(seed uint64) generator {
+	d.random = rand.New(rand.NewPCG(seed, 0))
+	return d
+}
+
+// of chooses a kind of world, as the flag -worlds names it.
+func (d generator) of(kind string) generator {
+	d.dwellsOnRows, d.isSmall = kind != "masks", kind == "small"
+	return d
+}
+
+// seldom is oneIn for what makes a query or a view slow to plan.
+func (d generator) seldom(n int) bool { return d.oneIn(n) && (!d.isSmall || d.oneIn(4)) }
 
 func (d generator) upTo(n int) int { return d.random.IntN(n) }
 
@@ -38,14 +67,25 @@ func pick[T any](d generator, from ...T) T { return from[d.upTo(len(from))] }
 
 func (d generator) world(stages int) world { return d.worldOf(stages, func(*rules) {}) }
 
+// startsUnfiltered is a world's first draw.
+func (d generator) startsUnfiltered() bool { return d.oneIn(6) }
+
 func (d generator) worldOf(stages int, adjust func(*rules)) world {
-	w := world{StartsUnfiltered: d.oneIn(6)}
+	w := world{StartsUnfiltered: d.startsUnfiltered(), Planner: d.upTo(1000)}
+	d.dwellsOnChains = d.dwellsOnRows && !w.StartsUnfiltered && d.oneIn(3)
 	p := d.rules(!w.StartsUnfiltered)
 	adjust(p)
 	w.Config = p.config()
 	for i := range stages {
 		for _, s := range p.datasets {
-			s.replaced = s.source == "table" && (w.StartsUnfiltered && i%2 == 1 || !w.StartsUnfiltered && i > 0 && d.oneIn(2))
+			switch {
+			case w.StartsUnfiltered:
+				d.drawViews(s, i%2 == 1)
+			case s.source == "view":
+				d.drawViews(s, !d.oneIn(4))
+			default:
+				d.drawViews(s, i > 0 && d.oneIn(4))
+			}
 		}
 		w.Stages = append(w.Stages, d.stage(p))
 	}
@@ -54,16 +94,20 @@ func (d generator) worldOf(stages int, adjust func(*rules)) world {
 
 // stage draws the datasets' tables anew.
 func (d generator) stage(p *rules) stage {
-	view := ""
+	views := make([]string, p.tenants)
 	for _, s := range p.datasets {
 		d.fill(p, s)
-		if s.grants != nil {
-			view += s.grants[0].view(p.zone)
+		for t := range views {
+			if s.grants != nil {
+				views[t] += s.grants[0].view(tenant(t), p.zone)
+			}
 		}
 	}
+	views[0] += p.summary.view()
 	// SQLite tests what an index holds before it reads the row, and so may before the filter.
 	indexed := pick(d, "ref", "n", "code", "org", "ref, n, code", "n, code, pay", "pay, n, code", "code, n, who")
-	return stage{Twins: [2]string{d.twin(p, indexed), d.twin(p, indexed)}, View: view + p.summary.view(), relations: p.relations()}
+	analyze := pick(d, "ANALYZE;", "")
+	return stage{Twins: [2]string{d.twin(p, indexed) + analyze, d.twin(p, indexed) + analyze}, Views: views, relations: p.relations()}
 }
 
 func (d generator) fill(p *rules, s *dataset) {
@@ -71,34 +115,43 @@ func (d generator) fill(p *rules, s *dataset) {
 	for _, c := range storedColumns {
 		s.types[c.name] = pick(d, c.types...)
 	}
+	if d.dwellsOnRows && d.oneIn(5) {
+		s.types["id"] = pick(d, "INTEGER", "BIGINT NOT NULL")
+	}
 	for i := range s.rows {
 		if !d.oneIn(10) {
 			s.rows[i] = d.row(i+1, p.zone)
 		}
+		// A view and a chain of filters would leave too few rows to ask about.
+		if d.dwellsOnRows && s.grants != nil && d.oneIn(2) {
+			for tries := 0; tries < 8 && !s.grants[0].shows(tenant(i%3/2), s.rows[i]); tries++ {
+				s.rows[i] = d.row(i+1, p.zone)
+			}
+		}
+	}
+	for _, g := range s.grants {
+		clear(g.shown)
 	}
 }
 
 func (d generator) twin(p *rules, indexed string) string {
 	script := "CREATE TABLE orgs (org TEXT, state TEXT);\nINSERT INTO orgs VALUES ('a', 'open'), ('b', 'open'), ('z', '" +
 		pick(d, "shut", "gone") + "');\n"
-	vault := &dataset{table: "vault", source: "table", size: maxID}
+	vault := &dataset{table: "vault", source: "table", size: 4}
 	d.fill(p, vault)
-	var columns []string
-	for _, c := range storedColumns {
-		columns = append(columns, c.name)
-	}
 	for _, s := range append(slices.Clone(p.datasets), vault) {
-		stored, view, where := s.table, "v_"+s.name, whereOrgIsOpen
-		if s.replaced {
-			// Even SQLite, which keeps to the order of a query's tests, tries this one last.
-			stored, view, where = "old_"+s.table, s.table, " r WHERE EXISTS (SELECT 1 FROM orgs WHERE org = r.org AND state = 'open')"
+		var names, columns []string
+		for _, c := range storedColumns {
+			name := c.name
+			if s.swapsNames {
+				name = cmp.Or(swappedNames[name], name)
+			}
+			names, columns = append(names, name), append(columns, c.name)
 		}
-		script += table(stored, columns, s.types, d.vary(p, s)) + fmt.Sprintf("CREATE INDEX %s_index ON %[1]s (%s);\n", stored, indexed)
-		if s.source == "view" || s.replaced {
-			script += "CREATE VIEW " + view + " AS SELECT * FROM " + stored + where + ";\n"
-		}
+		script += table(s.storedName(), names, columns, s.types, d.vary(p, s)) +
+			fmt.Sprintf("CREATE INDEX %s_index ON %[1]s (%s);\n", s.storedName(), indexed) + s.createViews()
 	}
-	return script + pick(d, "ANALYZE;", "")
+	return script
 }
 
 // vary changes a table at random, and keeps each change that the role cannot see.
@@ -121,8 +174,11 @@ func (d generator) vary(p *rules, s *dataset) []row {
 	// A twin may have no trap at all, so that one in the other shows.
 	hiddenInThree, trapsInEight := d.upTo(4), pick(d, 0, 1, 4)
 	for i := range rows {
-		wasRemoved := try(i, nil)
-		if (wasRemoved || d.oneIn(2)) && d.upTo(3) < hiddenInThree && try(i, d.trappedRow(i+1, p)) || wasRemoved {
+		if try(i, nil) {
+			// Not every row that is drawn is hidden, so it gets a second chance.
+			if d.upTo(3) < hiddenInThree && !try(i, d.trappedRow(i+1, p)) {
+				try(i, d.trappedRow(i+1, p))
+			}
 			continue
 		}
 		for _, c := range storedColumns[1:] {
@@ -137,12 +193,26 @@ func (d generator) vary(p *rules, s *dataset) []row {
 			}
 		}
 	}
+	return append(rows, d.ballast(p, s, hiddenInThree)...)
+}
+
+// ballast draws many more hidden rows, for a few tables, so that the planners' estimates differ between the twins.
+func (d generator) ballast(p *rules, s *dataset, hiddenInThree int) (rows []row) {
+	if !d.dwellsOnRows || hiddenInThree == 0 || s.grants == nil || !d.oneIn(4) {
+		return nil
+	}
+	for id := sourceSize + 1; id < 200; id++ {
+		if r := d.trappedRow(id, p); p.looksTheSame(s, nil, r) && !(s == p.summary.source.dataset && p.summary.reads(nil, r)) {
+			rows = append(rows, r)
+		}
+	}
 	return rows
 }
 
 // trappedRow draws a row on which most expressions that can fail do.
 func (d generator) trappedRow(id int, p *rules) row {
 	r := d.row(id, p.zone)
+	r["extra"] = failingExtra
 	for _, c := range storedColumns {
 		if c.traps != nil && c.name != "org" && (c.name == "code" || c.name == "qty" || !d.oneIn(4)) {
 			r[c.name] = pick(d, c.traps...)
@@ -151,15 +221,25 @@ func (d generator) trappedRow(id int, p *rules) row {
 	return r
 }
 
-// looksTheSame reports whether the key sees the same of two rows, leaving the summary aside.
+// looksTheSame reports whether every key sees the same of two rows, leaving the summary aside.
 func (p *rules) looksTheSame(s *dataset, a, b row) bool {
-	if slices.ContainsFunc(s.grants, func(g *grant) bool { return g.shows(a) != g.shows(b) }) {
+	if s.excludedRowsPublic && (s.excludes(a) || s.excludes(b)) {
 		return false
 	}
-	if s.grants == nil || !s.grants[0].shows(a) {
+	isSeen := false
+	for t := range tenant(p.tenants) {
+		for i, g := range s.grants {
+			shown := g.shows(t, a)
+			if shown != g.shows(t, b) || shown && slices.ContainsFunc(g.readByFilters, func(c string) bool { return a[c] != b[c] }) {
+				return false
+			}
+			isSeen = isSeen || shown && i == 0
+		}
+	}
+	if !isSeen {
 		return true
 	}
 	g := s.grants[0]
 	lookupsAgree := !g.looksUp || slices.Index(lookedUp, a["mail"]) == slices.Index(lookedUp, b["mail"])
-	return lookupsAgree && maps.Equal(g.seen(a, p.zone), g.seen(b, p.zone))
+	return lookupsAgree && g.seesTheSame(a, b, p.zone)
 }
