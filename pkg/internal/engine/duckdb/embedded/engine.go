@@ -27,8 +27,9 @@ const fileCatalog = "_gw_db"
 const bytesPerThread = 125 << 20
 
 // faultyOptimizers are never run. The first can drop an outer join whose columns are still read, and a row filter is enough to
-// lead the planner there. The others move a cast or a call into a file's reader, where it meets hidden rows and TRY_CAST fails.
-const faultyOptimizers = "join_elimination,type_pushdown,scalar_fn_pushdown"
+// lead the planner there. The next two move a cast or a call into a file's reader, where it meets hidden rows and TRY_CAST fails.
+// The last reads a window's input a second time, and then forgets a filter on the column by which files are partitioned.
+const faultyOptimizers = "join_elimination,type_pushdown,scalar_fn_pushdown,window_self_join"
 
 // Engine is an open database. It serves one call at a time, and lasts as long
 // as its process.
