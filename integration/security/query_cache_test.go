@@ -51,7 +51,8 @@ func onEachCache(t *testing.T, test func(t *testing.T, g *cachingGateway)) {
 	harness.OnEach(t, harness.LocalEnginesAndPgBouncer, func(t *testing.T, e harness.Engine) {
 		d := e.Load(t, cachedScript)
 		config := d.ConfigFile(t, cachedConfig+cachedKeys)
-		test(t, &cachingGateway{ServedDatabase: harness.ServedDatabase{Gateway: harness.Serve(t, config, d.Env...), Database: d}, config: config})
+		served := harness.ServedDatabase{Gateway: harness.Serve(t, config, d.Env...), Database: d}
+		test(t, &cachingGateway{ServedDatabase: served, config: config})
 	})
 }
 
@@ -136,7 +137,7 @@ func TestAnotherLiteralGetsItsOwnVerdict(t *testing.T) {
 			{"SELECT (SELECT max(id) FROM staff WHERE id < %s) FROM staff LIMIT 1", "2", []next{{"3", "[[2]]", g.Engine.Kind != "sqlite"}}},
 			{"SELECT id > %[1]s, count(*) FROM staff GROUP BY id > %[1]s ORDER BY 1", "1", []next{{"2", ",1]]", false}}},
 			{"SELECT tenant, id FROM staff ORDER BY %s DESC LIMIT 1", "1", []next{{"2", "[[1,4]]", false}}},
-			{"SELECT nmae FROM staff WHERE id = %s", "1", []next{{"22222", "did you mean", true}}},
+			{"SELECT tennt FROM staff WHERE id = %s", "1", []next{{"22222", "did you mean", true}}},
 		} {
 			g.warm(t, "both", fmt.Sprintf(c.sql, c.first))
 			for _, other := range c.others {

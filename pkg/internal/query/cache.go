@@ -210,7 +210,7 @@ func (c *toolCall) findTemplates(ctx context.Context, stmt *statement, text *sha
 	}
 	twin := plan.write()
 	ours, theirs := textsOf(compiled.sql), textsOf(twin.sql)
-	if len(ours) != len(theirs) || !compiled.verdict.equals(twin.verdict) {
+	if len(ours) != len(theirs) || !compiled.equals(twin.verdict) {
 		return nil
 	}
 	templates := make([]*sqltext.Template, len(ours))

@@ -2,6 +2,7 @@ package query
 
 import (
 	"fmt"
+	"net/http"
 	"net/http/httptest"
 	"reflect"
 	"regexp"
@@ -16,7 +17,7 @@ import (
 
 func (f *fixture) cacheHits() int {
 	reply := httptest.NewRecorder()
-	f.options.Metrics.Handler().ServeHTTP(reply, httptest.NewRequest("GET", "/", nil))
+	f.options.Metrics.Handler().ServeHTTP(reply, httptest.NewRequest(http.MethodGet, "/", nil))
 	return must(strconv.Atoi(regexp.MustCompile(`\nwarehouse_mcp_query_cache_hits_total (\d+)`).FindStringSubmatch(reply.Body.String())[1]))
 }
 

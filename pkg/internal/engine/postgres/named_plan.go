@@ -36,7 +36,9 @@ type planNode struct {
 }
 
 // rowKeepers are the nodes that give at most one row if each of their inputs does.
-var rowKeepers = []string{"Result", "Limit", "Subquery Scan", "Nested Loop", "Materialize", "Memoize", "Aggregate", "Group", "Sort", "Unique"}
+var rowKeepers = []string{
+	"Result", "Limit", "Subquery Scan", "Nested Loop", "Materialize", "Memoize", "Aggregate", "Group", "Sort", "Unique",
+}
 
 // indexScans lists the plan's scans. ok is false if it reads anything in another way.
 func (n planNode) indexScans() (scans []planNode, ok bool) {
@@ -79,17 +81,21 @@ func isUniqueLookup(ctx context.Context, pg *pgconn.PgConn, timeout time.Duratio
 	rows, err = readTexts(ctx, pg, timeout, []string{"SET LOCAL jit = off"}, uniqueKeysSQL, argument)
 	return err == nil && len(rows) == len(scans) && !slices.ContainsFunc(rows, func(row []string) bool {
 		var key []string
-		return json.Unmarshal([]byte(row[1]), &key) != nil || slices.ContainsFunc(key, func(column string) bool { return !fixes(row[0], column) })
+		isFree := func(column string) bool { return !fixes(row[0], column) }
+		return json.Unmarshal([]byte(row[1]), &key) != nil || slices.ContainsFunc(key, isFree)
 	})
 }
 
 // fixes reports whether an index condition gives a column one value, as ((t.a = $1) AND ((t.b)::text = $2)) does for both.
 func fixes(condition, column string) bool {
-	return regexp.MustCompile(`(^| AND )\(+` + regexp.QuoteMeta(column) + `(\)::text)? = `).MatchString(strings.ReplaceAll(condition, " = ANY ", ""))
+	equality := regexp.MustCompile(`(^| AND )\(+` + regexp.QuoteMeta(column) + `(\)::text)? = `)
+	return equality.MatchString(strings.ReplaceAll(condition, " = ANY ", ""))
 }
 
 // readTexts runs a small query on a connection that is already held.
-func readTexts(ctx context.Context, pg *pgconn.PgConn, timeout time.Duration, setup []string, sql string, values ...[]byte) ([][]string, error) {
+func readTexts(
+	ctx context.Context, pg *pgconn.PgConn, timeout time.Duration, setup []string, sql string, values ...[]byte,
+) ([][]string, error) {
 	var texts [][]string
 	o := roundTrip(ctx, pg, timeout, exchange{
 		setup: setup,

@@ -47,7 +47,8 @@ func warm(t *testing.T, b *Backend, q engine.Query) {
 // plansOf says how a backend of one connection has planned the statement that holds a text. Examining it takes one generic plan.
 func plansOf(t *testing.T, b *Backend, text string) string {
 	t.Helper()
-	return strings.Trim(rows(t, b, `SELECT coalesce(max(CASE WHEN generic_plans > 1 THEN 'generic' WHEN custom_plans > 1 THEN 'custom' END), 'none')
+	return strings.Trim(rows(t, b, `SELECT coalesce(
+		max(CASE WHEN generic_plans > 1 THEN 'generic' WHEN custom_plans > 1 THEN 'custom' END), 'none')
 		FROM pg_prepared_statements WHERE strpos(statement, `+sqltext.QuoteString(text)+`) > 0`), `[]"`)
 }
 
@@ -185,7 +186,8 @@ func TestAConnectionsStatementsAreBounded(t *testing.T) {
 	base := shaped(t, b, "items", "?")("1")
 	for _, padding := range []int{0, maxNamedBytes - 100, maxNamedBytes} {
 		for i := range 2 * maxStatements {
-			template := &sqltext.Template{Pieces: []string{fmt.Sprint("SELECT 1 /* ", strings.Repeat("x", padding), " */ WHERE ", i, " = "), ""}, Holes: []int{0}}
+			start := fmt.Sprint("SELECT 1 /* ", strings.Repeat("x", padding), " */ WHERE ", i, " = ")
+			template := &sqltext.Template{Pieces: []string{start, ""}, Holes: []int{0}}
 			q := base
 			q.Shape = &engine.Shape{Template: template, Literals: []string{strconv.Itoa(i)}}
 			q.SQL = template.Fill(q.Shape.Literals)

@@ -63,7 +63,8 @@ func TestAConstantOfThePolicyNeverBecomesAHole(t *testing.T) {
 func TestSQLThatDiffersInMoreThanItsParametersHasNoTemplate(t *testing.T) {
 	text := Lex(syntax, "id = 5")
 	for compiled, withStandIns := range map[string]string{
-		`id = 5 AS "id = 5"`: `id = 10000 AS "id = 10000"`, "id = 5 OFFSET 0": "id = 10000", "id = 5": "id = 10000 OFFSET 0", "id = 55": "id = 10000",
+		`id = 5 AS "id = 5"`: `id = 10000 AS "id = 10000"`, "id = 5 OFFSET 0": "id = 10000",
+		"id = 5": "id = 10000 OFFSET 0", "id = 55": "id = 10000",
 	} {
 		if template := text.Template(syntax, Parameters{true}, compiled, withStandIns); template != nil {
 			t.Errorf("%s gives %v", compiled, template)
