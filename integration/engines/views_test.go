@@ -90,6 +90,19 @@ func TestViewsKeepTheirIndexes(t *testing.T) {
 	})
 }
 
+// Postgres may compute a sort key before the join that drops a row.
+func TestAViewThatJoinsKeepsItsBarrierFromAKeyThatCanFail(t *testing.T) {
+	t.Parallel()
+	db := harness.Postgres.Load(t, viewsScript)
+	config := db.ConfigFile(t, viewsConfig)
+	for dataset, want := range map[string]bool{"joined": true, "paid": false} {
+		got := harness.Run(t, db.Env, "", "explain", "--config", config, "--role", "all", "SELECT id FROM "+dataset+" ORDER BY 1 / placed")
+		if strings.Contains(got.Want(t, 0).Stdout, "OFFSET 0") != want {
+			t.Error(got.Stdout)
+		}
+	}
+}
+
 // planOf has the engine explain the SQL that the gateway would send it.
 func planOf(t *testing.T, db harness.Database, direct *harness.DirectConn, config, role, sql string) string {
 	t.Helper()
@@ -161,4 +174,8 @@ func TestAFileThatRetypesAQuerysColumnIsSeen(t *testing.T) {
 	c.WantRows(t, "SELECT code FROM codes WHERE code = 1", "[[1]]")
 	write("'1'", "'secret'")
 	c.WantRows(t, "SELECT code FROM codes WHERE code = 1", `[["1"]]`)
+	described := harness.Call[struct{ Columns []struct{ Type string } }](t, c, "warehouse_describe_dataset", harness.Args{"dataset": "codes"})
+	if got := described.Columns[0].Type; got != "VARCHAR" {
+		t.Errorf("code is described as %s", got)
+	}
 }

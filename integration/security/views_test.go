@@ -118,25 +118,27 @@ func TestAPredicateCannotSteerAViewOntoRowsThatAFilterHides(t *testing.T) {
 
 func TestAViewThatStartsToHideRowsGetsItsBarrier(t *testing.T) {
 	t.Parallel()
-	const script = staffScript + "; CREATE VIEW inner_staff AS SELECT * FROM staff; CREATE VIEW outer_staff AS SELECT id, pay FROM inner_staff"
+	const script = staffScript + `; CREATE INDEX by_id ON staff (id);
+		CREATE VIEW inner_staff AS SELECT * FROM staff; CREATE VIEW outer_staff AS SELECT id, pay FROM inner_staff`
 	const config = `
 datasets: [{name: viewed, table: outer_staff, columns: [id, pay]}, {name: queried, sql: SELECT * FROM outer_staff, columns: [id, pay]}]
 roles: [{name: all, datasets: "*"}]
 keys:`
 	harness.OnEach(t, harness.LocalEnginesAndPgBouncer, func(t *testing.T, e harness.Engine) {
-		const hiding = " VIEW inner_staff AS SELECT * FROM staff WHERE team + 0 + 0 + 0 IN (SELECT id FROM teams)"
+		// Behind the barrier this fails for every caller. Without it, only for one who asks for the hidden row.
+		const hiding = " VIEW inner_staff AS SELECT * FROM staff WHERE abs(pay) > team"
 		for _, dataset := range []string{"viewed", "queried"} {
 			r := e.Load(t, script).Serve(t, config+harness.KeyEntry("all", "all", ""))
-			c, probe := r.Connect(t, "all"), "SELECT id FROM "+dataset+" WHERE abs(pay) > 0"
+			c, probe := r.Connect(t, "all"), "SELECT id FROM "+dataset+" WHERE id = 1"
 			for range 3 {
-				c.WantSQLRefusal(t, probe, "query_failed")
+				c.WantRows(t, probe, "[[1]]")
 			}
 			if e.Kind == "sqlite" {
 				r.Change(t, script, "DROP VIEW inner_staff; CREATE"+hiding)
 			} else {
 				r.Change(t, script, "CREATE OR REPLACE"+hiding)
 			}
-			c.WantRows(t, probe, "[[1]]")
+			c.WantSQLRefusal(t, probe, "query_failed")
 		}
 	})
 }
