@@ -15,7 +15,8 @@ const viewsScript = `
 CREATE TABLE customers (id int PRIMARY KEY, tenant int, region varchar(9));
 CREATE TABLE orders (id int PRIMARY KEY, customer_id int, tenant int, placed int, amount numeric, status varchar(9));
 CREATE TABLE old_orders (id int PRIMARY KEY, customer_id int, tenant int, placed int, amount numeric, status varchar(9));
-INSERT INTO orders WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 9000) SELECT i, 1 + i % 3000, i % 2, i, i, 'paid' FROM n;
+INSERT INTO orders WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 9000)
+  SELECT i, 1 + i % 3000, i % 2, i, i, 'paid' FROM n;
 INSERT INTO old_orders SELECT -id, customer_id, tenant, -placed, amount, status FROM orders;
 INSERT INTO customers SELECT id, id % 2, 'north' FROM orders WHERE id <= 3000;
 CREATE INDEX by_placed ON orders (placed); CREATE INDEX by_customer ON orders (customer_id);
@@ -55,7 +56,8 @@ roles:
 
 func TestViewsKeepTheirIndexes(t *testing.T) {
 	t.Parallel()
-	readsAll := regexp.MustCompile(`Seq Scan on \w*orders|Sort Key|SCAN (main\.)?(\w*orders|o)\]|TEMP B-TREE FOR ORDER BY|by_customer \(customer_id=`)
+	readsAll := regexp.MustCompile(`Seq Scan on \w*orders|Sort Key|` +
+		`SCAN (main\.)?(\w*orders|o)\]|TEMP B-TREE FOR ORDER BY|by_customer \(customer_id=`)
 	harness.OnEach(t, []harness.Engine{harness.Postgres, harness.SQLite}, func(t *testing.T, e harness.Engine) {
 		db := e.Load(t, viewsScript)
 		config, direct := db.ConfigFile(t, viewsConfig), db.OpenDirect(t)
@@ -132,7 +134,8 @@ func TestViewsOverParquetKeepTheirPartitions(t *testing.T) {
 	db := harness.DuckDB.Load(t, `COPY (SELECT DATE '2024-01-01' + (range // 4)::INTEGER AS day, ['a', 'b'][range % 2 + 1] AS tenant,
 		range AS n, true AS kept FROM range(40)) TO '`+folder+`/sales' (FORMAT parquet, PARTITION_BY day);
 		CREATE VIEW sales AS FROM `+scan+`; CREATE VIEW by_path AS FROM '`+folder+`/sales/*/*.parquet' WHERE n > 0;
-		CREATE SCHEMA mart; CREATE VIEW mart.kept AS SELECT day, tenant, n, n / 2 AS half FROM sales WHERE kept = true AND day > DATE '2020-01-01'`)
+		CREATE SCHEMA mart; CREATE VIEW mart.kept AS SELECT day, tenant, n, n / 2 AS half FROM sales
+		WHERE kept = true AND day > DATE '2020-01-01'`)
 	for i, path := range harness.Must(filepath.Glob(folder + "/sales/*/*.parquet")) {
 		if i != 1 {
 			spoilPages(t, path)
@@ -164,12 +167,14 @@ func TestAFileThatRetypesAQuerysColumnIsSeen(t *testing.T) {
 	t.Parallel()
 	folder := t.TempDir()
 	write := func(first, second string) {
-		harness.DuckDBFile(t, fmt.Sprintf("COPY (FROM (VALUES (%s, 'a'), (%s, 'z')) v(code, tenant)) TO '%s/new' (FORMAT parquet)", first, second, folder))
+		const script = "COPY (FROM (VALUES (%s, 'a'), (%s, 'z')) v(code, tenant)) TO '%s/new' (FORMAT parquet)"
+		harness.DuckDBFile(t, fmt.Sprintf(script, first, second, folder))
 		harness.NoError(t, os.Rename(folder+"/new", folder+"/codes.parquet"))
 	}
 	write("1", "2")
 	g := serveLake(t, folder, `
-  - {name: codes, sql: "FROM read_parquet('@/codes.parquet') WHERE tenant NOT IN ('b', 'c', 'd', 'e', 'f', 'g', 'z')", columns: [code]}`, "codes")
+  - {name: codes, sql: "FROM read_parquet('@/codes.parquet') WHERE tenant NOT IN ('b', 'c', 'd', 'e', 'f', 'g', 'z')",
+     columns: [code]}`, "codes")
 	c := g.Connect(t, "all")
 	c.WantRows(t, "SELECT code FROM codes WHERE code = 1", "[[1]]")
 	write("'1'", "'secret'")

@@ -17,7 +17,9 @@ import (
 // viewSources gives the tables that testdata/views.txt describes. typeNames is in the order of their columns.
 func viewSources(typeNames ...string) func(path []string) *schema.Table {
 	var columns []schema.Column
-	kinds := []schema.Kind{schema.Integer, schema.Integer, schema.Text, schema.Date, schema.Timestamp, schema.Decimal, schema.Bool, schema.Float}
+	kinds := []schema.Kind{
+		schema.Integer, schema.Integer, schema.Text, schema.Date, schema.Timestamp, schema.Decimal, schema.Bool, schema.Float,
+	}
 	for i, name := range []string{"id", "n", "title", "day", "moment", "price", "gone", "score"} {
 		columns = append(columns, schema.Column{Name: name, Type: schema.Type{Kind: kinds[i], Name: typeNames[i]}})
 	}
