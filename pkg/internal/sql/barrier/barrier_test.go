@@ -101,7 +101,8 @@ func TestTheWorkOnCTEsThatDoubleIsBounded(t *testing.T) {
 	for i := range 60 {
 		sql += fmt.Sprintf(", c%d AS (SELECT a.id FROM c%d a JOIN c%[2]d b ON a.id = b.id)", i+1, i)
 	}
-	if got := decide(t, postgresdialect.Dialect{}, datasetsOf("integer", "text", "date", "money"), sql+" SELECT 1 FROM c60"); got != "barrier" {
+	sql += " SELECT 1 FROM c60"
+	if got := decide(t, postgresdialect.Dialect{}, datasetsOf("integer", "text", "date", "money"), sql); got != "barrier" {
 		t.Errorf("the proof went on: %s", got)
 	}
 }

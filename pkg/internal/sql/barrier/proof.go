@@ -136,7 +136,7 @@ func (p *proof) safeValue(l *level, e dialect.Expr) (value, bool) {
 	}
 }
 
-// storedColumn accepts a name if every column that it may mean is stored and unmasked, or a safe result of a subquery, and all are of one kind.
+// storedColumn accepts a name if every column that it may mean is of one kind: stored and unmasked, or a safe result of a subquery.
 func (p *proof) storedColumn(l *level, e dialect.Expr) (value, bool) {
 	var v value
 	matches := l.resolve(e)

@@ -25,9 +25,8 @@ type value struct {
 type size uint8
 
 const (
-	anySize size = iota
-	// short is as Optimizer.IsShortNumber has it.
-	short
+	// short is as Optimizer.IsShortNumber has it. The zero value is any size.
+	short size = iota + 1
 	// total is a sum or an average of short numbers, and scaledTotal its product with a smallFactor.
 	total
 	scaledTotal
@@ -109,7 +108,8 @@ func isSafePattern(v value) bool {
 func compareSafely(values []value) bool {
 	target := values[max(0, slices.IndexFunc(values, func(v value) bool { return v.literal == nil }))]
 	// A total would be given as many decimals as the other has.
-	if slices.ContainsFunc(values, func(v value) bool { return v.size >= total }) && !all(values, func(v value) bool { return v.size >= short }) {
+	hasTotal := slices.ContainsFunc(values, func(v value) bool { return v.size >= total })
+	if hasTotal && !all(values, func(v value) bool { return v.size >= short }) {
 		return false
 	}
 	return target.kind != schema.Other && all(values, func(v value) bool { return v.convertsSafely(target) })
