@@ -1,6 +1,7 @@
 package barrier
 
 import (
+	"maps"
 	"slices"
 
 	"warehouse-mcp/pkg/internal/sql/dialect"
@@ -47,7 +48,7 @@ func (p *planner) derive(l *level) *Dataset {
 			return derived
 		}
 	}
-	if len(columns) < count {
+	if len(columns) < count || slices.ContainsFunc(slices.Collect(maps.Keys(columns)), mayBeRenamed) {
 		return derived
 	}
 	derived.Columns, derived.HasComputedColumn = columns, false
@@ -56,6 +57,9 @@ func (p *planner) derive(l *level) *Dataset {
 	}
 	return derived
 }
+
+// mayBeRenamed recognises the names that an engine may not let a subquery's column keep. SQLite calls it column1 instead.
+func mayBeRenamed(name string) bool { return name == "true" || name == "false" }
 
 // starred lists the FROM items whose columns a star stands for.
 func (l *level) starred(qualifier string) (references []reference, certain bool) {

@@ -343,12 +343,12 @@ func (a *analysis) cte(s *dialect.Select) derived {
 	return result
 }
 
-// hasClash reports whether a name stands for two columns that are not equally safe.
+// hasClash reports whether a name may stand for two columns that are not equally safe.
 func hasClash(columns []schema.Column) bool {
 	first := map[string]schema.Column{}
 	for _, column := range columns {
 		other, seen := first[column.Name]
-		if seen && column.Name != "" && (column.Virtual != other.Virtual || !sameType(column, other)) {
+		if mayBeRenamed(column.Name) || seen && column.Name != "" && (column.Virtual != other.Virtual || !sameType(column, other)) {
 			return true
 		}
 		first[column.Name] = column

@@ -51,8 +51,7 @@ func outlineSelect(s *dialect.Select, q *ast.SelectNode) {
 		s.On = append(s.On, operation(dialect.Unknown, "", q.Qualify))
 	}
 	for _, output := range q.SelectList {
-		if star, ok := output.(*ast.StarExpression); ok && (len(star.RenameList)+len(star.ReplaceList) > 0 || star.Columns) {
-			// It declares aliases that the outline does not list: SELECT * REPLACE (1 / n AS id)
+		if star, ok := output.(*ast.StarExpression); ok && declaresAliases(star) {
 			s.Incomplete = true
 		}
 		s.AddOutput(outlineExpr(output), sqltext.Fold(output.GetAlias()))
@@ -78,6 +77,11 @@ func outlineSelect(s *dialect.Select, q *ast.SelectNode) {
 			s.Incomplete = true
 		}
 	}
+}
+
+// declaresAliases recognises a star that gives names which the outline does not list: * REPLACE (1 / n AS id), t.* AS x
+func declaresAliases(star *ast.StarExpression) bool {
+	return len(star.RenameList)+len(star.ReplaceList) > 0 || star.Columns || star.GetAlias() != ""
 }
 
 func isPlainStar(item ast.Expr) bool {

@@ -1,6 +1,8 @@
 package dialect
 
 import (
+	"slices"
+
 	"github.com/sqlc-dev/meyer/ast"
 
 	"warehouse-mcp/pkg/internal/sql/dialect"
@@ -15,6 +17,9 @@ func nameKey(name *ast.Ident) string {
 	}
 	return Dialect{}.ColumnKey(name.Name)
 }
+
+// isEmpty recognises the name "", which the outline would take for no name at all.
+func isEmpty(name *ast.Ident) bool { return name != nil && name.Name == "" }
 
 func outlineQuery(q *ast.SelectStmt) *dialect.Select {
 	s := &dialect.Select{Incomplete: true}
@@ -38,6 +43,7 @@ func outlineQuery(q *ast.SelectStmt) *dialect.Select {
 			for _, name := range cte.Columns {
 				body.Renames = append(body.Renames, nameKey(name))
 			}
+			body.Incomplete = body.Incomplete || isEmpty(cte.Name) || slices.ContainsFunc(cte.Columns, isEmpty)
 			s.CTEsAndBranches = append(s.CTEsAndBranches, body)
 		}
 	}
@@ -58,6 +64,7 @@ func outlineSelect(q *ast.SelectQuery) *dialect.Select {
 	}
 	for _, output := range q.Columns {
 		s.AddOutput(outlineExpr(output.Expr), nameKey(output.Alias))
+		s.Incomplete = s.Incomplete || isEmpty(output.Alias)
 	}
 	s.Outputs = append(s.Outputs, operation(dialect.Unknown, "", q.GroupBy...).Args...)
 	for _, order := range q.OrderBy {
@@ -87,7 +94,7 @@ func outlineSource(s *dialect.Select, item *ast.TableRef) {
 		source.NameOffset = item.Name.Name.Pos()
 	}
 	s.Sources = append(s.Sources, source)
-	s.Incomplete = s.Incomplete || item.Join != nil && item.Join.Type&ast.JoinNatural != 0
+	s.Incomplete = s.Incomplete || isEmpty(item.Alias) || item.Join != nil && item.Join.Type&ast.JoinNatural != 0
 	s.HasOuterJoin = s.HasOuterJoin || item.Join != nil && item.Join.Type&(ast.JoinLeft|ast.JoinRight|ast.JoinOuter) != 0
 	if item.On != nil {
 		s.On = append(s.On, outlineExpr(item.On))

@@ -30,7 +30,7 @@ func outlineExpr(expr ast.Expr) dialect.Expr {
 	case *ast.Ident:
 		return dialect.Expr{Op: dialect.Column, Name: nameKey(e)}
 	case *ast.QualifiedRef:
-		if len(e.Parts) == 2 {
+		if len(e.Parts) == 2 && !isEmpty(e.Parts[0]) {
 			return dialect.Expr{Op: dialect.Column, Qualifier: nameKey(e.Parts[0]), Name: nameKey(e.Parts[1])}
 		}
 	case *ast.Star:
