@@ -102,6 +102,7 @@ func TestAPredicateCannotSteerAViewOntoRowsThatAFilterHides(t *testing.T) {
 		"SELECT id, team, pay, max(abs(pay)) AS risky FROM pay GROUP BY id, team, pay",
 		"SELECT id, team, pay, max(abs(pay)) OVER (PARTITION BY id) AS risky FROM pay",
 		"SELECT id, team, pay, pay AS risky FROM pay WHERE abs(pay) > 0",
+		"SELECT id, team, pay, abs(pay) AS risky FROM pay UNION ALL SELECT id, team, pay, 0.5 FROM pay",
 	}
 	harness.OnEach(t, harness.LocalEngines, func(t *testing.T, e harness.Engine) {
 		t.Parallel()

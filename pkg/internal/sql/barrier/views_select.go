@@ -267,7 +267,6 @@ func (a *analysis) isExactArithmetic(s selection, e dialect.Expr) bool {
 // union describes a UNION. A column is safe if it is in each branch, and needs no conversion that can fail.
 func (a *analysis) union(branches []*dialect.Select, distinct bool) derived {
 	result := a.query(branches[0])
-	convertsSafely := false
 	for _, outline := range branches[1:] {
 		branch := a.query(outline)
 		result.KeepsAllRows, result.SingleScan = result.KeepsAllRows && branch.KeepsAllRows, result.SingleScan && branch.SingleScan
@@ -284,19 +283,15 @@ func (a *analysis) union(branches []*dialect.Select, distinct bool) derived {
 			switch column := &result.columns[i]; {
 			case column.Virtual || other.Virtual:
 				column.Virtual = true
-			case sameType(*column, other) && (other.Type.Name != "" || other.Type.Kind != schema.Other):
-			case a.widensSafely(*column, other):
-				convertsSafely = true
+			case sameType(*column, other) && (other.Type.Name != "" || other.Type.Kind != schema.Other), a.widensSafely(*column, other):
 			default: // a date may be too large for a timestamp
 				column.Virtual, result.Computes = true, schema.ComputesFirst
 			}
 		}
 	}
-	result.computesBy(schema.ComputesAfterPredicates)
-	// A predicate on a converted column may stay above the union, while one on another goes into it.
-	if distinct || convertsSafely {
-		result.computesBy(schema.ComputesFirst)
-	}
+	// A union that the planner cannot flatten computes even the columns that nothing reads. And a
+	// predicate on a converted column may stay above it, while one on another goes into it.
+	result.computesBy(schema.ComputesFirst)
 	result.KeepsAllRows, result.SingleScan = result.KeepsAllRows && !distinct, result.SingleScan && !distinct
 	return result
 }
