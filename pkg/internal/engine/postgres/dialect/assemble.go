@@ -21,6 +21,9 @@ func (s *statement) Assemble(rewritten dialect.Rewritten) dialect.Assembled {
 	sql.Grow(size)
 	lead := "WITH "
 	for _, view := range rewritten.Views {
+		if view.HasBarrier && s.hasFailingPattern {
+			view.SQL = Dialect{}.withoutStatistics(view.SQL)
+		}
 		sql.WriteString(lead)
 		sql.WriteString(view.Name)
 		sql.WriteString(" AS NOT MATERIALIZED (")

@@ -19,6 +19,8 @@ type statement struct {
 	query *ast.SelectStmt
 	// edits are those of extendGrouping.
 	edits []sqltext.Edit
+	// hasFailingPattern is set if patternMayFail holds anywhere.
+	hasFailingPattern bool
 }
 
 // Facts implements dialect.Statement.
@@ -54,7 +56,7 @@ func (Dialect) Parse(sql string, datasets dialect.Datasets) (dialect.Statement, 
 	if err := w.refusal(); err != nil {
 		return nil, err
 	}
-	parsed.edits = w.edits
+	parsed.edits, parsed.hasFailingPattern = w.edits, w.hasFailingPattern
 	return parsed, nil
 }
 

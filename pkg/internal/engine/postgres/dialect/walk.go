@@ -39,6 +39,8 @@ type walker struct {
 	// verbatim counts the calls of keepVerbatim that have not ended.
 	verbatim int
 	edits    []sqltext.Edit
+	// hasFailingPattern is described at statement.
+	hasFailingPattern bool
 }
 
 // refusal returns the error that the walk ended in, if any. An unknown name is reported

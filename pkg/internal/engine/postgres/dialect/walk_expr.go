@@ -118,6 +118,7 @@ func (w *walker) operation(operation *ast.A_Expr, s *scope) column {
 		result.name = "nullif"
 	}
 	w.operator(operation.Name)
+	w.hasFailingPattern = w.hasFailingPattern || patternMayFail(operation)
 	return result
 }
 
