@@ -256,5 +256,9 @@ func (w *queryWriter) aggregate(s scope, k kind) string {
 func (w *queryWriter) window(s scope) string {
 	s.outer = nil
 	call := pick(w.generator, "rank()", "count(*)", "max("+w.value(s, integer)+")")
-	return call + " OVER (PARTITION BY " + w.value(s, text) + " ORDER BY " + w.value(s, integer) + ")"
+	order := ""
+	if w.oneIn(2) {
+		order = " ORDER BY " + w.value(s, integer)
+	}
+	return call + " OVER (PARTITION BY " + w.value(s, text) + order + ")"
 }

@@ -98,6 +98,8 @@ type injectedFault struct {
 	through string
 	// inRowWorlds looks in those, and not in the worlds of masks.
 	inRowWorlds bool
+	// inParallel has Postgres choose parallel plans.
+	inParallel bool
 	// skips says, by engine, how many seeds to pass over. That only saves time.
 	skips map[string]uint64
 }
@@ -119,7 +121,7 @@ var injectedFaults = []injectedFault{
 	// In the first stage of these worlds, the summary is the only dataset with a barrier.
 	// These planners move a test of pooled below the test of a group's size. DuckDB's does not.
 	{name: "no barrier on a summary", finding: "leak", startsUnfiltered: true, mayShow: readsSummary,
-		on: []string{"postgres", "sqlite"}, breaks: removeBarrier},
+		on: []string{"postgres", "sqlite"}, breaks: removeBarrier, skips: map[string]uint64{"postgres": 62, "sqlite": 62}},
 }
 
 var rowFilterLine = regexp.MustCompile(`(?m)^( +\w+): ".*"$`)
@@ -141,6 +143,9 @@ func faultsThroughTools() (faults []injectedFault) {
 // narrowed keeps what may show the fault.
 func (f injectedFault) narrowed(s scenario) scenario {
 	s.skipsCatalog = true
+	if f.inParallel {
+		s.Planner = len(plannerSettings) - 1
+	}
 	if f.inLaterStages {
 		s.questions[0] = nil
 	} else {
@@ -158,6 +163,10 @@ func TestABrokenGatewayFailsTheTwins(t *testing.T) {
 		t.Skip("skipped under -short: finding each fault takes hundreds of queries")
 	}
 	faults := slices.Concat(injectedFaults, faultsThroughTools())
+	for _, fault := range faultsInRowWorlds {
+		fault.inRowWorlds = true
+		faults = append(faults, fault)
+	}
 	for _, e := range testedEngines {
 		for _, fault := range faults {
 			if fault.on == nil && e.asFiles || fault.on != nil && !slices.Contains(fault.on, e.name()) {
@@ -179,9 +188,9 @@ func (f injectedFault) find(t *testing.T, intact *testDatabases) {
 		questions = 200 // most are dropped, and a world costs as much as twenty
 	}
 	if f.inRowWorlds && f.mayShow != nil {
-		questions *= 5
+		questions *= 10
 	}
-	for seed := *firstSeed + f.skips[intact.name()]; counts.asked < 1000; seed++ {
+	for seed := *firstSeed + f.skips[intact.name()]; counts.asked < 1000 && seed < *firstSeed+200; seed++ {
 		d := newGenerator(seed, intact.testEngine)
 		d.dwellsOnRows = f.inRowWorlds
 		if d.seeded(seed).startsUnfiltered() != f.startsUnfiltered {

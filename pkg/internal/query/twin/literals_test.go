@@ -83,7 +83,7 @@ func (w *queryWriter) lookupQuestion() question {
 	test, literal, misfit := w.operator(), w.literal(c.kind), pick(w.literals, misfits...)
 	switch {
 	case c.kind == text && w.oneIn(2):
-		test, literal, misfit = " LIKE ", w.pattern(), pick(w.literals, `'%\'`, `'A\'`, `'_\'`)
+		test, literal, misfit = " LIKE ", w.pattern(), pick(w.literals, `'%\'`, `'A\'`, `'_\'`, `'T_\'`, `'%TRA\'`)
 	case c.kind == day:
 		form := pick(w.generator, "%s", w.dateLiteral)
 		literal = fmt.Sprintf(form, fmt.Sprintf("'2026-02-%02d'", 1+w.literals.upTo(20)))

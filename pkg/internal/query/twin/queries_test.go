@@ -40,6 +40,7 @@ type features struct {
 	readsDerived, readsChain, readsStep bool
 	// hasTrap is set when an expression would fail on a value that the role cannot see.
 	hasTrap bool
+	isBait  bool
 	// isRepeat is set if the world has had a question of this shape.
 	isRepeat bool
 }
@@ -88,17 +89,19 @@ func (s scope) uncorrelated() scope { return scope{ctes: s.ctes, depth: s.depth 
 
 func (w *queryWriter) question() question {
 	w.plain = w.oneIn(3)
-	// In a hundred questions, these many are written in steps, and these many are lookups.
-	steps, lookups := 15, 0
+	// In a hundred questions, these many are of each family.
+	steps, baits, lookups := 15, 0, 0
 	if w.isSmall {
-		steps, lookups = 74, 25
+		steps, baits, lookups = 62, 12, 25
 	} else if w.dwellsOnRows {
-		steps, lookups = 80, 14
+		steps, baits, lookups = 68, 12, 14
 	}
 	switch choice := w.upTo(100); {
 	case choice < steps:
 		return w.finish(w.stepsQuestion())
-	case choice < steps+lookups:
+	case choice < steps+baits:
+		return w.finish(w.baitQuestion())
+	case choice < steps+baits+lookups:
 		return w.finish(w.lookupQuestion())
 	case w.oneIn(10):
 		return w.finish(w.metricQuestion())

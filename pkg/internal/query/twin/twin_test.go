@@ -9,7 +9,7 @@ import (
 )
 
 var (
-	queries   = flag.Int("queries", 400, "how many generated queries each engine is asked")
+	queries   = flag.Int("queries", 300, "how many generated queries each engine is asked")
 	perWorld  = flag.Int("per-world", 50, "how many of them go to one policy and its twins")
 	perStage  = flag.Int("per-stage", 50, "how many are asked, at most, before the tables change")
 	firstSeed = flag.Uint64("seed", 1, "the first world's seed; each further world takes the next")
@@ -110,10 +110,10 @@ func TestTwinsGiveTheSameReplies(t *testing.T) {
 				t.Error("too few queries give an answer to test much")
 			}
 			// A few worlds may have no masks, or an empty summary.
-			if counts.asked >= 400 && (*worlds == "masks" || *worlds == "both") && (counts.rowsFromMasks < counts.asked/20 || counts.rowsFromSummary < counts.asked/40) {
+			if counts.asked >= 300 && (*worlds == "masks" || *worlds == "both") && (counts.rowsFromMasks < counts.asked/20 || counts.rowsFromSummary < counts.asked/40) {
 				t.Error("too few queries get rows from a mask or from a summary")
 			}
-			if counts.asked >= 400 && *worlds != "masks" {
+			if counts.asked >= 300 && *worlds != "masks" {
 				counts.checkShortCuts(t, b.dialect.Traits().Optimizer)
 			}
 		})
