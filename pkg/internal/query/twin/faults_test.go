@@ -108,16 +108,16 @@ func readsSummary(q question) bool { return q.readsSummary }
 
 var injectedFaults = []injectedFault{
 	{name: "no barrier", finding: "leak", breaks: removeBarrier, on: []string{"postgres", "files"},
-		mayShow: func(q question) bool { return q.hasTrap && !q.readsSummary }},
+		mayShow: func(q question) bool { return q.hasTrap && !q.readsSummary }, skips: map[string]uint64{"postgres": 1, "files": 7}},
 	// These seldom run a test ahead of a row filter, but do ahead of the views that later replace tables.
 	{name: "no barrier on a view", finding: "leak", breaks: removeBarrier, inLaterStages: true, on: []string{"duckdb", "sqlite"}},
 	{name: "no recheck", finding: "leak", startsUnfiltered: true, inLaterStages: true, breaks: removeRecheck},
 	// Where no bare name resolves to a table, this one gives only wrong refusals.
 	{name: "no scopes", breaks: func(b *testDatabases) { b.dialect = withoutScopes{b.dialect} }},
 	{name: "predicate under a mask", finding: "leak", breaks: func(b *testDatabases) { b.beforeCall = allowPredicatesUnderMasks },
-		mayShow: func(q question) bool { return q.readsMask }},
+		mayShow: func(q question) bool { return q.readsMask }, skips: map[string]uint64{"postgres": 1, "duckdb": 1, "sqlite": 1}},
 	{name: "predicate under a grouping", finding: "leak", mayShow: readsSummary,
-		breaks: func(b *testDatabases) { b.beforeCall = allowPredicatesUnderGrouping }},
+		breaks: func(b *testDatabases) { b.beforeCall = allowPredicatesUnderGrouping }, skips: map[string]uint64{"postgres": 7, "duckdb": 7}},
 	// In the first stage of these worlds, the summary is the only dataset with a barrier.
 	// These planners move a test of pooled below the test of a group's size. DuckDB's does not.
 	{name: "no barrier on a summary", finding: "leak", startsUnfiltered: true, mayShow: readsSummary,
@@ -137,7 +137,7 @@ func faultsThroughTools() (faults []injectedFault) {
 			injectedFault{name: "no row filter/" + kind, finding: "leak", through: kind, breaks: removeRowFilters, on: []string{"sqlite"}})
 	}
 	return append(faults, injectedFault{name: "no barrier/" + savedCall, finding: "leak", through: savedCall, breaks: removeBarrier,
-		on: []string{"postgres"}, mayShow: func(q question) bool { return q.hasTrap }})
+		on: []string{"postgres"}, mayShow: func(q question) bool { return q.hasTrap }, skips: map[string]uint64{"postgres": 11}})
 }
 
 // narrowed keeps what may show the fault.

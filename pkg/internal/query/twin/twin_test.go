@@ -99,6 +99,7 @@ func TestTwinsGiveTheSameReplies(t *testing.T) {
 				d := newGenerator(seed, e).of(*worlds)
 				if *worlds == "both" {
 					d = d.of([]string{"rows", "masks"}[seed%2])
+					d.dwellsOnChains = seed%6 == 2 // so that a short run has such a world
 				}
 				s, before := d.scenario(e, max(2, *perWorld / *perStage), *perWorld), counts.asked
 				b.report(t, seed, s, counts)

@@ -72,7 +72,7 @@ func (d generator) startsUnfiltered() bool { return d.oneIn(6) }
 
 func (d generator) worldOf(stages int, adjust func(*rules)) world {
 	w := world{StartsUnfiltered: d.startsUnfiltered(), Planner: d.upTo(1000)}
-	d.dwellsOnChains = d.dwellsOnRows && !w.StartsUnfiltered && d.oneIn(3)
+	d.dwellsOnChains = d.dwellsOnRows && !w.StartsUnfiltered && (d.oneIn(3) || d.dwellsOnChains)
 	p := d.rules(!w.StartsUnfiltered)
 	adjust(p)
 	w.Config = p.config()
