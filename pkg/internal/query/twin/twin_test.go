@@ -39,7 +39,7 @@ func (d generator) scenario(e testEngine, stages, questions int) scenario {
 	var shapes []uint64
 	for i := range questions {
 		at := i * stages / questions
-		shape, isRepeat := d.shape(shapes)
+		shape, isRepeat := d.shape(shapes, questions)
 		shapes = append(shapes, shape)
 		w := d.seeded(shape).writer(e, s.Stages[at])
 		w.literals, w.isRepeat = d, isRepeat
@@ -54,10 +54,12 @@ func (d generator) scenario(e testEngine, stages, questions int) scenario {
 
 // shape gives the seed of a question's form: a new one, or one of those asked so far, in any stage. That favours those
 // which have been repeated already, so some come often enough for an engine to keep their plans.
-func (d generator) shape(asked []uint64) (seed uint64, isRepeat bool) {
+func (d generator) shape(asked []uint64, questions int) (seed uint64, isRepeat bool) {
 	repeatsInTen := 1
-	if d.dwellsOnRows {
+	if d.dwellsOnRows && questions >= 100 {
 		repeatsInTen = 7
+	} else if d.dwellsOnRows {
+		repeatsInTen = 3 // or else a small world would have few shapes
 	}
 	if len(asked) == 0 || d.upTo(10) >= repeatsInTen {
 		return d.random.Uint64(), false
