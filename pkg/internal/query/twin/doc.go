@@ -5,7 +5,7 @@
 // It asks both the same questions, through every tool. The replies must be equal, errors and pictures included,
 // and equal to the engine's own answer on a third database that holds only the
 // role's view. Between questions the tables are retyped, and replaced by views,
-// under the running gateways.
+// under the running gateways. Shapes of query come again, with other literals and keys, to meet a warm cache.
 //
 // The role's view is worked out in Go, with none of the gateway's code. A twin is
 // made by changing a table at random, and keeping each change that leaves that view alone.

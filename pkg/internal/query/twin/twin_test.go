@@ -13,7 +13,7 @@ var (
 	perWorld  = flag.Int("per-world", 50, "how many of them go to one policy and its twins")
 	perStage  = flag.Int("per-stage", 50, "how many are asked, at most, before the tables change")
 	firstSeed = flag.Uint64("seed", 1, "the first world's seed; each further world takes the next")
-	worlds    = flag.String("worlds", "both", "what the worlds dwell on: masks, rows, both in turn, or small, which is rows with smaller queries")
+	worlds    = flag.String("worlds", "both", "what the worlds dwell on: masks, rows, both in turn, or small, which is rows made cheaper")
 )
 
 type scenario struct {
@@ -113,7 +113,8 @@ func TestTwinsGiveTheSameReplies(t *testing.T) {
 				t.Error("too few queries give an answer to test much")
 			}
 			// A few worlds may have no masks, or an empty summary.
-			if counts.asked >= 300 && (*worlds == "masks" || *worlds == "both") && (counts.rowsFromMasks < counts.asked/20 || counts.rowsFromSummary < counts.asked/40) {
+			hasMasks := *worlds == "masks" || *worlds == "both"
+			if counts.asked >= 300 && hasMasks && (counts.rowsFromMasks < counts.asked/20 || counts.rowsFromSummary < counts.asked/40) {
 				t.Error("too few queries get rows from a mask or from a summary")
 			}
 			if counts.asked >= 300 && *worlds != "masks" {

@@ -202,7 +202,7 @@ func (d generator) ballast(p *rules, s *dataset, hiddenInThree int) (rows []row)
 		return nil
 	}
 	for id := sourceSize + 1; id < 200; id++ {
-		if r := d.trappedRow(id, p); p.looksTheSame(s, nil, r) && !(s == p.summary.source.dataset && p.summary.reads(nil, r)) {
+		if r := d.trappedRow(id, p); p.looksTheSame(s, nil, r) && (s != p.summary.source.dataset || !p.summary.reads(nil, r)) {
 			rows = append(rows, r)
 		}
 	}
