@@ -11,7 +11,8 @@ func FuzzAppendAgreesWithTheStandardEncoder(f *testing.F) {
 	for c := range 256 {
 		everyByte = append(everyByte, byte(c))
 	}
-	for _, seed := range []string{"", "plain <&>", string(everyByte), "Zoë 東京 😀", "\u2027\u2028\u2029\ufffd", "\xed\xa0\x80", "a\xf0\x9f\x98"} {
+	seeds := []string{"", "plain <&>", string(everyByte), "Zoë 東京 😀", "\u2027\u2028\u2029\ufffd", "\xed\xa0\x80", "a\xf0\x9f\x98"}
+	for _, seed := range seeds {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
