@@ -102,27 +102,3 @@ func (in *inliner) exprs(exprs []dialect.Expr) []dialect.Expr {
 	}
 	return inlined
 }
-
-// eachQuery calls visit for s and for every level inside it.
-func eachQuery(s *dialect.Select, visit func(*dialect.Select)) {
-	visit(s)
-	for _, source := range s.Sources {
-		if source.Query != nil {
-			eachQuery(source.Query, visit)
-		}
-	}
-	for _, inner := range s.CTEsAndBranches {
-		eachQuery(inner, visit)
-	}
-	anyExpr(slices.Concat(s.Where, s.Having, s.On, s.Outputs), func(e dialect.Expr) bool {
-		if e.Query != nil {
-			eachQuery(e.Query, visit)
-		}
-		return false
-	})
-}
-
-// anyExpr reports whether one of exprs, or an operand of theirs at any depth, passes the test. It enters no subquery.
-func anyExpr(exprs []dialect.Expr, test func(dialect.Expr) bool) bool {
-	return slices.ContainsFunc(exprs, func(e dialect.Expr) bool { return test(e) || anyExpr(e.Args, test) })
-}

@@ -123,12 +123,3 @@ func (p *planner) visitSubqueries(exprs []dialect.Expr, l *level, isolated isola
 		}
 	}
 }
-
-func all[T any](items []T, holds func(T) bool) bool {
-	for _, item := range items {
-		if !holds(item) {
-			return false
-		}
-	}
-	return true
-}

@@ -187,7 +187,7 @@ func (a *analysis) checkCalls(facts *dialect.Facts) (obstacle string) {
 func reachesAll(outline *dialect.Select, tables []dialect.TableRef) bool {
 	var offsets []int
 	ctes, unique := map[string]bool{}, true
-	eachSelect(outline, func(s *dialect.Select) {
+	eachQuery(outline, func(s *dialect.Select) {
 		unique, ctes[s.CTEName] = unique && (s.CTEName == "" || !ctes[s.CTEName]), true
 		for _, source := range s.Sources {
 			offsets = append(offsets, source.NameOffset)
@@ -196,30 +196,6 @@ func reachesAll(outline *dialect.Select, tables []dialect.TableRef) bool {
 	return unique && all(tables, func(t dialect.TableRef) bool {
 		return slices.ContainsFunc(offsets, func(offset int) bool { return t.Span.Start <= offset && offset < t.Span.End })
 	})
-}
-
-func eachSelect(s *dialect.Select, visit func(*dialect.Select)) {
-	visit(s)
-	for _, inner := range s.CTEsAndBranches {
-		eachSelect(inner, visit)
-	}
-	for _, source := range s.Sources {
-		if source.Query != nil {
-			eachSelect(source.Query, visit)
-		}
-	}
-	for _, subquery := range subqueriesOf(slices.Concat(s.Where, s.Having, s.On, s.Outputs)) {
-		eachSelect(subquery, visit)
-	}
-}
-
-func subqueriesOf(exprs []dialect.Expr) (found []*dialect.Select) {
-	for _, e := range exprs {
-		if found = append(found, subqueriesOf(e.Args)...); e.Query != nil {
-			found = append(found, e.Query)
-		}
-	}
-	return found
 }
 
 // addTables makes a source of each table that the text names. A CTE becomes one once its body has been described.
