@@ -1,16 +1,13 @@
 package embedded
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
-	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/duckdb/duckdb-go/v2/mapping"
-	"golang.org/x/sync/errgroup"
 
 	"warehouse-mcp/pkg/internal/sql/schema"
 )
@@ -87,48 +84,19 @@ func (e *Engine) readCatalog(s *session) (*catalog, error) {
 	return c, nil
 }
 
-// Binding a view takes a millisecond, so a long list is shared out.
-const namesPerWorker, maxLookUpWorkers = 200, 4
-
 // Tables looks up tables, views and sets of files. The result is keyed by position in names, and lacks those that do not exist.
 func (e *Engine) Tables(ctx context.Context, names [][]string) (map[int]schema.Table, error) {
-	found, workers := make([]schema.Table, len(names)), min(runtime.GOMAXPROCS(0), maxLookUpWorkers, 1+len(names)/namesPerWorker)
-	// Only the first worker looks at data files, whose state is not to be shared.
-	shares := make([][]int, workers)
-	for i, name := range names {
-		worker := i % workers
-		if _, isFiles := schema.FilesGlob(name); isFiles {
-			worker = 0
-		}
-		shares[worker] = append(shares[worker], i)
-	}
-	var group errgroup.Group
-	for _, share := range shares {
-		s, err := e.connect(ctx)
-		if err != nil {
-			return nil, cmp.Or(err, group.Wait())
-		}
-		defer s.close()
-		if workers > 1 { // so that they only read it
-			if _, err := e.readCatalog(s); err != nil {
-				return nil, err
-			}
-		}
-		group.Go(func() (err error) {
-			seen := map[relationKey]*schema.Table{}
-			for _, i := range share {
-				if found[i], err = e.lookUp(ctx, s, names[i], seen); err != nil {
-					break
-				}
-			}
-			return err
-		})
-	}
-	if err := group.Wait(); err != nil {
+	s, err := e.connect(ctx)
+	if err != nil {
 		return nil, err
 	}
-	tables := map[int]schema.Table{}
-	for i, table := range found {
+	defer s.close()
+	tables, seen := map[int]schema.Table{}, map[relationKey]*schema.Table{}
+	for i, name := range names {
+		table, err := e.lookUp(ctx, s, name, seen)
+		if err != nil {
+			return nil, err
+		}
 		if table.Path != nil {
 			tables[i] = table
 		}

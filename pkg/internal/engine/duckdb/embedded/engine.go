@@ -11,7 +11,6 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/duckdb/duckdb-go/v2/mapping"
 
@@ -47,8 +46,6 @@ type Engine struct {
 	stem string
 	// mirrored is set once mirrorCatalog has been filled.
 	mirrored bool
-	// mirroring is for the workers of Tables. All else runs one call at a time.
-	mirroring sync.Mutex
 	// statisticsHidden is set while the planner may not use the columns' minimum and maximum values.
 	statisticsHidden bool
 }

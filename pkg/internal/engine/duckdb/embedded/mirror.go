@@ -18,8 +18,6 @@ const mirrorCatalog = "_gw_views"
 // mirror fills mirrorCatalog, once and only for a file that needs it. Every
 // relation is there, so that a path stays good when the file is replaced.
 func (e *Engine) mirror(ctx context.Context) error {
-	e.mirroring.Lock()
-	defer e.mirroring.Unlock()
 	if e.mirrored {
 		return nil
 	}
