@@ -146,7 +146,7 @@ func (v *viewBuilder) filteredView(unfiltered *draftView, role *config.Role, sou
 	}
 	draft := &draftView{problems: slices.Clip(unfiltered.problems), attributes: slices.Clip(unfiltered.attributes)}
 	if filter := draft.compile(v.binding, v.relation.rows(), role, source, whereTrue); draft.problems == nil {
-		draft.View, v.filtered[key] = v.binding.withFilter(unfiltered.View, v.relation, filter, len(conditions.needs) > 0), draft
+		draft.View, v.filtered[key] = v.binding.withFilter(unfiltered.View, v.relation, filter), draft
 		draft.served = fixedView(draft.View, slices.Concat(unfiltered.served.needs, conditions.needs))
 		v.shareShape(draft, filterKey{unfiltered, conditions.shape})
 	}

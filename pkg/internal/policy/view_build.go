@@ -50,11 +50,11 @@ func (b *binding) newView(r *relation, grant *Grant, pseudonymWhen map[string]*p
 }
 
 // withFilter returns a view that shares the columns of one from newView.
-func (b *binding) withFilter(unfiltered *View, r *relation, filter *predicate, hasSubquery bool) *View {
+func (b *binding) withFilter(unfiltered *View, r *relation, filter *predicate) *View {
 	v := *unfiltered
 	v.filter, v.Tables = filter, append(slices.Clip(v.Tables), filter.tables...)
-	v.Exposure.FilterHasSubquery = hasSubquery || r.computesFromOtherTables()
-	v.Exposure.CanFilterOnScan = hasSubquery && !filter.needsJoin && !r.computesFromOtherTables()
+	v.Exposure.FilterHasSubquery = filter.readsDataset || r.computesFromOtherTables()
+	v.Exposure.CanFilterOnScan = filter.readsDataset && !filter.needsJoin && !r.computesFromOtherTables()
 	if v.Exposure.CanFilterOnScan {
 		v.Exposure.KeyColumns = slices.Concat(filter.members, r.soleKeyColumns())
 	}

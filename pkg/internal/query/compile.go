@@ -1,10 +1,6 @@
 package query
 
-import (
-	"context"
-
-	"warehouse-mcp/pkg/internal/query/shape"
-)
+import "context"
 
 // compile takes a statement through the guard and the rewrite, unless the cache has their
 // outcome for its shape. Unless it fails, call the result's release afterwards.
@@ -15,11 +11,6 @@ func (c *toolCall) compile(ctx context.Context, stmt *statement) (*compiledSQL, 
 	if cached != nil {
 		return c.reuse(ctx, stmt, cached, text)
 	}
-	return c.compileAnew(ctx, stmt, text, func(compiled *compiledSQL) { c.remember(ctx, stmt, key, text, seen, compiled) })
-}
-
-// compileAnew hands its result to then while it still has room for a syntax tree.
-func (c *toolCall) compileAnew(ctx context.Context, stmt *statement, text *shape.Text, then func(*compiledSQL)) (*compiledSQL, error) {
 	releaseTree, err := c.reserveTree(ctx, stmt)
 	if err != nil {
 		return nil, err
@@ -33,6 +24,6 @@ func (c *toolCall) compileAnew(ctx context.Context, stmt *statement, text *shape
 	if err != nil {
 		return nil, err
 	}
-	then(compiled)
+	c.remember(ctx, stmt, key, text, seen, compiled) // which may parse again, in the room of the first tree
 	return compiled, nil
 }

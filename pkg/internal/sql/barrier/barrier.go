@@ -89,8 +89,8 @@ type Column struct {
 
 	// result describes a subquery's column that is not a stored one, if it cannot fail.
 	result *value
-	// origin is the decision for the dataset whose column a subquery passes on, if a predicate may be copied there.
-	origin *Decision
+	// origin is the dataset whose column a subquery passes on, if a predicate may be copied there.
+	origin *reference
 }
 
 // Decision is for one reference to a dataset. The zero value keeps the barrier, which is always safe.
@@ -103,19 +103,19 @@ type Decision struct {
 	// They cannot fail, and drop only rows that the query itself would drop.
 	Predicates []string
 
-	// keyColumns are the dataset's. isLookup is set when the query gives values for one of them.
-	keyColumns []string
-	isLookup   bool
+	// isLookup is set when the query gives values for one of the dataset's KeyColumns.
+	isLookup bool
 }
 
 // Plan decides for the references of a statement that passed the guard, by their spans.
 // A reference that is missing from the result keeps its barrier.
 func Plan(d dialect.Dialect, statement dialect.Statement, datasets func(name string) *Dataset) map[dialect.Span]Decision {
-	p, outline := newPlanner(d, statement, datasets)
-	if outline == nil {
+	optimizer, outline := d.Traits().Optimizer, statement.Outline()
+	if optimizer == nil || outline == nil {
 		return nil
 	}
-	p.visit(p.newLevel(outline, nil), guarantees{noOuterPredicates: true, outputsCannotFail: true})
+	p := newPlanner(d, optimizer, statement.Facts().Tables, datasets)
+	p.visit(p.newLevel(inlineCTEs(outline, p.tables), nil), guarantees{noOuterPredicates: true, outputsCannotFail: true})
 	decisions := map[dialect.Span]Decision{}
 	for span, uses := range p.uses {
 		if decision := agreed(uses); decision.OmitBarrier || len(decision.Predicates) > 0 {

@@ -95,7 +95,7 @@ func (p *planner) derivedColumn(l *level, item dialect.Expr) Column {
 func (m match) passedThrough() Column {
 	// Dropping rows inside the view would change what its window functions give.
 	if m.reference.inner == nil && !m.reference.HasWindowColumn {
-		m.origin = m.reference.decision
+		m.origin = &m.reference
 	}
 	return m.Column
 }

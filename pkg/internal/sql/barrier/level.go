@@ -57,8 +57,7 @@ func (p *planner) newLevel(s *dialect.Select, outer *level) *level {
 			l.hasOtherSources, l.hasUnknownColumns = true, true
 			continue
 		}
-		r := reference{Dataset: p.datasets(p.tables[at].Path[0]), alias: source.Alias}
-		r.decision = &Decision{keyColumns: r.KeyColumns}
+		r := reference{Dataset: p.datasets(p.tables[at].Path[0]), alias: source.Alias, decision: &Decision{}}
 		l.references, p.uses[p.tables[at].Span] = append(l.references, r), append(p.uses[p.tables[at].Span], r.decision)
 	}
 	return l

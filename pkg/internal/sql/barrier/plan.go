@@ -17,17 +17,11 @@ type planner struct {
 	comparesAnyTypes bool
 }
 
-// newPlanner also gives the statement's outline, with its CTEs inlined. That is nil where there is nothing to decide by.
-func newPlanner(d dialect.Dialect, statement dialect.Statement, datasets func(name string) *Dataset) (*planner, *dialect.Select) {
-	optimizer, outline := d.Traits().Optimizer, statement.Outline()
-	if optimizer == nil || outline == nil {
-		return nil, nil
-	}
-	p := &planner{
-		optimizer: optimizer, tables: statement.Facts().Tables, datasets: datasets, comparesAnyTypes: d.Traits().Typing != nil,
+func newPlanner(d dialect.Dialect, optimizer *dialect.Optimizer, tables []dialect.TableRef, datasets func(name string) *Dataset) *planner {
+	return &planner{
+		optimizer: optimizer, tables: tables, datasets: datasets, comparesAnyTypes: d.Traits().Typing != nil,
 		levels: map[*dialect.Select]*level{}, uses: map[dialect.Span][]*Decision{},
 	}
-	return p, inlineCTEs(outline, p.tables)
 }
 
 // maxSteps bounds the work on nested subqueries, each of which checks all those

@@ -26,9 +26,10 @@ func (p *planner) pushDownPredicates(l *level) {
 		}
 		column, proof := matches[0].passedThrough(), proof{planner: p}
 		if column.origin != nil && column.StoredSQL != "" && proof.predicateCannotFail(l, predicate) {
-			column.origin.Predicates = append(column.origin.Predicates, predicateSQL(predicate, at, column.StoredSQL))
-			if (predicate.SQL == "=" || predicate.SQL == "IN") && slices.Contains(column.origin.keyColumns, column.StoredSQL) {
-				column.origin.isLookup = true
+			decision := column.origin.decision
+			decision.Predicates = append(decision.Predicates, predicateSQL(predicate, at, column.StoredSQL))
+			if (predicate.SQL == "=" || predicate.SQL == "IN") && slices.Contains(column.origin.KeyColumns, column.StoredSQL) {
+				decision.isLookup = true
 			}
 		}
 	}

@@ -154,10 +154,7 @@ func newAnalysis(d dialect.Dialect, definition Definition) (_ *analysis, _ *dial
 		hasWindow:       windowWord.MatchString(sql),
 		hasGroupingSets: groupingSetsWord.MatchString(sql), materializes: materializedWord.MatchString(sql),
 	}
-	a.planner = &planner{
-		optimizer: &forKinds, datasets: a.dataset, comparesAnyTypes: d.Traits().Typing != nil,
-		levels: map[*dialect.Select]*level{}, uses: map[dialect.Span][]*Decision{},
-	}
+	a.planner = newPlanner(d, &forKinds, nil, a.dataset)
 	outline := statement.Outline()
 	if outline == nil || !reachesAll(outline, facts.Tables) {
 		return nil, nil, unknownSyntax
