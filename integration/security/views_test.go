@@ -38,7 +38,13 @@ func servePay(t *testing.T, e harness.Engine, queries []string, setting string) 
 		config += fmt.Sprintf("\n- {name: %s, datasets: '*', row_filters: {teams: true, %s}}", role, filters)
 		keys += harness.KeyEntry(role, role, "")
 	}
-	return e.Load(t, script+"SELECT 1").Serve(t, config+"\nkeys:"+keys), datasets
+	db := e.Load(t, script+"SELECT 1")
+	if e.Kind == "duckdb" {
+		// This leaves memory for one thread. With two, a filter's join now and then spares a grouping the row that fails,
+		// whatever the query asks for, and wantNoOracle would take that for a leak.
+		db.Settings += ", memory_limit_mb: 200"
+	}
+	return db.Serve(t, config+"\nkeys:"+keys), datasets
 }
 
 // wantNoOracle asks for the hidden row that fails, for one that does not, and for one that is not there.
@@ -50,6 +56,8 @@ func wantNoOracle(t *testing.T, c harness.Client, what, dataset string) {
 		"SELECT id FROM %s WHERE id = %d AND abs(pay) > 0",
 		"SELECT abs(pay) FROM %s WHERE id = %d ORDER BY 1",
 		"SELECT d.risky FROM teams LEFT JOIN %s d ON d.id = %d",
+		// An engine may hand the keys of a join's one side to the scan of the other.
+		"SELECT d.risky FROM %s d JOIN (SELECT max(id) - 1 + %d AS id FROM teams) k ON d.id = k.id",
 	} {
 		replies := map[string]bool{}
 		for _, id := range []int{2, 4, 9999} {
