@@ -94,7 +94,7 @@ func BenchmarkStartOnViews(b *testing.B) {
 				scripts = []string{strings.Join(scripts, "")}
 			}
 			for _, script := range scripts {
-				db.Change(b, "CREATE TABLE kinds (id int, name text)", "BEGIN; "+script+" COMMIT")
+				db.Change(b, "CREATE TABLE kinds (id int, name text)", script)
 			}
 			path, program := db.ConfigFile(b, config), harness.Binary(b)
 			var cpu float64

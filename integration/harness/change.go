@@ -5,8 +5,8 @@ import (
 	"testing"
 )
 
-// Change runs a script in a database that is being served. A DuckDB file cannot
-// be written then, so it is replaced by one that has run the scripts so far too.
+// Change runs a script in a database that is being served, as one step. A DuckDB file
+// cannot be written then, so it is replaced by one that has run the scripts so far too.
 func (d Database) Change(t testing.TB, soFar, script string) {
 	t.Helper()
 	switch d.Engine.Kind {
@@ -15,7 +15,7 @@ func (d Database) Change(t testing.TB, soFar, script string) {
 	case "sqlite":
 		db := OpenDirect(t, "sqlite3", d.File)
 		defer db.Close()
-		db.Exec(t, script)
+		db.Exec(t, "BEGIN; "+script+"; COMMIT")
 	default:
 		NoError(t, os.Rename(d.Engine.NewFile(t, soFar+"; "+script), d.File))
 	}
