@@ -68,7 +68,6 @@ var (
 	parameterShape = yamldoc.Shape{
 		What: "a parameter", Required: []string{"name", "type"}, Optional: []string{"description", "list", "default", "values"},
 	}
-	endsInOffset = regexp.MustCompile(`:.*[Z+-]`)
 )
 
 // Read gives one value in its one spelling. A timestamp is an Instant if it has an offset.
@@ -113,7 +112,7 @@ func (t ParameterType) read(text string) (schema.Value, error) {
 		}
 		return value, nil
 	case TimestampParameter:
-		if endsInOffset.MatchString(text) {
+		if schema.HasOffset(text) {
 			return parse(schema.Instant)
 		}
 		return parse(schema.Timestamp)

@@ -2,7 +2,6 @@ package semantic
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -69,8 +68,6 @@ type moment struct {
 	isBareDate    bool
 }
 
-var endsInOffset = regexp.MustCompile(`:.*[Z+-]`)
-
 // parseMoment takes a text without an offset to be in the request's zone.
 func (t *timeline) parseMoment(text string) (moment, error) {
 	value, err := schema.Parse(text, schema.Type{Kind: schema.Timestamp})
@@ -78,7 +75,7 @@ func (t *timeline) parseMoment(text string) (moment, error) {
 		return moment{}, err
 	}
 	written, err := time.Parse(time.DateTime, value.Text)
-	if endsInOffset.MatchString(text) {
+	if schema.HasOffset(text) {
 		return moment{instant: written, wall: calendar.Wall(written, t.calendar.Zone)}, err
 	}
 	return moment{instant: calendar.Instant(written, t.calendar.Zone), wall: written, isBareDate: len(text) == len(time.DateOnly)}, err

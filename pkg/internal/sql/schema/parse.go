@@ -95,6 +95,12 @@ func parseCalendar(text string, t Type) (Value, error) {
 	return Value{t, moment.Format(timestampLayout)}, nil
 }
 
+// HasOffset reports whether a time that Parse accepts ends in Z or an offset from UTC.
+func HasOffset(text string) bool {
+	_, afterHour, _ := strings.Cut(text, ":")
+	return strings.ContainsAny(afterHour, "Z+-")
+}
+
 func parseTime(text string, layouts ...string) (time.Time, bool) {
 	for _, layout := range layouts {
 		if moment, err := time.Parse(layout, text); err == nil {

@@ -42,3 +42,14 @@ func TestParse(t *testing.T) {
 		}
 	}
 }
+
+func TestHasOffset(t *testing.T) {
+	for text, want := range map[string]bool{
+		"2025-03-01": false, "2025-03-01 14:30": false, "2025-03-01T14:30:00.5": false,
+		"2025-03-01T14:30Z": true, "2025-03-01 14:30:00+01": true, "2025-03-01T14:30:00-05:00": true,
+	} {
+		if got := HasOffset(text); got != want {
+			t.Errorf("%s: got %t", text, got)
+		}
+	}
+}
