@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"warehouse-mcp/integration/testenv"
 	"warehouse-mcp/pkg/internal/engine"
 	"warehouse-mcp/pkg/internal/sql/sqltext"
 )
@@ -108,8 +109,8 @@ func TestAWarmStatementMissesNoChange(t *testing.T) {
 	const partitioned = `CREATE TABLE t (id int, v int) PARTITION BY LIST (id); CREATE TABLE p PARTITION OF t DEFAULT PARTITION BY LIST (v);
 		GRANT SELECT ON t TO PUBLIC;`
 	const overU = `CREATE TABLE u (id int PRIMARY KEY, v int); CREATE VIEW w AS TABLE u; CREATE VIEW t AS TABLE w; GRANT SELECT ON t TO PUBLIC`
-	const byGroup = `CREATE ROLE schema_users ROLE READER; REVOKE ALL ON SCHEMA public FROM PUBLIC, READER;
-		GRANT USAGE ON SCHEMA public TO schema_users`
+	const byGroup = `CREATE ROLE READER_group ROLE READER; REVOKE ALL ON SCHEMA public FROM PUBLIC, READER;
+		GRANT USAGE ON SCHEMA public TO READER_group`
 	owner, dsn := database(t, "CREATE FOREIGN DATA WRAPPER far; CREATE SERVER far FOREIGN DATA WRAPPER far")
 	b := open(t, dsn, 1)
 	exec := func(sql string) { shared.Get(t).Exec(t, owner, strings.ReplaceAll(sql, "READER", loginOf(t, dsn))) }
@@ -129,7 +130,7 @@ func TestAWarmStatementMissesNoChange(t *testing.T) {
 		{partitioned, "CREATE FOREIGN TABLE f PARTITION OF p DEFAULT SERVER far", changed},
 		{overU, "CREATE OR REPLACE VIEW w AS SELECT * FROM u WHERE 1 / v > 0", changed},
 		{overU, "ALTER TABLE u ENABLE ROW LEVEL SECURITY", changed},
-		{made + byGroup, "REVOKE schema_users FROM READER", changed},
+		{made + byGroup, "REVOKE READER_group FROM READER", changed},
 	} {
 		exec("DROP TABLE IF EXISTS u CASCADE; DROP TABLE IF EXISTS t CASCADE;" + c.made)
 		q := shaped(t, b, "t", "SELECT * FROM t WHERE id = ?")("5")
@@ -157,21 +158,20 @@ func TestAWitnessStandsInForTheCheck(t *testing.T) {
 }
 
 func TestAWarmStatementFollowsTheServersTimeZone(t *testing.T) {
-	_, dsn := database(t, "")
-	server := shared.Get(t)
+	t.Parallel()
+	server := testenv.Postgres(t)
 	admin := server.DSN("postgres", "postgres")
-	server.Exec(t, admin, "CREATE DATABASE zoned")
-	server.Exec(t, server.DSN("postgres", "zoned"), "CREATE TABLE t AS SELECT 1 AS id; GRANT SELECT ON t TO PUBLIC")
-	b := open(t, server.DSN(loginOf(t, dsn), "zoned"), 1)
+	server.Exec(t, admin, "CREATE TABLE t AS SELECT 1 AS id")
+	dsn := server.CreateReader(t, admin)
+	b := open(t, dsn, 1)
 	q := shaped(t, b, "t", "SELECT extract(epoch FROM '1970-01-02'::timestamptz)::int FROM t WHERE id = ?")("1")
 	move := func(setting, want string) {
 		server.Exec(t, admin, "ALTER SYSTEM SET TimeZone = "+setting)
 		server.Exec(t, admin, "SELECT pg_reload_conf()")
-		for other := open(t, server.DSN(loginOf(t, dsn), "zoned"), 1); want != "" && rows(t, other, q.SQL) != want; {
+		for other := open(t, dsn, 1); rows(t, other, q.SQL) != want; {
 			continue // until the server has passed the signal on
 		}
 	}
-	defer move("DEFAULT", "")
 	move("'UTC'", "[[86400]]")
 	warm(t, b, q)
 	move("'Etc/GMT-1'", "[[82800]]")
