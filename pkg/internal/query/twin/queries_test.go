@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"warehouse-mcp/pkg/config"
 	"warehouse-mcp/pkg/internal/query/semantic"
 )
 
@@ -307,11 +308,16 @@ func (w *queryWriter) from(s scope) (string, scope) {
 	for range joins {
 		item, added := w.source(s, false)
 		k := pick(w.generator, keyKinds...)
-		on := w.value(scope{columns: s.columns}, k) + " = " + w.value(scope{columns: added}, k)
+		left, right := w.value(scope{columns: s.columns}, k), w.value(scope{columns: added}, k)
+		on, equatesSides := left+" = "+right, readsAny(left, s.columns) && readsAny(right, added)
 		s.columns = slices.Concat(s.columns, added)
 		join := pick(w.generator, " JOIN ", " JOIN ", " LEFT JOIN ", " LEFT JOIN ", " RIGHT JOIN ", " FULL JOIN ")
 		if join != " FULL JOIN " && w.oneIn(3) {
 			on += " AND " + w.comparison(scope{columns: s.columns})
+		}
+		// Postgres runs such a FULL JOIN only if it happens to find a simpler join for it.
+		if join == " FULL JOIN " && !equatesSides && w.engine.kind == config.Postgres {
+			join = " LEFT JOIN "
 		}
 		sql += join + item + " ON " + on
 	}
@@ -319,6 +325,10 @@ func (w *queryWriter) from(s scope) (string, scope) {
 		s.depth = maxDepth
 	}
 	return " FROM " + sql, s
+}
+
+func readsAny(expr string, columns []column) bool {
+	return slices.ContainsFunc(columns, func(c column) bool { return strings.Contains(expr, c.sql) })
 }
 
 func (w *queryWriter) source(s scope, bare bool) (sql string, columns []column) {
