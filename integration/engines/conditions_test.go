@@ -85,4 +85,7 @@ var conditionCases = [][2]string{
 	{`:id = 2 AND id < 3`, "1,2"},
 	{`id IN (SELECT person_id FROM visits WHERE site = 'app')`, "2,3"},
 	{`id NOT IN (SELECT person_id FROM visits)`, "4"},
+	// Row 3 has no kind, and these hold whatever it might be.
+	{`kind NOT IN (SELECT person_id FROM visits WHERE site = 'none')`, "1,2,3,4"},
+	{`3 IN (kind, id)`, "3,4"},
 }

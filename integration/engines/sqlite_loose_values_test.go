@@ -23,7 +23,7 @@ func TestTextInANumericColumnMeetsNoCondition(t *testing.T) {
 		{`NOT amount < 100`, "2,6"}, {`NOT amount = 50`, "2,6"}, {`NOT NOT amount > :floor`, "2,6"}, {`amount NOT BETWEEN 0 AND 100`, "2,6"},
 		{`amount NOT IN (50)`, "2,6"}, {`amount NOT IN ::amounts`, "6"}, {`amount IN ::amounts`, "1,2"},
 		{`NOT (amount < 100 OR id = 2)`, "6"}, {`NOT (amount < 100 AND id < 4)`, "2,4,5,6,7"}, {`amount IS NULL`, "5"},
-		{`amount NOT IN (SELECT amount FROM every WHERE id = 1)`, "2,6"},
+		{`amount NOT IN (SELECT amount FROM every WHERE id = 1)`, "2,6"}, {`id NOT BETWEEN amount AND 4`, "1,2,5,6"},
 		{`id NOT IN (SELECT id FROM every WHERE amount > 100)`, "1,3,4,5,7"},
 	}
 	filters := rowFilterCases{"paid", `{floor: 100, amounts: [50, 250]}`, cases}

@@ -13,6 +13,7 @@ type Typing interface {
 	ComparedColumn(column string, t schema.Type) string
 	// TypeTest is set where ComparedColumn leaves a column bare, to keep its
 	// index. The comparison counts only in rows for which this test is true.
+	// NULL passes it, since a condition can hold in spite of one: 3 IN (NULL, 3).
 	TypeTest(column string, t schema.Type) string
 	// ComparedValue writes a literal or placeholder to compare with that.
 	// known is what it stands for, or nil if that differs from key to key.

@@ -39,7 +39,7 @@ func (d Dialect) TypeTest(column string, t schema.Type) string {
 	if !t.Kind.IsNumber() || d.Untyped(t) {
 		return ""
 	}
-	return "typeof(" + column + ") IN ('integer', 'real')"
+	return "typeof(" + column + ") IN ('integer', 'real', 'null')"
 }
 
 // infinity is below all text and blobs. Comparing with it is several times as quick as typeof.
