@@ -4,6 +4,7 @@ import (
 	"math"
 	"strconv"
 
+	"warehouse-mcp/pkg/internal/sql/nametree"
 	"warehouse-mcp/pkg/internal/sql/sqltext"
 )
 
@@ -17,6 +18,9 @@ type Statement interface {
 	// leave out anything, as long as it marks the place as Incomplete or Unknown: a
 	// dataset that it does not reach keeps its barrier.
 	Outline() *Select
+	// Names describes the statement for package reads, or gives nil. The audit log then lists every column that it may name.
+	// The statement must have passed the guard.
+	Names() *nametree.Tree
 }
 
 // Span is a range of bytes in the parsed text.

@@ -19,6 +19,8 @@ type Engine struct {
 	Spellings map[string]string
 	// Exceptions gives, by a case's name, why the dialect cannot pass it.
 	Exceptions map[string]string
+	// Reads holds the dialect's own cases for ReadCases.
+	Reads string
 }
 
 // Run runs the suite.
@@ -29,6 +31,7 @@ func Run(t *testing.T, engine Engine) {
 	s.scopes()
 	s.refusals()
 	s.columns()
+	s.reads()
 	s.bounds()
 	s.templates()
 	for _, named := range []map[string]string{engine.Spellings, engine.Exceptions} {

@@ -19,6 +19,8 @@ type statement struct {
 	// text is the caller's, with plain spaces for wide ones.
 	text string
 	root ast.QueryNode
+	// placed is the tree in which every table has a position.
+	placed *ast.SelectStatement
 	assemblyNeeds
 }
 
@@ -66,7 +68,7 @@ func (Dialect) Parse(sql string, datasets dialect.Datasets) (dialect.Statement, 
 	facts := w.finish(datasets)
 	facts.Statements, facts.Verb, facts.Body = 1, verb(query, src), body
 	facts.ExtraViewCopies = len(w.pivotClauses) + len(w.pivotQueries)
-	return &statement{facts: facts, text: src.text, root: query.Node, assemblyNeeds: w.assemblyNeeds}, nil
+	return &statement{facts: facts, text: src.text, root: query.Node, placed: w.placed, assemblyNeeds: w.assemblyNeeds}, nil
 }
 
 var errParserPanic = errors.New("the parser panicked")

@@ -114,6 +114,7 @@ func walkWithTableAsFrom(src source) *walker {
 	}
 	w := newWalker(src)
 	w.tableKeywords = tableKeywords
+	w.placed, _ = trees[0].(*ast.SelectStatement)
 	w.walk(trees[0], place{})
 	for _, claimed := range tableKeywords {
 		if !claimed {

@@ -54,7 +54,8 @@ type walker struct {
 	// whether a reference has claimed it.
 	tableKeywords map[int]bool
 
-	root ast.Node
+	root   ast.Node
+	placed *ast.SelectStatement
 	assemblyNeeds
 }
 
@@ -69,7 +70,7 @@ func newWalker(src source) *walker {
 
 func walkQuery(src source, query *ast.SelectStatement) *walker {
 	w := newWalker(src)
-	w.root = query.Node
+	w.root, w.placed = query.Node, query
 	w.walk(query, place{})
 	if w.tablesWithoutPosition == 0 {
 		return w

@@ -80,6 +80,11 @@ func contentOf(node *ast.Node) protoreflect.Message {
 func (w *walker) walkChildren(node *ast.Node, s *scope) { w.fields(contentOf(node), s) }
 
 func (w *walker) fields(message protoreflect.Message, s *scope) {
+	eachField(message, func(field protoreflect.Message) { w.field(field, s) })
+}
+
+// eachField visits the messages that one holds.
+func eachField(message protoreflect.Message, visit func(protoreflect.Message)) {
 	fields := message.Descriptor().Fields()
 	for i := range fields.Len() {
 		switch field := fields.Get(i); {
@@ -87,10 +92,10 @@ func (w *walker) fields(message protoreflect.Message, s *scope) {
 		case field.IsList():
 			list := message.Get(field).List()
 			for j := range list.Len() {
-				w.field(list.Get(j).Message(), s)
+				visit(list.Get(j).Message())
 			}
 		default:
-			w.field(message.Get(field).Message(), s)
+			visit(message.Get(field).Message())
 		}
 	}
 }

@@ -1,15 +1,20 @@
 package dialect_test
 
 import (
+	_ "embed"
 	"testing"
 
 	sqlitedialect "warehouse-mcp/pkg/internal/engine/sqlite/dialect"
 	"warehouse-mcp/pkg/internal/sql/dialecttest"
 )
 
+//go:embed testdata/reads.txt
+var ownReads string
+
 func TestSuite(t *testing.T) {
 	dialecttest.Run(t, dialecttest.Engine{
 		Dialect: sqlitedialect.Dialect{},
+		Reads:   ownReads,
 		Exceptions: map[string]string{
 			"scopes/itself":               "every CTE sees its own name",
 			"scopes/later":                "every CTE sees the later ones",
