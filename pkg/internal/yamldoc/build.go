@@ -22,8 +22,7 @@ var innerTab = regexp.MustCompile(`\S *\t[ \t]*\S`)
 // builder turns the library's syntax tree into nodes.
 type builder struct {
 	*Reader
-	file    string
-	anchors map[string]*Node
+	file string
 	// aborted is set once the tree no longer says what the file meant.
 	aborted bool
 	// anchorsDigest stands for the text up to anchorsEnd, which holds every anchor so far unless newAnchors is set.

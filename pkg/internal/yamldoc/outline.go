@@ -47,6 +47,8 @@ type outliner struct {
 	latest     place
 	open       []openCollection
 	found      []*longList
+	// skeleton, if set, is told of each indicator and comment.
+	skeleton skeleton
 
 	// quote opened the scalar that goes on, and plain is set inside one without quotes.
 	quote byte
@@ -59,18 +61,26 @@ type outliner struct {
 // outline returns the lists that are longer than about batchBytes, in the order of their starts.
 func outline(text []byte, batchBytes int) []*longList {
 	o := outliner{text: text, batchBytes: batchBytes, latest: place{0, 1, 1}}
-	start := 0
-	for line := range bytes.Lines(text) {
-		if o.line(start, start+len(line)); len(o.open) > maxDepth {
-			return nil
-		}
-		start += len(line)
+	if !o.lines() {
+		return nil
 	}
 	for len(o.open) > 0 {
 		o.pop()
 	}
 	slices.SortFunc(o.found, func(a, b *longList) int { return cmp.Compare(a.start().offset, b.start().offset) })
 	return o.found
+}
+
+// lines reads the whole text, and reports whether it is within maxDepth.
+func (o *outliner) lines() bool {
+	start := 0
+	for line := range bytes.Lines(o.text) {
+		if o.line(start, start+len(line)); len(o.open) > maxDepth {
+			return false
+		}
+		start += len(line)
+	}
+	return true
 }
 
 func (o *outliner) line(start, end int) {
@@ -87,7 +97,10 @@ func (o *outliner) line(start, end int) {
 			o.tokens(start, first, end)
 			return
 		}
-	case rest[0] == '#', o.inBlockText && indent > o.parent:
+	case rest[0] == '#':
+		o.skeleton.blank(first, end)
+		return
+	case o.inBlockText && indent > o.parent:
 		return
 	}
 	o.quote, o.plain, o.inBlockText = 0, false, false
@@ -124,31 +137,41 @@ func (o *outliner) tokens(lineStart, i, end int) {
 				keyStart++
 			}
 		case c == '#' && (i == lineStart || o.blankAt(i-1)):
+			o.skeleton.blank(i, end)
 			i = end
 		case c == ':' && (o.blankAt(i+1) || flow && !o.plain):
+			o.skeleton.mark(i, c)
 			if o.plain = false; !flow {
 				o.parent = keyStart - lineStart
 			}
 		case (c == '[' || c == '{') && (flow || !o.plain):
+			o.skeleton.mark(i, c)
 			o.push(openCollection{longList: longList{flow: true}, mapping: c == '{'}, i+1)
 			o.plain = false
 		case flow && (c == ']' || c == '}'):
+			o.skeleton.mark(i, c)
 			o.pop()
 			o.plain = false
 		case flow && c == ',':
+			o.skeleton.mark(i, c)
 			o.nextItem(i + 1)
 			o.plain = false
 		case o.plain:
 		case c == '"' || c == '\'':
 			o.quote = c
 		case !flow && (c == '-' || c == '?') && o.blankAt(i+1):
+			o.skeleton.mark(i, c)
 			o.parent, keyStart = i-lineStart, i+1
 		case !flow && (c == '|' || c == '>'):
 			o.plain, i = true, end
 		case c == '&' || c == '!':
+			o.skeleton.mark(i, c)
 			for !o.blankAt(i+1) && (!flow || bytes.IndexByte([]byte(",[]{}"), o.text[i+1]) < 0) {
 				i++
 			}
+		case c == '*':
+			o.skeleton.mark(i, c)
+			o.plain = true
 		default:
 			o.plain = true
 		}

@@ -35,7 +35,8 @@ func (r *Reader) Parse(file string, data []byte) *Node {
 
 // parse reads the items of lists in batches. If the library sees one of them as no list, it gets the whole text instead.
 func (r *Reader) parse(file string, text []byte, lists []*longList) (root *Node) {
-	b := builder{Reader: r, file: file, text: text, longLists: lists, marker: "list" + rand.Text(), anchors: map[string]*Node{}}
+	r.anchors = map[string]*Node{}
+	b := builder{Reader: r, file: file, text: text, longLists: lists, marker: "list" + rand.Text()}
 	defer func() {
 		// The library indexes past its tokens on some broken input.
 		if recover() != nil {
@@ -91,7 +92,7 @@ func (r *Reader) decode(file string, data []byte) ([]byte, bool) {
 	case !utf8.Valid(data) || bytes.IndexByte(data, 0) >= 0:
 		r.Fail(Position{File: file}, "the file is not UTF-8 text; save it as UTF-8")
 	default:
-		text := bytes.TrimPrefix(data, []byte("\uFEFF"))
+		text := bytes.TrimPrefix(data, []byte(byteOrderMark))
 		for _, lineEnd := range [][]byte{[]byte("\r\n"), []byte("\r")} {
 			if bytes.Contains(text, lineEnd) {
 				text = bytes.ReplaceAll(text, lineEnd, []byte("\n"))

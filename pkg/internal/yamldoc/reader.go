@@ -27,6 +27,8 @@ type Reader struct {
 	// Packing is optional.
 	Packing  *Packing
 	Mistakes []Mistake
+	// anchors holds those of the latest file.
+	anchors map[string]*Node
 }
 
 // Fail records a mistake.
