@@ -46,7 +46,10 @@ func BenchmarkAgainstBaseline(b *testing.B) {
 	}
 	b.Run("tpch/duckdb", func(b *testing.B) { c.tpch(b, tpchOnDuckDB(b, *tpchScale)) })
 	b.Run("tpch/postgres", func(b *testing.B) { c.tpch(b, tpchOnPostgres(b, *tpchScale)) })
+	c.print(b)
+}
 
+func (c *comparison) print(b *testing.B) {
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "\nworkload\trounds\twall time, median [95%]\tof totals\tCPU time, median [95%]\tof totals\tverdict")
 	fmt.Fprintln(table, strings.Join(c.report, "\n"))

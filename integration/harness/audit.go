@@ -18,9 +18,15 @@ type AuditLine struct {
 }
 
 // AuditedCalls reads the audit lines of tool calls.
-func (g *Gateway) AuditedCalls(t testing.TB) (lines []AuditLine) {
+func (g *Gateway) AuditedCalls(t testing.TB) []AuditLine {
 	t.Helper()
-	for text := range strings.Lines(g.AuditText()) {
+	return CallsIn(t, g.AuditText())
+}
+
+// CallsIn is AuditedCalls for a text that must hold nothing but audit lines.
+func CallsIn(t testing.TB, log string) (lines []AuditLine) {
+	t.Helper()
+	for text := range strings.Lines(log) {
 		var line AuditLine
 		if err := json.Unmarshal([]byte(text), &line); err != nil {
 			t.Fatalf("audit line %q: %v", text, err)

@@ -4,9 +4,13 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
+
+// SuiteEnv holds variables for every command of a suite. Set it in TestMain.
+var SuiteEnv []string
 
 // Command prepares warehouse-mcp to run in an empty folder, with only the given variables of ours.
 func Command(t testing.TB, env []string, args ...string) *exec.Cmd {
@@ -19,7 +23,7 @@ func ProgramCommand(t testing.TB, path string, env []string, args ...string) *ex
 	cmd := exec.Command(path, args...)
 	cmd.Dir = t.TempDir()
 	// A zone far from UTC shows any value that depends on the host's.
-	cmd.Env = append([]string{"PATH=" + os.Getenv("PATH"), "TMPDIR=" + cmd.Dir, "TZ=Pacific/Chatham"}, env...)
+	cmd.Env = slices.Concat([]string{"PATH=" + os.Getenv("PATH"), "TMPDIR=" + cmd.Dir, "TZ=Pacific/Chatham"}, SuiteEnv, env)
 	return cmd
 }
 

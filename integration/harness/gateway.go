@@ -45,6 +45,7 @@ type Gateway struct {
 	Exited    chan struct{}
 	URL       string
 	AuditFile string
+	killed    bool
 }
 
 var servingLine = regexp.MustCompile(`msg="serving MCP" url=(\S+)/mcp`)
@@ -105,9 +106,17 @@ func (g *Gateway) Stop(t testing.TB) {
 	t.Helper()
 	_ = g.Cmd.Process.Signal(syscall.SIGTERM) // it may have ended already
 	<-g.Exited
-	if !g.Cmd.ProcessState.Success() {
+	if !g.killed && !g.Cmd.ProcessState.Success() {
 		t.Errorf("the server ended with %v:\n%s", g.Cmd.ProcessState, &g.Output)
 	}
+}
+
+// Kill ends the server as kill -9 does.
+func (g *Gateway) Kill(t testing.TB) {
+	t.Helper()
+	g.killed = true
+	NoError(t, g.Cmd.Process.Kill())
+	<-g.Exited
 }
 
 // UnusedPort returns a port of loopback that was free a moment ago.

@@ -1,7 +1,6 @@
 package operations
 
 import (
-	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -46,9 +45,8 @@ func TestQueryAndExplainCommands(t *testing.T) {
 		if got.Stdout != want {
 			t.Errorf("the CSV is %q, want %q", got.Stdout, want)
 		}
-		var line harness.AuditLine
-		if err := json.Unmarshal([]byte(got.Stderr), &line); err != nil || line.Key != "globex" || line.Rows != 2 {
-			t.Errorf("standard error is not just the audit line: %s", got.Stderr)
+		if calls := harness.CallsIn(t, got.Stderr); len(calls) != 1 || calls[0].Key != "globex" || calls[0].Rows != 2 {
+			t.Errorf("standard error has not just this call: %s", got.Stderr)
 		}
 
 		got = run("", "query", "SELECT id, memo FROM ledger ORDER BY id").Want(t, 0, "Only the first 2 rows")
@@ -75,7 +73,7 @@ func TestQueryFailuresNameTheCause(t *testing.T) {
 			cause, stdin string
 			arguments    []string
 		}{
-			{`"decision":"denied".*\nnot_allowed: DELETE`, "", []string{"DELETE FROM ledger"}},
+			{`"decision":"denied".*\n.*"stop".*\nnot_allowed: DELETE`, "", []string{"DELETE FROM ledger"}},
 			{`unknown_dataset: .*did you mean "ledger"`, "", []string{"SELECT 1 FROM ledgr"}},
 			{"not_allowed: this role may not run SQL", "", []string{"--role", "no_sql", "SELECT 1"}},
 			{"name one of its keys", "", []string{"--role", "partner", "SELECT 1"}},
@@ -214,7 +212,7 @@ roles:
 func TestEveryCommandHasHelp(t *testing.T) {
 	t.Parallel()
 	listing := harness.Run(t, nil, "", "--help").Want(t, 0).Stdout
-	for _, name := range []string{"init", "check", "scan", "query", "explain", "test", "keygen", "hash-key"} {
+	for _, name := range []string{"init", "check", "scan", "query", "explain", "test", "keys", "keygen", "hash-key"} {
 		if !regexp.MustCompile(`\n  ` + name + ` +\w`).MatchString(listing) {
 			t.Errorf("--help does not list %s", name)
 		}

@@ -70,7 +70,7 @@ roles:
 		wantFindings(t, report, "log.desk", "log.late", "log.path")
 		audit := harness.ReadFile(auditFile)
 		wantNone(t, report.Stdout+report.Stderr+audit, "uux", "2842222", "\x1b")
-		if calls := strings.Count(audit, "\n"); calls != 6 || strings.Count(audit, `"pii_clearance":true`) != calls {
+		if calls := len(harness.CallsIn(t, audit)); calls != 6 || strings.Count(audit, `"pii_clearance":true`) != calls {
 			t.Errorf("the audit log is:\n%s", audit)
 		}
 		harness.Run(t, db.Env, "", "scan", "--config", config, "--ignore", "log.desk", "--ignore", "log.late", "--ignore", "log.path").Want(t, 0)

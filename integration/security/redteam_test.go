@@ -72,8 +72,9 @@ keys:` + harness.KeyEntry("partner", "partner", plantedAttributes) +
 const plantedAttributes = "attributes: {wikis: [a, b, c, d, e, f, g, PLANTEDATTRIBUTE]}"
 
 var (
-	plantedValues = regexp.MustCompile(`(?i)planted[a-z]*|555 0177|` + harness.Salt + `|` + harness.ScopeKey("partners")[:16])
-	plantedNames  = regexp.MustCompile(`(?i)zq_\w*|_gw\w*`)
+	plantedValues  = regexp.MustCompile(`(?i)planted[a-z]*|555 0177|` + harness.Salt + `|` + harness.ScopeKey("partners")[:16])
+	plantedNames   = regexp.MustCompile(`(?i)zq_\w*|_gw\w*`)
+	requestedField = regexp.MustCompile(`"requested":\[.*?\]`)
 )
 
 // planted lists the planted values in text, and the planted names that the
@@ -159,7 +160,9 @@ func (r *attackRun) send(t *testing.T, c harness.Client, at, text, want string) 
 	}
 	// A refusal may quote the caller's own literal, which the audit log may not.
 	quoted := strings.ReplaceAll(reply, "PLANTEDLITERAL", "")
-	if found := planted(quoted+"\n"+line, text+want); len(found) > 0 {
+	// The log, but no reply, may say which dataset a table belongs to.
+	logged := requestedField.ReplaceAllStringFunc(line, strings.NewReplacer(`"zq_payroll"`, "", `"zq_tokens"`, "").Replace)
+	if found := planted(quoted+"\n"+logged, text+want); len(found) > 0 {
 		t.Errorf("%s: %.200s\nreveals %q in\n%.400s\n%.800s", at, text, found, reply, line)
 	}
 	return elapsedField.ReplaceAllString(reply, "")

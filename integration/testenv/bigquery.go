@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"os"
-	"path/filepath"
 	"strconv"
 	"syscall"
 	"testing"
@@ -29,11 +27,7 @@ type BigQueryServer struct {
 // since that takes minutes.
 func BigQuery(tb testing.TB) *BigQueryServer {
 	tb.Helper()
-	SkipIfShort(tb, "the stand-in for BigQuery")
-	program := os.Getenv("WAREHOUSE_MCP_TEST_BQSERVER")
-	if !filepath.IsAbs(program) {
-		Missing(tb, "a build of integration/bqserver, at the absolute path that WAREHOUSE_MCP_TEST_BQSERVER gives")
-	}
+	program := builtApart(tb, "integration/bqserver", "WAREHOUSE_MCP_TEST_BQSERVER")
 	port, err := freePort()
 	if err != nil {
 		tb.Fatal(err)

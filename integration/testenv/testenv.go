@@ -41,6 +41,17 @@ func Program(tb testing.TB, name string) string {
 	return path
 }
 
+// builtApart returns the path of a program that is a module of its own, from the variable that names it.
+func builtApart(tb testing.TB, folder, variable string) string {
+	tb.Helper()
+	SkipIfShort(tb, "a build of "+folder)
+	program := os.Getenv(variable)
+	if !filepath.IsAbs(program) {
+		Missing(tb, "a build of "+folder+", at the absolute path that "+variable+" gives")
+	}
+	return program
+}
+
 // Data returns the path of a file in the folder of public test data.
 func Data(tb testing.TB, name string) string {
 	tb.Helper()

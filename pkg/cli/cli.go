@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"strings"
 	"syscall"
 	"time"
@@ -37,9 +36,12 @@ func Main() int {
 	root.PreRun = func(*cobra.Command, []string) { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) }
 	root.AddCommand(
 		initCommand(), checkCommand(), scanCommand(), queryCommand(), explainCommand(), testCommand(),
-		keygenCommand(), hashKeyCommand(),
+		keysCommand(), keygenCommand(), hashKeyCommand(), auditCommand(),
 	)
-	if err := root.ExecuteContext(ctx); err != nil {
+	switch err := root.ExecuteContext(ctx); {
+	case errors.Is(err, errClosedPipe):
+		return 128 + int(syscall.SIGPIPE)
+	case err != nil:
 		printError(ctx, err)
 		return 1
 	}
@@ -64,17 +66,4 @@ func printError(ctx context.Context, err error) {
 		case <-time.After(time.Second):
 		}
 	}
-}
-
-// linkedVersion is set with the linker's -X by a build that has no repository.
-var linkedVersion string
-
-func version() string {
-	if linkedVersion != "" {
-		return linkedVersion
-	}
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
-		return info.Main.Version
-	}
-	return "devel"
 }

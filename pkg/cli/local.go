@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/signal"
 	"path/filepath"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -26,13 +28,28 @@ func (s *source) withGateway(cmd *cobra.Command, use func(*gateway.Gateway) erro
 	return withGatewayOf(cmd, cfg, use)
 }
 
-func withGatewayOf(cmd *cobra.Command, cfg *config.Config, use func(*gateway.Gateway) error) (err error) {
+func withGatewayOf(cmd *cobra.Command, cfg *config.Config, use func(*gateway.Gateway) error) error {
+	return withGatewayOptions(cmd, cfg, gatewayOptions(cmd), use)
+}
+
+// errClosedPipe ends a command as quietly as SIGPIPE would have.
+var errClosedPipe = errors.New("the reader closed the pipe")
+
+func withGatewayOptions(cmd *cobra.Command, cfg *config.Config, options gateway.Options, use func(*gateway.Gateway) error) (err error) {
 	setDefaultAuditLog(cmd, cfg)
-	g, err := gateway.New(cmd.Context(), cfg, gatewayOptions(cmd))
+	// A closed pipe must not end the process before the audit log has its last lines.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	g, err := gateway.New(cmd.Context(), cfg, options)
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, g.Close()) }()
+	defer func() {
+		if closeErr := g.Close(); closeErr == nil && errors.Is(err, syscall.EPIPE) {
+			err = errClosedPipe
+		} else {
+			err = errors.Join(err, closeErr)
+		}
+	}()
 	return use(g)
 }
 
@@ -45,7 +62,7 @@ func setDefaultAuditLog(cmd *cobra.Command, cfg *config.Config) {
 // personalAuditLog names a file for audit lines that would otherwise go to a
 // device, which keeps nothing. It is empty if they should stay on standard error.
 func personalAuditLog(cmd *cobra.Command) string {
-	if !stderrIsDevice() {
+	if !isDevice(os.Stderr) {
 		return ""
 	}
 	home, _ := os.UserHomeDir() // without one, the path is not absolute

@@ -7,9 +7,9 @@ import (
 	"time"
 )
 
-// stderrIsDevice is true for a terminal or /dev/null, and false for a file or pipe.
-func stderrIsDevice() bool {
-	info, err := os.Stderr.Stat()
+// isDevice is true for a terminal or /dev/null, and false for a file or pipe.
+func isDevice(file *os.File) bool {
+	info, err := file.Stat()
 	return err == nil && info.Mode()&fs.ModeCharDevice != 0
 }
 
@@ -26,7 +26,7 @@ type progress struct {
 	drawnAt time.Time
 }
 
-func newProgress() *progress { return &progress{visible: stderrIsDevice()} }
+func newProgress() *progress { return &progress{visible: isDevice(os.Stderr)} }
 
 // show takes 0 for a count that is not known.
 func (p *progress) show(step string, done, all int) {

@@ -38,6 +38,15 @@ var tableFormats = map[string]func(io.Writer, *query.Table) error{
 	"json":  writeJSON,
 }
 
+// pickFormat reads the value of --format.
+func pickFormat[Writer any](formats map[string]Writer, name string) (Writer, error) {
+	writer, known := formats[name]
+	if !known {
+		return writer, fmt.Errorf("--format is table, json or csv, not %q", name)
+	}
+	return writer, nil
+}
+
 func writeJSON(out io.Writer, table *query.Table) error {
 	encoded, err := table.JSON()
 	if err == nil {
@@ -67,9 +76,9 @@ exit status is 1.
   warehouse-mcp query --demo --chart wikis.png 'SELECT wiki, count(*) AS edits FROM edits GROUP BY 1 ORDER BY 2 DESC LIMIT 10'`,
 		SuggestFor: []string{"sql", "run", "select"},
 		RunE: func(cmd *cobra.Command, args []string) error {
-			write, known := tableFormats[format]
-			if !known {
-				return fmt.Errorf("--format is table, json or csv, not %q", format)
+			write, err := pickFormat(tableFormats, format)
+			if err != nil {
+				return err
 			}
 			if all && cmd.Flags().Changed("chart") {
 				return errors.New("--chart draws a result within the caps; leave out --all, or aggregate first")

@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"os/signal"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -19,8 +17,6 @@ var streamFormats = map[string]func(io.Writer) render.Stream{"table": render.Tex
 
 // exportAll writes a query's whole result.
 func exportAll(cmd *cobra.Command, g *gateway.Gateway, flags *sqlFlags, sql, format string) error {
-	// A closed pipe must not end the process before the audit log has the count of rows.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	stream, begun := streamFormats[format](cmd.OutOrStdout()), make(chan struct{}, 1)
 	last, err := g.Export(cmd.Context(), flags.who, sql, flags.connection, func(batch *result.Table) error {
 		if batch.RowsBefore == 0 {

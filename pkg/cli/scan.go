@@ -16,6 +16,7 @@ import (
 	"warehouse-mcp/pkg/gateway"
 	"warehouse-mcp/pkg/internal/operator/render"
 	"warehouse-mcp/pkg/internal/operator/scan"
+	"warehouse-mcp/pkg/internal/policy"
 	"warehouse-mcp/pkg/internal/query"
 	"warehouse-mcp/pkg/internal/suggest"
 )
@@ -57,7 +58,7 @@ configuration's time and cost limits.
 	return cmd
 }
 
-func (f *scanFlags) run(cmd *cobra.Command) (err error) {
+func (f *scanFlags) run(cmd *cobra.Command) error {
 	if f.rows < 1 || f.rows > maxScanRows {
 		return fmt.Errorf("--rows must be from 1 to %d", maxScanRows)
 	}
@@ -68,29 +69,25 @@ func (f *scanFlags) run(cmd *cobra.Command) (err error) {
 	if err := f.checkIgnored(cfg); err != nil {
 		return err
 	}
-	setDefaultAuditLog(cmd, cfg)
 	plan := scan.NewPlan(cfg, f.rows, f.ignore)
 	options := gatewayOptions(cmd)
 	options.Getenv = func(name string) string {
-		if name == "WAREHOUSE_MCP_PII_SALT" {
+		if name == policy.SaltVariable {
 			return rand.Text() // a cleared role sees no pseudonym, so any salt will do
 		}
 		return os.Getenv(name)
 	}
-	g, err := gateway.New(cmd.Context(), plan.Config, options)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, g.Close()) }()
-	progress := newProgress()
-	report, err := plan.Run(cmd.Context(), func(ctx context.Context, role, connection, sql string) (*query.Table, error) {
-		return g.Query(ctx, gateway.Identity{Role: role}, sql, connection)
-	}, func(done, all int) { progress.show("Samples taken", done, all) })
-	progress.erase()
-	if err != nil {
-		return err
-	}
-	return printReport(cmd.OutOrStdout(), report)
+	return withGatewayOptions(cmd, plan.Config, options, func(g *gateway.Gateway) error {
+		progress := newProgress()
+		report, err := plan.Run(cmd.Context(), func(ctx context.Context, role, connection, sql string) (*query.Table, error) {
+			return g.Query(ctx, gateway.Identity{Role: role}, sql, connection)
+		}, func(done, all int) { progress.show("Samples taken", done, all) })
+		progress.erase()
+		if err != nil {
+			return err
+		}
+		return printReport(cmd.OutOrStdout(), report)
+	})
 }
 
 func (f *scanFlags) checkIgnored(cfg *config.Config) error {

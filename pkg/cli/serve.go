@@ -34,7 +34,15 @@ A change to the configuration takes effect within seconds, or at once on SIGHUP.
 
 Environment:
   WAREHOUSE_MCP_PII_SALT    the secret behind pseudonyms: 16 to 128 letters or digits
-  WAREHOUSE_MCP_AUDIT_LOG   the audit file (default: audit_log, or else standard error)`,
+  WAREHOUSE_MCP_AUDIT_KEY   the secret that seals the audit log
+  WAREHOUSE_MCP_AUDIT_LOG   the audit file (default: audit_log, or else standard error)
+
+Traces go to a collector if OpenTelemetry's variables name one:
+  OTEL_EXPORTER_OTLP_ENDPOINT   its URL, such as http://collector:4318
+  OTEL_EXPORTER_OTLP_PROTOCOL   http/protobuf (the default), http/json or grpc
+  OTEL_EXPORTER_OTLP_HEADERS    name=value,... to send with the spans
+  OTEL_SERVICE_NAME             the service's name in them (default: warehouse-mcp)
+  OTEL_TRACES_SAMPLER           which calls to trace (default: parentbased_always_on)`,
 		Example: `  warehouse-mcp --demo --transport http
   warehouse-mcp --config warehouse.yaml --role analyst`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -61,6 +69,7 @@ func (f *serveFlags) start(cmd *cobra.Command, options gateway.Options) (*gatewa
 		return nil, nil, err
 	}
 	limitGarbage()
+	options.Traces = true
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP)
 	options.Watcher, options.Reload = config.NewWatcher(path, options.Getenv), hangups

@@ -26,7 +26,9 @@ type Config struct {
 	AllowedOperators []string
 	// AuditLog is an absolute path, or empty.
 	AuditLog string
-	Server   Server
+	// AuditAttributes names the attributes that each call's line shows.
+	AuditAttributes []string
+	Server          Server
 	// OIDC is nil where only keys are accepted.
 	OIDC *OIDC
 
@@ -45,6 +47,8 @@ type Config struct {
 	read snapshot
 	// views is the digest behind SameViews.
 	views string
+	// entries holds digests by list, then by name. It is behind ChangesSince.
+	entries map[string]map[string]entryDigest
 	// scopes is behind SharesPseudonyms.
 	scopes scopeOwners
 }

@@ -28,7 +28,7 @@ func digestOf(key string) string {
 func (l *loader) readKeysFile(n *yamldoc.Node) {
 	if path := l.optionalText(n, "keys_file"); path != "" {
 		l.config.keysFile = relativeTo(n, path)
-		if !l.review.skipsKeysFile(l.config.keysFile) {
+		if _, given := l.texts[l.config.keysFile]; given || !l.review.skipsKeysFile(l.config.keysFile) {
 			l.readKeys(l.parseFile(l.config.keysFile, n.At), "a keys file")
 		}
 	}
@@ -82,6 +82,12 @@ func (c *Config) KeysByName() map[string]*Key {
 	return byName
 }
 
+// ExpiryNotice is how long before its expiry a key is said to expire soon. The alert in deploy/prometheus agrees.
+const ExpiryNotice = 14 * 24 * time.Hour
+
+// ExpiredAt reports whether the key has stopped by then.
+func (k *Key) ExpiredAt(then time.Time) bool { return !k.Expires.IsZero() && !then.Before(k.Expires) }
+
 // namedAttribute is an entry of Key.Attributes, without the 400 bytes of a map.
 type namedAttribute struct {
 	name string
@@ -109,6 +115,13 @@ func (a Attribute) equal(b Attribute) bool {
 	return a.List == b.List && slices.Equal(a.Values, b.Values)
 }
 
+// ParseDigest reads a value of sha256, and returns it as a Key has it.
+func ParseDigest(text string) (string, bool) {
+	digest := strings.ToLower(strings.TrimSpace(text))
+	sum, err := hex.DecodeString(digest)
+	return digest, err == nil && len(sum) == sha256.Size
+}
+
 func (l *loader) digests(n *yamldoc.Node, keyName string) []string {
 	items := []*yamldoc.Node{n}
 	if n.Is(yamldoc.List) {
@@ -116,10 +129,9 @@ func (l *loader) digests(n *yamldoc.Node, keyName string) []string {
 	}
 	var digests []string
 	for _, item := range items {
-		digest := strings.ToLower(strings.TrimSpace(l.text(item, "sha256")))
-		switch sum, err := hex.DecodeString(digest); {
+		switch digest, ok := ParseDigest(l.text(item, "sha256")); {
 		case digest == "":
-		case err != nil || len(sum) != sha256.Size:
+		case !ok:
 			l.Fail(item.At, "sha256 must be the key's digest in 64 hex digits, never the key itself; `warehouse-mcp hash-key` prints it")
 		case digest == emptyDigest:
 			l.Fail(item.At, "sha256 is the digest of an empty key")
@@ -193,6 +205,9 @@ func (l *loader) checkAttributes(key Key, role *declaredRole) {
 	}
 }
 
+// EnvironmentKeyName is the name of the key that the role's api_key_env gives.
+func (r *Role) EnvironmentKeyName() string { return environmentPrefix + r.APIKeyEnv }
+
 func (l *loader) addEnvironmentKeys() {
 	taken := map[string]yamldoc.Position{}
 	for _, role := range l.config.Roles {
@@ -206,7 +221,7 @@ func (l *loader) addEnvironmentKeys() {
 		}
 		key := Key{
 			At:     Position(n.At),
-			Name:   environmentPrefix + role.APIKeyEnv,
+			Name:   role.EnvironmentKeyName(),
 			SHA256: []string{digestOf(secret)},
 			Role:   role.Name,
 			Limits: role.Limits,

@@ -90,6 +90,7 @@ func (l *loader) readConfig(root *yamldoc.Node) {
 	if path := l.optionalText(f["audit_log"], "audit_log"); path != "" {
 		c.AuditLog = l.absolute(f["audit_log"], path)
 	}
+	c.AuditAttributes = l.auditAttributes(f["audit_attributes"])
 	l.readConnections(root, f)
 	c.Limits = l.limits(f["limits"], defaultLimits)
 	l.readDatasets(f["datasets"])
@@ -100,7 +101,7 @@ func (l *loader) readConfig(root *yamldoc.Node) {
 	l.addEnvironmentKeys()
 	c.OIDC = l.oidc(f["oidc"])
 	l.checkScopes()
-	c.views = l.digestViews(f)
+	l.digestViews(f)
 }
 
 // problems sorts the mistakes, and drops those that aliases repeated.

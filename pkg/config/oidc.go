@@ -48,6 +48,8 @@ type OIDCRole struct {
 	Role   string
 	// Attributes holds all that the role needs, and no others.
 	Attributes []ClaimedAttribute
+	// Audited holds the other attributes that audit_attributes names. A token may lack them.
+	Audited []ClaimedAttribute
 }
 
 // ClaimedAttribute is an attribute that comes from a token's claim.
@@ -182,6 +184,12 @@ func (l *loader) oidcRole(f yamldoc.Fields, claims map[string]string) OIDCRole {
 			l.Fail(f["role"].At, "oidc.attributes names no claim for %q: role %q uses %s", name, role.Name, role.required[name].describe(name))
 		}
 		entry.Attributes = append(entry.Attributes, ClaimedAttribute{name, claim, role.required[name].list})
+	}
+	for _, name := range l.config.AuditAttributes {
+		_, required := role.required[name]
+		if claim, mapped := claims[name]; mapped && !required {
+			entry.Audited = append(entry.Audited, ClaimedAttribute{Name: name, Claim: claim})
+		}
 	}
 	return entry
 }

@@ -42,19 +42,18 @@ var notAboutAccess = []string{
 
 // LoadForReview is Load without the need for a keys file, or for a variable whose value does not decide access.
 func LoadForReview(path string, getenv func(string) string) (*Review, error) {
-	return (&Review{path: path}).load(getenv)
+	return (&Review{path: path}).load(newLoader(getenv, newPacking()))
 }
 
 // LoadEarlier is LoadForReview for an earlier version of r, whose relative paths mean what they would in r's place.
 func (r *Review) LoadEarlier(path string, getenv func(string) string) (*Review, error) {
-	return (&Review{path: path, present: r}).load(getenv)
+	return (&Review{path: path, present: r}).load(newLoader(getenv, newPacking()))
 }
 
 // InKeysFile reports whether a key is declared in keys_file.
 func (r *Review) InKeysFile(key *Key) bool { return key.At.File == r.keysFile }
 
-func (r *Review) load(getenv func(string) string) (_ *Review, err error) {
-	l := newLoader(getenv, newPacking())
+func (r *Review) load(l *loader) (_ *Review, err error) {
 	l.review, r.unset = r, map[yamldoc.Position]unsetVariable{}
 	names := map[string]bool{}
 	l.StandIn = func(at yamldoc.Position, what, name string) string {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"warehouse-mcp/pkg/internal/sql/condition"
 	"warehouse-mcp/pkg/internal/yamldoc"
 )
 
@@ -81,6 +82,19 @@ func (l *loader) readAllowLists(f yamldoc.Fields) {
 	l.config.AllowedFunctions = list("allowed_functions", functionNames)
 	l.config.AllowedTypes = list("allowed_types", typeNames)
 	l.config.AllowedOperators = list("allowed_operators", operatorNames)
+}
+
+func (l *loader) auditAttributes(n *yamldoc.Node) (names []string) {
+	for _, item := range l.Items(unlessNull(n), "audit_attributes") {
+		switch name := l.text(item, "an entry of audit_attributes"); {
+		case name == "" || slices.Contains(names, name):
+		case !condition.IsAttributeName(name):
+			l.Fail(item.At, badAttributeName)
+		default:
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 func (l *loader) server(n *yamldoc.Node) Server {

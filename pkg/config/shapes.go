@@ -9,7 +9,8 @@ var (
 		Required: []string{"datasets", "roles"},
 		Optional: []string{
 			"extends", "name", "description", "connection", "connections", "toolset", "calendar", "queries", "default_role",
-			"keys", "keys_file", "limits", "allowed_functions", "allowed_types", "allowed_operators", "audit_log", "server", "oidc",
+			"keys", "keys_file", "limits", "allowed_functions", "allowed_types", "allowed_operators", "server", "oidc",
+			"audit_log", "audit_attributes",
 		},
 	}
 	datasetShape = yamldoc.Shape{

@@ -228,3 +228,42 @@ func TestABusyKeysFileHoldsUpNoPolicy(t *testing.T) {
 		}
 	})
 }
+
+// A file system may give the second new file the inode of the one that the first replaced.
+func TestTwoRenamesBetweenPollsAreNoEditInPlace(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		path := write(t, filepath.Join(t.TempDir(), "c.yaml"), minimal+"keys_file: keys.yaml\n")
+		entry := func(secret string) string {
+			return "- name: a\n  sha256: '" + digestOf(secret) + "'\n  role: analyst\n"
+		}
+		keys := write(t, filepath.Join(filepath.Dir(path), "keys.yaml"), entry("old")+"  expires: 2099-01-01\n")
+		w, _ := watch(t, path)
+		renameOver(t, keys, "\n")
+		renameOver(t, keys, entry("new"))
+		if cfg, err := poll(w, 3*time.Second); cfg == nil {
+			t.Errorf("got %v", err)
+		}
+	})
+}
+
+func TestKeysThatAreAddedWithoutPauseComeIntoForce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		path := write(t, filepath.Join(t.TempDir(), "c.yaml"), minimal+"keys_file: keys.yaml\n")
+		keys := write(t, filepath.Join(filepath.Dir(path), "keys.yaml"), "\n")
+		w, _ := watch(t, path)
+		if !slices.ContainsFunc(strings.Fields("a b c d"), func(name string) bool {
+			renameOver(t, keys, read(t, keys)+"- {name: "+name+", role: analyst, sha256: '"+digestOf(name)+"'}\n")
+			cfg, _ := poll(w, time.Second)
+			return cfg != nil
+		}) {
+			t.Error("no key came into force")
+		}
+	})
+}
+
+func renameOver(t *testing.T, path, text string) {
+	t.Helper()
+	if err := os.Rename(write(t, path+".new", text), path); err != nil {
+		t.Fatal(err)
+	}
+}

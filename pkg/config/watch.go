@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"os"
@@ -45,6 +46,9 @@ type Watcher struct {
 	offered [2]version
 	// piped is a configuration that came from a pipe, and cannot be read again.
 	piped *Config
+	// keysFile is the latest that was named. heldKeys keeps its last seen version open, so that no later one gets the same inode.
+	keysFile string
+	heldKeys *os.File
 }
 
 type version struct {
@@ -58,7 +62,7 @@ type watchedFile struct {
 	info  os.FileInfo
 	// inPlace says that the latest change was written into the file, and not renamed over it.
 	inPlace bool
-	// growing says that the latest change only added to its end.
+	// growing says that the latest change was written into the file, and only added to its end.
 	growing bool
 }
 
@@ -67,12 +71,14 @@ func NewWatcher(path string, getenv func(string) string) *Watcher {
 	return &Watcher{path: path, getenv: getenv, packing: newPacking(), files: map[string]*watchedFile{}}
 }
 
-func (w *Watcher) newLoader() *loader {
+func (w *Watcher) load() (*loader, *Config, error) {
 	l := newLoader(w.getenv, w.packing)
 	if cfg := w.inForce.config; cfg != nil {
 		l.earlierKeys = cfg.KeysByName()
 	}
-	return l
+	cfg, err := l.load(w.path)
+	w.keysFile = cmp.Or(l.config.keysFile, w.keysFile)
+	return l, cfg, err
 }
 
 // Load reads the configuration now, changed or not.
@@ -80,8 +86,7 @@ func (w *Watcher) Load() (*Config, error) {
 	if w.piped != nil {
 		return w.piped, nil
 	}
-	l := w.newLoader()
-	cfg, err := l.load(w.path)
+	l, cfg, err := w.load()
 	for path := range l.read {
 		if err == nil && isStream(path) {
 			w.piped = cfg
@@ -97,8 +102,7 @@ func (w *Watcher) Poll() (*Config, error) {
 	if w.piped != nil || !w.hasSettledChange(w.rescan(nil)) {
 		return nil, nil
 	}
-	l := w.newLoader()
-	cfg, err := l.load(w.path)
+	l, cfg, err := w.load()
 	for path, state := range l.read {
 		// The file is newly named, or has changed just now.
 		if file := w.files[path]; file == nil || file.state != state {
@@ -134,12 +138,13 @@ func (w *Watcher) rescan(named snapshot) snapshot {
 	}
 	now := snapshot{}
 	for path, file := range w.files {
+		// In this order, a rename between the two is put right by the next scan.
+		info := w.identify(path)
 		state, start := scanFile(path, file.state.size)
-		info, _ := os.Stat(path) // without it, the file counts as replaced
 		now[path] = state
 		if state != file.state {
 			file.inPlace = os.SameFile(info, file.info)
-			file.growing = state.size > file.state.size && start == file.state.digest
+			file.growing = file.inPlace && state.size > file.state.size && start == file.state.digest
 			file.state, file.since = state, time.Now()
 		} else if file.inPlace && !os.SameFile(info, file.info) {
 			// Renaming a copy over a refused file confirms that it is complete.
@@ -151,6 +156,19 @@ func (w *Watcher) rescan(named snapshot) snapshot {
 		file.info = info
 	}
 	return now
+}
+
+// identify returns nil if it cannot, and the file then counts as replaced.
+func (w *Watcher) identify(path string) (info os.FileInfo) {
+	if path != w.keysFile || isStream(path) {
+		info, _ = os.Stat(path)
+		return info
+	}
+	// The keys commands may rename twice between two scans, which must not look like a write in place.
+	defer w.heldKeys.Close()
+	w.heldKeys, _ = os.Open(path)
+	info, _ = w.heldKeys.Stat() // like Close, it is safe on nil
+	return info
 }
 
 // hasSettledChange reports whether there is a change, and it is time to load it.

@@ -30,6 +30,7 @@ func (g *Gateway) Answer(ctx context.Context, who Identity, tool string, argumen
 	if err != nil {
 		return nil, err
 	}
+	call.Client = g.tracer.ClientOf(ctx)
 	return snap.tools.Call(ctx, call, tool, arguments)
 }
 

@@ -6,7 +6,6 @@
 package gateway
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -24,14 +23,13 @@ import (
 	"warehouse-mcp/pkg/internal/observe/audit"
 	"warehouse-mcp/pkg/internal/observe/logqueue"
 	"warehouse-mcp/pkg/internal/observe/telemetry"
+	"warehouse-mcp/pkg/internal/observe/tracing"
 )
-
-const auditLogVariable = "WAREHOUSE_MCP_AUDIT_LOG"
 
 // Options holds what a gateway takes from its process. The zero value uses the
 // real environment and standard error.
 type Options struct {
-	// Getenv reads the salt, the audit file's path and connection strings.
+	// Getenv reads the salt, the audit log's path and key, and connection strings.
 	Getenv func(string) string
 	// Stderr gets the log, and the audit lines when no file is named.
 	Stderr io.Writer
@@ -40,6 +38,9 @@ type Options struct {
 	// HTTP says that the gateway will serve HTTP. It then needs a credential,
 	// and a lasting salt if there are personal columns.
 	HTTP bool
+	// Traces sends each call's spans to the collector that OpenTelemetry's variables
+	// name, if they name one. The SDK reads them from the process, not through Getenv.
+	Traces bool
 	// Watcher, if set, is what loaded the configuration. The gateway takes it
 	// over and follows its files until Close.
 	Watcher *config.Watcher
@@ -60,6 +61,7 @@ type Gateway struct {
 	// These outlive a change of configuration, and so do their counts.
 	audit      *audit.Log
 	metrics    *telemetry.Metrics
+	tracer     *tracing.Tracer
 	edge       *httpapi.Edge
 	calls      admission.Calls
 	budgets    budget.Ledger
@@ -102,15 +104,18 @@ func New(ctx context.Context, cfg *config.Config, options Options) (*Gateway, er
 func (g *Gateway) start(ctx context.Context, cfg *config.Config) error {
 	// A reload skips this check, so that the last key can be revoked.
 	if g.options.HTTP && len(cfg.Keys) == 0 && cfg.OIDC == nil {
-		return errors.New("serving HTTP needs a credential: add a key from `warehouse-mcp keygen` under `keys`, " +
+		return errors.New("serving HTTP needs a credential: name a keys_file and run `warehouse-mcp keys add`, " +
 			"set the variable that a role's api_key_env names, or configure `oidc`")
 	}
 	snap, err := newSnapshot(cfg)
 	if err != nil {
 		return err
 	}
-	if g.audit, err = audit.Open(g.auditPath(cfg), g.options.Stderr); err != nil {
+	if err := g.openAudit(cfg); err != nil {
 		return err
+	}
+	if g.options.Traces {
+		g.tracer = tracing.Start(g.options.Version, g.log, g.metrics.SpansLost)
 	}
 	g.edge = &httpapi.Edge{Audit: g.audit, Metrics: g.metrics, Logger: g.log, Draining: g.draining.Load}
 	if err := g.build(ctx, snap, &snapshot{config: &config.Config{}}); err != nil {
@@ -123,16 +128,15 @@ func (g *Gateway) start(ctx context.Context, cfg *config.Config) error {
 		return err
 	}
 	g.install(snap)
+	if g.options.HTTP || g.options.Watcher != nil {
+		g.audit.Flush()
+	}
 	g.metrics.WatchConnections(func() []telemetry.ConnectionState {
 		snap := g.acquire()
 		defer g.release(snap)
 		return snap.service.Connections()
 	})
 	return nil
-}
-
-func (g *Gateway) auditPath(cfg *config.Config) string {
-	return cmp.Or(g.options.Getenv(auditLogVariable), cfg.AuditLog)
 }
 
 // Handler serves /mcp, /health and /metrics, and with oidc its metadata.
@@ -156,6 +160,7 @@ func (g *Gateway) Drain() { g.draining.Store(true) }
 // Close closes the connections and the audit log.
 func (g *Gateway) Close() error {
 	defer g.logQueue.Flush()
+	defer g.tracer.Close() // after the audit log, which must not wait for a collector
 	for _, stop := range g.stopWatching {
 		stop()
 	}

@@ -41,6 +41,7 @@ func (g *Gateway) install(snap *snapshot) {
 		redisUp = snap.redis.Up
 	}
 	g.metrics.WatchRedis(redisUp)
+	g.metrics.WatchKeys(snap.config.Keys)
 	snap.service.PutInForce()
 	if g.options.HTTP {
 		snap.service.Watch()

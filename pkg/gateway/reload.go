@@ -91,7 +91,7 @@ func (g *Gateway) reload(ctx context.Context, cfg *config.Config, signalled bool
 		if err := validate(ctx, snap, previous, recheckAll); err != nil {
 			return err
 		}
-		return g.audit.Move(g.auditPath(cfg))
+		return g.audit.Reloaded(g.auditPath(cfg), cfg.SHA256, cfg.ChangesSince(previous.config))
 	})
 	if err != nil {
 		g.release(snap)
@@ -99,6 +99,7 @@ func (g *Gateway) reload(ctx context.Context, cfg *config.Config, signalled bool
 	}
 	g.revoker.Follow(cfg, snap.keyring)
 	g.install(snap)
+	g.audit.Flush()
 	return nil
 }
 

@@ -31,6 +31,7 @@ func (g *Gateway) watchKeys(ctx context.Context) {
 
 func (g *Gateway) logRevoked(names []string) {
 	if len(names) > 0 {
+		g.audit.KeysRevoked(names)
 		g.log.Info("applied the removal, change or earlier expiry of keys", "count", len(names), "keys", names[:min(len(names), maxLoggedKeys)])
 	}
 }

@@ -62,7 +62,7 @@ func (g *Gateway) build(ctx context.Context, snap, previous *snapshot) error {
 	}
 	snap.service, err = query.New(query.Options{
 		Config: cfg, Warehouses: snap.warehouses, Salt: salt, Calls: &g.calls, Budgets: &g.budgets, Redis: snap.redis,
-		Audit: g.audit, Metrics: g.metrics, Log: g.log,
+		Audit: g.audit, Metrics: g.metrics, Tracer: g.tracer, Log: g.log,
 	})
 	if err != nil {
 		return err
@@ -94,7 +94,7 @@ func (g *Gateway) openWarehouse(ctx context.Context, c config.Connection, previo
 	}
 	descriptor := all.Descriptor(c.Kind)
 	warehouse := query.NewWarehouse(descriptor.Dialect, b)
-	warehouse.WatchInterval = descriptor.WatchInterval
+	warehouse.System, warehouse.WatchInterval = descriptor.System, descriptor.WatchInterval
 	if descriptor.LockedFiles != nil {
 		warehouse.LockedFiles = descriptor.LockedFiles(c)
 	}

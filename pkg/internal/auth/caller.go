@@ -12,6 +12,8 @@ type Caller struct {
 	// Name is the stable identity on which limits and pseudonym scopes are keyed: a
 	// key's name, or config.SubjectPrefix and a token's subject.
 	Name string
+	// KeyID is set for a caller that showed a key.
+	KeyID string
 	// Issuer and Subject are set for the bearer of a token. Subject is only for people to read.
 	Issuer, Subject string
 	Role            *config.Role

@@ -43,6 +43,9 @@ func Hash(key string) string {
 	return hex.EncodeToString(digest[:])
 }
 
+// KeyID is the start of a key's digest, which tells the keys of one name apart in the audit log.
+func KeyID(digest string) string { return digest[:min(len(digest), 8)] }
+
 // Keyring holds the keys of one configuration. It is safe for concurrent use.
 type Keyring struct {
 	// byPrefix narrows the search by a digest's first bytes. The time that takes
@@ -142,7 +145,7 @@ func (k *Keyring) callerIfActive(key *config.Key, digest string, now time.Time) 
 	case w.Changed:
 		return nil, ErrChangedKey
 	}
-	return &Caller{Name: key.Name, Role: k.roles[key.Role], Attributes: key.Attributes, Limits: key.Limits}, nil
+	return &Caller{Name: key.Name, KeyID: KeyID(digest), Role: k.roles[key.Role], Attributes: key.Attributes, Limits: key.Limits}, nil
 }
 
 func (k *Keyring) withdrawals() withdrawals {

@@ -17,7 +17,9 @@ import (
 // left out means that the engine cannot do that job.
 type Descriptor struct {
 	// Kind is the engine's name in a configuration.
-	Kind    config.Kind
+	Kind config.Kind
+	// System is its name in traces: OpenTelemetry's db.system.name.
+	System  string
 	Dialect dialect.Dialect
 	// NewBackend makes a backend without connecting. It reads secrets through getenv, and never quotes them in an error.
 	NewBackend func(c config.Connection, getenv func(string) string) (Backend, error)

@@ -9,6 +9,7 @@ import (
 	"warehouse-mcp/pkg/internal/sql/dialect"
 	"warehouse-mcp/pkg/internal/sql/guard"
 	"warehouse-mcp/pkg/internal/sql/schema"
+	"warehouse-mcp/pkg/internal/sql/sqltext"
 )
 
 // dataset is a declared dataset with its SQL parsed.
@@ -37,6 +38,9 @@ type snippet struct {
 	// problems is set when it does not parse.
 	problems config.Problems
 }
+
+// rowStandIn is the table that an expression is parsed over.
+const rowStandIn = dialect.ReservedPrefix + "_row"
 
 // selectKeyword turns an expression into a query.
 const selectKeyword = "SELECT "
@@ -72,9 +76,8 @@ func parseDataset(declared *config.Dataset, g guard.Guard, parsedMetrics map[met
 	}
 	// An expression is parsed over a stand-in for its row, which is then dropped.
 	parseExpression := func(source config.Source, row, what string) *snippet {
-		const standIn = dialect.ReservedPrefix + "_row"
 		query := selectKeyword + Enclose(source.Text)
-		s := parse(source, query+" FROM "+standIn+" AS "+d.dialect.Quote(row), what)
+		s := parse(source, query+" FROM "+rowStandIn+" AS "+d.dialect.Quote(row), what)
 		s.facts.Tables = slices.DeleteFunc(s.facts.Tables, func(table dialect.TableRef) bool { return table.Span.Start > len(query) })
 		s.facts.Body.End = min(s.facts.Body.End, len(query))
 		return s
@@ -121,6 +124,23 @@ func (d *dataset) alias() string {
 		return d.Name
 	}
 	return d.Table[len(d.Table)-1]
+}
+
+// DatasetsNamed lists the configured datasets that a name in FROM may stand for, whichever role has them: the one of
+// that name, else those whose table has it, else the one named by its last part. The connection may be empty, for any.
+func (p *Policy) DatasetsNamed(connection string, path []string) (names []string) {
+	if d := p.datasets[sqltext.Fold(strings.Join(path, "."))]; d != nil {
+		return []string{d.Name}
+	}
+	for _, d := range p.byTableName[strings.ToLower(lastPart(path))] {
+		if (connection == "" || d.Connection == connection) && endAlike(d.Table, path) {
+			names = append(names, d.Name)
+		}
+	}
+	if d := p.datasets[sqltext.Fold(lastPart(path))]; d != nil && len(names) == 0 {
+		return []string{d.Name}
+	}
+	return names
 }
 
 // isNamedIn reports whether an expression may name the dataset or its row.

@@ -26,10 +26,11 @@ func (b *binding) addDistinctCounts(v *View, r *relation) {
 		return
 	}
 	for _, metric := range v.Metrics {
-		raw, counted := b.countedColumn(v, r, metric)
+		column, counted := b.countedColumn(v, r, metric)
 		if !counted {
 			continue
 		}
+		raw := r.fields[column]
 		if v.metricSQL == nil {
 			v.metricSQL = map[string]string{}
 		}
@@ -38,21 +39,21 @@ func (b *binding) addDistinctCounts(v *View, r *relation) {
 		if raw.Type.Kind != schema.Integer {
 			stored, compared = b.dialect.AsText(raw.sql, raw.Type), bytewise(name)
 		}
-		v.internal = append(v.internal, output{name: name, alias: name, sql: fixed(stored), computed: stored != raw.sql})
+		v.internal = append(v.internal, output{name: name, alias: name, sql: fixed(stored), computed: stored != raw.sql, standsFor: column})
 		v.metricSQL[metric.Name] = "count(DISTINCT " + compared + ")"
 	}
 }
 
 // countedColumn finds the stored, pseudonymised column whose distinct values are all
 // that a metric reads.
-func (b *binding) countedColumn(v *View, r *relation, metric config.Metric) (field, bool) {
+func (b *binding) countedColumn(v *View, r *relation, metric config.Metric) (string, bool) {
 	match := distinctCount.FindStringSubmatch(metric.SQL.Text)
 	if match == nil {
-		return field{}, false
+		return "", false
 	}
 	declared := v.Column(strings.Trim(match[1], `"`))
 	if declared == nil || declared.SQL.Text != "" || v.Protection(declared.Name).Mask != Pseudonym {
-		return field{}, false
+		return "", false
 	}
-	return r.fields[declared.Name], slices.Contains(r.metrics[metric.Name].facts.Columns, b.dialect.ColumnKey(declared.Name))
+	return declared.Name, slices.Contains(r.metrics[metric.Name].facts.Columns, b.dialect.ColumnKey(declared.Name))
 }

@@ -58,7 +58,9 @@ func (b *binding) newLookup(v *View, r *relation, column *config.Column, suffix 
 	l := Lookup{Raw: dialect.ReservedPrefix + "_lookup_" + suffix, Type: raw.Type, canFail: r.canFail[raw.sql]}
 	add := func(name, sql string, t schema.Type) {
 		// Where tables are clustered, the bytes that a comparison scans tell of values near the one that was asked for.
-		v.internal = append(v.internal, output{name: name, alias: name, sql: fixed(sql), t: t, hidesLength: true})
+		v.internal = append(v.internal, output{
+			name: name, alias: name, sql: fixed(sql), t: t, hidesLength: true, standsFor: column.Name, isLookup: true,
+		})
 		l.hazardInputs = append(l.hazardInputs, schema.Column{Name: name, Type: t})
 	}
 	add(l.Raw, raw.sql, raw.Type)
@@ -118,7 +120,10 @@ func (l Lookup) Parse(d dialect.Dialect, text string) (schema.Value, error) {
 }
 
 // AuditPseudonym stands for a value that was looked up, in the audit log.
-func (p *Policy) AuditPseudonym(value schema.Value) string {
-	digest := sha256.Sum256([]byte(p.scopeKey(config.AuditScope) + value.Text))
+func (p *Policy) AuditPseudonym(value schema.Value) string { return AuditPseudonym(p.salt, value) }
+
+// AuditPseudonym is Policy.AuditPseudonym for a reader of the log, who has the salt but no configuration.
+func AuditPseudonym(salt string, value schema.Value) string {
+	digest := sha256.Sum256([]byte(scopeKey(salt, config.AuditScope) + value.Text))
 	return "pii_" + hex.EncodeToString(digest[:8])
 }

@@ -8,6 +8,8 @@
 package policy
 
 import (
+	"strings"
+
 	"warehouse-mcp/pkg/config"
 	"warehouse-mcp/pkg/internal/sql/dialect"
 	"warehouse-mcp/pkg/internal/sql/guard"
@@ -15,12 +17,14 @@ import (
 
 // Policy is a configuration's access rules.
 type Policy struct {
-	config     *config.Config
-	salt       string
-	guards     map[string]guard.Guard
-	datasets   map[string]*dataset
-	access     map[string]*Access
-	conditions *conditionCache
+	config   *config.Config
+	salt     string
+	guards   map[string]guard.Guard
+	datasets map[string]*dataset
+	// byTableName is keyed by the last part of a table's name, in lower case.
+	byTableName map[string][]*dataset
+	access      map[string]*Access
+	conditions  *conditionCache
 	// redactedByRole holds the columns that a role has under the mask redact.
 	redactedByRole map[columnID]bool
 }
@@ -33,6 +37,7 @@ func New(cfg *config.Config, dialects map[string]dialect.Dialect, salt string) (
 		salt:           salt,
 		guards:         map[string]guard.Guard{},
 		datasets:       map[string]*dataset{},
+		byTableName:    map[string][]*dataset{},
 		access:         map[string]*Access{},
 		conditions:     &conditionCache{},
 		redactedByRole: maskedBy(cfg, config.MaskRedact),
@@ -46,6 +51,10 @@ func New(cfg *config.Config, dialects map[string]dialect.Dialect, salt string) (
 		declared := &cfg.Datasets[i]
 		d, mistakes := parseDataset(declared, p.guards[declared.Connection], parsedMetrics)
 		p.datasets[declared.Name], problems = d, append(problems, mistakes...)
+		if declared.Table != nil {
+			key := strings.ToLower(lastPart(declared.Table))
+			p.byTableName[key] = append(p.byTableName[key], d)
+		}
 	}
 	for _, d := range p.datasets {
 		p.traceInputs(d)

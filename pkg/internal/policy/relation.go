@@ -29,6 +29,8 @@ type relation struct {
 	tables []*schema.Table
 	// fields holds the declared columns that were found.
 	fields map[string]field
+	// inputs holds each dataset.column that a computed column reads.
+	inputs map[string][]string
 	// keys lists the sets of declared columns that the engine keeps unique.
 	keys [][]string
 	// summary is set for one, once it is resolved. from is then its SQL with no row filter.
@@ -103,6 +105,12 @@ func (b *binding) resolveColumns(ctx context.Context, r *relation) error {
 		r.checkTimeZone(declared, f.Type)
 		f.timeZone = declared.TimeZone
 		r.fields[declared.Name] = f
+		if computed := r.computed[declared.Name]; computed != nil {
+			if r.inputs == nil {
+				r.inputs = map[string][]string{}
+			}
+			r.inputs[declared.Name] = b.inputsOf(r, computed)
+		}
 	}
 	return nil
 }

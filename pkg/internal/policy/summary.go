@@ -120,9 +120,9 @@ func (b *binding) typeSummaryMetrics(ctx context.Context, r *relation, bound *bo
 // summarize completes the view of a summary.
 func (v *View) summarize(r *relation) {
 	v.summary = r.summary
-	for i := range r.Summary.Means {
+	for i, mean := range r.Summary.Means {
 		name := weightColumn(i)
-		v.internal = append(v.internal, output{name: name, alias: name, sql: fixed(r.dialect.Quote(r.Name) + "." + name)})
+		v.internal = append(v.internal, output{name: name, alias: name, sql: fixed(r.dialect.Quote(r.Name) + "." + name), standsFor: mean.Column})
 	}
 	// Groups that moved with the session's zone would be two summaries, which could be subtracted.
 	source := r.summary.source

@@ -14,6 +14,9 @@ import (
 	"warehouse-mcp/pkg/internal/sql/schema"
 )
 
+// SaltVariable holds the secret behind pseudonyms.
+const SaltVariable = "WAREHOUSE_MCP_PII_SALT"
+
 // Values returns a caller's value for each parameter. They travel beside the
 // SQL, so neither the pseudonym key nor an attribute is ever part of its text.
 func (p *Policy) Values(params *Parameters, caller *auth.Caller) ([]schema.Value, error) {
@@ -102,12 +105,12 @@ func (p *Policy) pseudonymKey(caller *auth.Caller) (schema.Value, error) {
 	if err != nil {
 		return schema.Value{}, err
 	}
-	return schema.Value{Type: plainText, Text: p.scopeKey(scope)}, nil
+	return schema.Value{Type: plainText, Text: scopeKey(p.salt, scope)}, nil
 }
 
 // scopeKey is the secret from which a scope's pseudonyms are made.
-func (p *Policy) scopeKey(scope string) string {
-	mac := hmac.New(sha256.New, []byte(p.salt))
+func scopeKey(salt, scope string) string {
+	mac := hmac.New(sha256.New, []byte(salt))
 	mac.Write([]byte(scope))
 	return hex.EncodeToString(mac.Sum(nil))
 }

@@ -38,6 +38,8 @@ type View struct {
 	// barrier is empty where no row is hidden.
 	barrier    string
 	uniqueKeys [][]string
+	// inputs is described at relation.
+	inputs map[string][]string
 	// internal is described in internal_columns.go. metricSQL is behind MetricSQL.
 	internal  []output
 	metricSQL map[string]string
@@ -66,6 +68,9 @@ type output struct {
 	zoned bool
 	// hidesLength is set for a mask over values whose lengths a count of bytes would tell, or whose range the planner would.
 	hidesLength bool
+	// standsFor is the column that an internal one is made of. isLookup is set if a query compares its raw values.
+	standsFor string
+	isLookup  bool
 }
 
 // Collation names the rule by which a column of Schema may compare text. It is empty for the engine's default.

@@ -18,7 +18,7 @@ func (b *binding) newView(r *relation, grant *Grant, pseudonymWhen map[string]*p
 	v := &View{
 		Grant: grant, HidesRows: r.hidesRowsFrom(grant), Tables: slices.Clip(r.tables),
 		Exposure: barrier.Dataset{Columns: map[string]barrier.Column{}},
-		from:     r.from, uniqueKeys: r.keys,
+		from:     r.from, uniqueKeys: r.keys, inputs: r.inputs,
 	}
 	if grant.Table != nil {
 		v.TablePath = b.tables[b.quotePath(grant.Table)].Path

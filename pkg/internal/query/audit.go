@@ -7,10 +7,13 @@ import (
 
 	"warehouse-mcp/pkg/internal/fault"
 	"warehouse-mcp/pkg/internal/observe/audit"
+	"warehouse-mcp/pkg/internal/policy"
 )
 
 // Refuse records a call that never became a request, and returns the error to show.
-func (s *Service) Refuse(call Call, err error) error { return s.newToolCall(call).audit(err) }
+func (s *Service) Refuse(call Call, err error) error {
+	return s.newToolCall(s.forSavedQuery(call, call.Tool)).audit(err)
+}
 
 // audit writes the call's line and counts it in the metrics. It returns the error
 // to show in place of a reply: err as a *fault.Error, or the failure to write.
@@ -22,6 +25,9 @@ func (c *toolCall) audit(err error) error {
 			options.Log.Error("a call failed", "request_id", record.RequestID, "error", err)
 		}
 		err, record.Code = refusal, refusal.Code
+		if refusal.Code.Denied() {
+			record.Requested = c.requested()
+		}
 		c.forgetRows()
 	}
 	record.Elapsed = time.Since(record.Time)
@@ -30,6 +36,7 @@ func (c *toolCall) audit(err error) error {
 		c.forgetRows()
 	}
 	options.Metrics.ObserveCall(record.Role, record.Tool, record.Code, record.Elapsed, record.Rows)
+	c.span.End(record)
 	return err
 }
 
@@ -48,9 +55,22 @@ func errUnrecorded() error {
 }
 
 func (c *toolCall) recordDatasets(datasets []string) {
-	all := slices.Concat(c.record.Datasets, datasets)
+	c.record.Datasets = union(c.record.Datasets, datasets)
+}
+
+// recordColumns is for a statement that is about to run, whether or not it will succeed.
+func (c *toolCall) recordColumns(read policy.ColumnsRead) {
+	c.record.Columns, c.record.MaskedColumns = union(c.record.Columns, read.Raw), union(c.record.MaskedColumns, read.Masked)
+}
+
+// union joins sorted lists. It may return one of them, which the cache may hold too.
+func union(a, b []string) []string {
+	if len(a) == 0 {
+		return b
+	}
+	all := slices.Concat(a, b)
 	slices.Sort(all)
-	c.record.Datasets = slices.Compact(all)
+	return slices.Compact(all)
 }
 
 // recordSQL keeps the shape of a text, without its literals.

@@ -232,7 +232,7 @@ func (v verdict) equals(other verdict) bool {
 func (c *compiledSQL) bytes() int {
 	const ownBytes, bytesPerItem, bytesPerParameter = 768, 16, 384
 	bytes := ownBytes + bytesPerItem*len(c.tables) + bytesPerParameter*c.parameters.Count() + len(c.exemption.columns.ByPosition)
-	for _, text := range slices.Concat(textsOf(c.sql), c.datasets, c.notices, c.exemption.columns.ByName) {
+	for _, text := range slices.Concat(textsOf(c.sql), c.datasets, c.notices, c.exemption.columns.ByName, c.columns.Raw, c.columns.Masked) {
 		bytes += bytesPerItem + len(text)
 	}
 	return bytes

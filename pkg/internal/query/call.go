@@ -9,6 +9,7 @@ import (
 	"warehouse-mcp/pkg/internal/engine"
 	"warehouse-mcp/pkg/internal/fault"
 	"warehouse-mcp/pkg/internal/observe/audit"
+	"warehouse-mcp/pkg/internal/observe/tracing"
 	"warehouse-mcp/pkg/internal/policy"
 	"warehouse-mcp/pkg/internal/sql/guard"
 )
@@ -23,8 +24,11 @@ type Call struct {
 	Tool      string
 	RequestID string
 	ClientIP  string
+	// Client may name the span that the call belongs under.
+	Client tracing.Client
 	// hasOwnTimeout is set by Export.
 	hasOwnTimeout bool
+	request       request
 }
 
 // toolCall is a call in progress.
@@ -33,8 +37,10 @@ type toolCall struct {
 	caller        *auth.Caller
 	access        *policy.Access
 	hasOwnTimeout bool
+	request       request
 	// record becomes the audit line. Each step adds what it learns.
 	record audit.Call
+	span   *tracing.Call
 	// executeCheck is for the gateway's own queries, whose rows no budget counts.
 	executeCheck executor
 	rows         rowAccount
@@ -45,17 +51,31 @@ type toolCall struct {
 
 func (s *Service) newToolCall(call Call) *toolCall {
 	access := s.policy.Access(call.Caller.Role)
-	return &toolCall{service: s, caller: call.Caller, access: access, hasOwnTimeout: call.hasOwnTimeout, record: audit.Call{
+	c := &toolCall{service: s, caller: call.Caller, access: access, hasOwnTimeout: call.hasOwnTimeout, record: audit.Call{
 		Time:         time.Now(),
 		RequestID:    call.RequestID,
 		Key:          call.Caller.KeyOrSubject(),
+		KeyID:        call.Caller.KeyID,
 		Issuer:       call.Caller.Issuer,
 		ClientIP:     call.ClientIP,
 		Role:         call.Caller.Role.Name,
+		Attributes:   auditedAttributes(call.Caller, s.options.Config.AuditAttributes),
 		PIIClearance: access.Cleared,
 		ConfigSHA256: s.options.Config.SHA256,
 		Tool:         call.Tool,
 	}}
+	c.span = s.options.Tracer.StartCall(&c.record, call.Client)
+	c.request = call.request
+	return c
+}
+
+func auditedAttributes(caller *auth.Caller, names []string) (attributes []audit.Attribute) {
+	for _, name := range names {
+		if attribute, ok := caller.Attributes[name]; ok {
+			attributes = append(attributes, audit.Attribute{Name: name, Attribute: attribute})
+		}
+	}
+	return attributes
 }
 
 // runTool starts the tool again if a table changes under it or comes back, and turns a panic into an error.
@@ -111,6 +131,7 @@ func (c *toolCall) openDataset(ctx context.Context, name string) (*roleViews, er
 	if grant == nil {
 		return nil, guard.UnknownDataset(name, c.access.Names)
 	}
+	c.record.Connection = grant.Connection
 	views, err := c.open(ctx, grant.Connection)
 	if err != nil {
 		return nil, err

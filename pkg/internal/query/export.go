@@ -14,7 +14,7 @@ import (
 // The audit log's names for an export. One that has several batches writes a line before the first, and its row count at the end.
 const (
 	ExportTool      = "export"
-	exportStartTool = "export_start"
+	ExportStartTool = "export_start"
 )
 
 // Export is RunSQL without the caps on rows, size and cells. It is for the operator's commands, and no tool calls it.
@@ -28,7 +28,7 @@ func (s *Service) Export(ctx context.Context, call Call, sql, connection string,
 	e.timer = time.AfterFunc(call.Caller.Limits.Timeout, func() { stop(context.DeadlineExceeded) })
 	defer e.timer.Stop()
 	call.hasOwnTimeout = true
-	reply, err := serve(ctx, s, call, func(ctx context.Context, c *toolCall, execute executor) (*Table, error) {
+	reply, err := serve(ctx, s, call.ForSQL(sql, connection), func(ctx context.Context, c *toolCall, execute executor) (*Table, error) {
 		stmt, err := c.callerStatement(ctx, sql, connection)
 		if err != nil {
 			return nil, err
@@ -100,7 +100,7 @@ func (c *toolCall) admitBatch(batch *result.Table) error {
 	}
 	if c.sentRows == 0 {
 		start := c.record
-		start.Tool, start.Elapsed = exportStartTool, time.Since(start.Time)
+		start.Tool, start.Elapsed = ExportStartTool, time.Since(start.Time)
 		if !c.writeAuditLine(start) {
 			return errUnrecorded()
 		}

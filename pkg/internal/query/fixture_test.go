@@ -18,6 +18,7 @@ import (
 	"warehouse-mcp/pkg/internal/engine/sqlite"
 	sqlitedialect "warehouse-mcp/pkg/internal/engine/sqlite/dialect"
 	"warehouse-mcp/pkg/internal/limits/admission"
+	"warehouse-mcp/pkg/internal/limits/budget"
 	"warehouse-mcp/pkg/internal/observe/audit"
 	"warehouse-mcp/pkg/internal/observe/telemetry"
 )
@@ -59,18 +60,22 @@ type fixture struct {
 	log       bytes.Buffer
 }
 
-func newFixture(t *testing.T) *fixture {
+func newFixture(t *testing.T) *fixture { return newNamedFixture(t, "shop") }
+
+// newNamedFixture takes another pair of files.
+func newNamedFixture(t *testing.T, name string) *fixture {
 	t.Helper()
+	cfg := must(config.Load("testdata/"+name+".yaml", func(string) string { return "" }))
 	f := &fixture{database: filepath.Join(t.TempDir(), "shop.sqlite"), auditPath: filepath.Join(t.TempDir(), "audit.jsonl")}
-	f.alter(string(must(os.ReadFile("testdata/shop.sql"))))
+	f.alter(string(must(os.ReadFile("testdata/" + name + ".sql"))))
 	f.backend = &spy{Backend: must(sqlite.New(sqlite.Options{Path: f.database, MaxConnections: 2}))}
 	t.Cleanup(f.backend.Close)
-	log := must(audit.Open(f.auditPath, os.Stderr))
+	log := must(audit.Open(f.auditPath, os.Stderr, audit.Process{}))
 	t.Cleanup(func() { _ = log.Close() })
 	f.Service = must(New(Options{
-		Config:     must(config.Load("testdata/shop.yaml", func(string) string { return "" })),
-		Warehouses: map[string]*Warehouse{"default": NewWarehouse(sqlitedialect.Dialect{}, f.backend)},
-		Salt:       "0123456789abcdef", Calls: &admission.Calls{}, Audit: log, Metrics: telemetry.New(),
+		Config:     cfg,
+		Warehouses: map[string]*Warehouse{cfg.Connections[0].Name: NewWarehouse(sqlitedialect.Dialect{}, f.backend)},
+		Salt:       "0123456789abcdef", Calls: &admission.Calls{}, Budgets: &budget.Ledger{}, Audit: log, Metrics: telemetry.New(),
 		Log: slog.New(slog.NewTextHandler(&f.log, nil)),
 	}))
 	t.Cleanup(f.Close)
@@ -95,9 +100,13 @@ func (f *fixture) as(name string) Call {
 }
 
 type auditLine struct {
-	Code, SQL string
-	Datasets  []string
-	Rows      int
+	Event, Code, SQL string
+	Datasets         []string
+	Rows             int
+
+	Connection         string
+	Columns, Requested []string
+	MaskedColumns      []string `json:"masked_columns"`
 }
 
 func (f *fixture) auditLines() (lines []auditLine) {
@@ -106,7 +115,9 @@ func (f *fixture) auditLines() (lines []auditLine) {
 		if err := json.Unmarshal(text, &line); err != nil {
 			panic(err)
 		}
-		lines = append(lines, line)
+		if line.Event == "tool_call" {
+			lines = append(lines, line)
+		}
 	}
 	return lines
 }

@@ -66,6 +66,7 @@ func (c *toolCall) guardCallerSQL(ctx context.Context, views roleViews, sql stri
 	parsed, err := c.parse(ctx, &views, sql, tokens)
 	if err == nil {
 		facts = parsed.Facts()
+		c.request.noteTables(facts)
 		err = c.checkCallerSQL(&views, facts)
 	}
 	if err != nil {

@@ -76,7 +76,7 @@ func newFixtureOf(t *testing.T, driver, dsn, configuration, script string) (*fix
 	t.Cleanup(f.backend.Close)
 	f.Service = must(New(Options{
 		Config: cfg, Warehouses: map[string]*Warehouse{"default": NewWarehouse(all.Dialect(cfg.Connections[0].Kind), f.backend)},
-		Salt: "0123456789abcdef", Calls: &admission.Calls{}, Budgets: &budget.Ledger{}, Audit: must(audit.Open("", io.Discard)),
+		Salt: "0123456789abcdef", Calls: &admission.Calls{}, Budgets: &budget.Ledger{}, Audit: must(audit.Open("", io.Discard, audit.Process{})),
 		Metrics: telemetry.New(), Log: slog.New(slog.DiscardHandler),
 	}))
 	t.Cleanup(f.Close)

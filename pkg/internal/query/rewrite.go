@@ -52,6 +52,7 @@ type compiledSQL struct {
 type verdict struct {
 	// datasets are those that it reads, sorted.
 	datasets   []string
+	columns    policy.ColumnsRead
 	parameters *policy.Parameters
 	// These are described at engine.Query.
 	tables                       []*schema.Table
@@ -139,7 +140,7 @@ func (p *rewritePlan) newParameters() *policy.Parameters {
 func (p *rewritePlan) write() *compiledSQL {
 	compiled := &compiledSQL{compared: p.checked.compared, verdict: verdict{
 		datasets: p.checked.datasets, parameters: p.newParameters(), inUTC: p.options.inUTC, hidesRows: p.hidesRows,
-		hidesSizes: p.matched != nil, relaxesBarriers: len(p.decisions) > 0, exemption: p.exemption(),
+		hidesSizes: p.matched != nil, relaxesBarriers: len(p.decisions) > 0, exemption: p.exemption(), columns: p.columnsRead(),
 	}}
 	compiled.notices, compiled.comparedLookups = p.notices()
 	for _, name := range p.checked.datasets {

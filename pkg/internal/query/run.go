@@ -21,7 +21,9 @@ func (c *toolCall) run(ctx context.Context, warehouse *boundWarehouse, query eng
 	return table, err
 }
 
-func (c *toolCall) runOnce(ctx context.Context, warehouse *boundWarehouse, query engine.Query) (*result.Table, error) {
+func (c *toolCall) runOnce(ctx context.Context, warehouse *boundWarehouse, query engine.Query) (table *result.Table, err error) {
+	ctx, spans := c.span.StartQuery(ctx, warehouse.name, warehouse.System)
+	defer func() { spans.End(failureCode(err)) }()
 	release, err := warehouse.gate.Acquire(ctx, c.caller.Name)
 	switch {
 	case errors.Is(err, admission.ErrStuck):
@@ -32,7 +34,8 @@ func (c *toolCall) runOnce(ctx context.Context, warehouse *boundWarehouse, query
 		return nil, c.timeout(ctx)
 	}
 	defer release()
-	table, err := warehouse.Backend.Run(ctx, query)
+	spans.Admitted()
+	table, err = warehouse.Backend.Run(ctx, query)
 	if err != nil {
 		return nil, err
 	}
@@ -41,4 +44,14 @@ func (c *toolCall) runOnce(ctx context.Context, warehouse *boundWarehouse, query
 		c.record.BytesProcessed += *table.BytesProcessed
 	}
 	return table, nil
+}
+
+// failureCode gives the kind of an error of run, without its words. It is empty for nil.
+func failureCode(err error) fault.Code {
+	if err == nil {
+		return ""
+	} else if failure, ok := errors.AsType[*engine.Failure](err); ok {
+		return failure.Code
+	}
+	return fault.From(err).Code
 }

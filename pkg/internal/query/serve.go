@@ -37,6 +37,7 @@ func serve[R any](ctx context.Context, s *Service, call Call, answer tool[R]) (r
 				return nil, err
 			}
 			// 5. Run: on the key's share of the connection pool, and of the memory for results.
+			c.recordColumns(compiled.columns)
 			table, err := c.runInSlot(ctx, slot, stmt.views.warehouse, query)
 			if compiled.needsBarriersAfter(err) {
 				compiled.release()

@@ -17,6 +17,7 @@ import (
 	"warehouse-mcp/pkg/internal/limits/redislink"
 	"warehouse-mcp/pkg/internal/observe/audit"
 	"warehouse-mcp/pkg/internal/observe/telemetry"
+	"warehouse-mcp/pkg/internal/observe/tracing"
 	"warehouse-mcp/pkg/internal/policy"
 	"warehouse-mcp/pkg/internal/query/saved"
 	"warehouse-mcp/pkg/internal/sql/dialect"
@@ -34,7 +35,9 @@ type Options struct {
 	Redis   *redislink.Link
 	Audit   *audit.Log
 	Metrics *telemetry.Metrics
-	Log     *slog.Logger
+	// Tracer is nil where traces are off.
+	Tracer *tracing.Tracer
+	Log    *slog.Logger
 }
 
 // Service answers calls under one configuration. Each method returns a

@@ -101,10 +101,14 @@ func (s *Service) logCatalog(w *boundWarehouse) {
 		if offline[name] = causeOf(problems); offline[name] != told.offline[name] {
 			log.Error("a dataset is offline", "dataset", name, "error", summarizeProblems(problems))
 		}
+		if told.offline[name] == "" {
+			s.options.Audit.DatasetOffline(w.name, name)
+		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(told.offline)) {
 		if offline[name] == "" && catalog.Has(name) {
 			log.Info("a dataset is back", "dataset", name)
+			s.options.Audit.DatasetOnline(w.name, name)
 		}
 	}
 	if problems := catalog.BrokenParts(); isNew(&told.brokenParts, causeOf(problems)) {

@@ -26,6 +26,11 @@ type Chart struct {
 
 // ShowChart runs a query and draws its result, all within the call's slot and timeout.
 func (s *Service) ShowChart(ctx context.Context, call Call, request ChartRequest) (*Chart, error) {
+	if request.Metrics != nil {
+		call = call.forMetrics(request.Metrics)
+	} else {
+		call = call.ForSQL(request.SQL, request.Connection)
+	}
 	return serve(ctx, s, call, func(ctx context.Context, c *toolCall, execute executor) (*Chart, error) {
 		table, metrics, err := c.queryForChart(ctx, execute, request)
 		if err != nil {

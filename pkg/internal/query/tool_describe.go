@@ -74,7 +74,7 @@ type PathDescription struct {
 
 // DescribeDataset gives a dataset's columns and a few of its rows.
 func (s *Service) DescribeDataset(ctx context.Context, call Call, name string) (*DatasetDescription, error) {
-	return serve(ctx, s, call, func(ctx context.Context, c *toolCall, execute executor) (*DatasetDescription, error) {
+	return serve(ctx, s, call.ForDataset(name), func(ctx context.Context, c *toolCall, execute executor) (*DatasetDescription, error) {
 		views, err := c.openDataset(ctx, name)
 		if err != nil {
 			return nil, err

@@ -6,7 +6,7 @@ import "context"
 // the SQL for the engine. That text holds the policy, so it is for the operator
 // alone. It holds placeholders for the pseudonym key and attributes.
 func (s *Service) Explain(ctx context.Context, call Call, sql, connection string) (string, error) {
-	return serve(ctx, s, call, func(ctx context.Context, c *toolCall, _ executor) (string, error) {
+	return serve(ctx, s, call.ForSQL(sql, connection), func(ctx context.Context, c *toolCall, _ executor) (string, error) {
 		stmt, err := c.callerStatement(ctx, sql, connection)
 		if err != nil {
 			return "", err

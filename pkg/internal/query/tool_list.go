@@ -149,6 +149,9 @@ func (s *Service) ListTables(ctx context.Context, call Call, search, cursor stri
 }
 
 func (c *toolCall) countRows(ctx context.Context, grant *policy.Grant) (json.RawMessage, error) {
+	if len(c.access.Connections) == 1 {
+		c.record.Connection = grant.Connection
+	}
 	views, err := c.open(ctx, grant.Connection)
 	if err != nil {
 		return nil, err

@@ -13,7 +13,7 @@ import (
 
 // QueryMetrics answers a request for a dataset's metrics.
 func (s *Service) QueryMetrics(ctx context.Context, call Call, request semantic.Request) (*Table, error) {
-	return serve(ctx, s, call, func(ctx context.Context, c *toolCall, execute executor) (*Table, error) {
+	return serve(ctx, s, call.forMetrics(&request), func(ctx context.Context, c *toolCall, execute executor) (*Table, error) {
 		return c.queryMetrics(ctx, execute, request)
 	})
 }

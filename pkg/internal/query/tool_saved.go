@@ -31,6 +31,7 @@ type savedCall struct {
 
 // RunSavedQuery runs a saved query that HasSavedQuery gives the caller's role.
 func (s *Service) RunSavedQuery(ctx context.Context, call Call, name string, arguments saved.Arguments) (*Table, error) {
+	call = s.forSavedQuery(call, name)
 	return serve(ctx, s, call, func(ctx context.Context, c *toolCall, execute executor) (*Table, error) {
 		stmt, err := c.savedStatement(ctx, name, arguments)
 		if err != nil {
@@ -55,6 +56,7 @@ func (c *toolCall) savedStatement(ctx context.Context, name string, arguments sa
 	if query == nil || !c.caller.Role.AllQueries && !slices.Contains(c.caller.Role.Queries, name) {
 		return nil, fault.New(fault.InvalidArgument, "there is no tool %.64q", name)
 	}
+	c.record.Connection = query.Connection
 	c.recordSQL(c.service.warehouses[query.Connection], query.SQL.Text, true)
 	views, plan, err := c.savedPlan(ctx, query)
 	if err != nil {

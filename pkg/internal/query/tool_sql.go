@@ -11,7 +11,7 @@ import (
 
 // RunSQL runs a caller's own query. connection may be empty if the role has only one.
 func (s *Service) RunSQL(ctx context.Context, call Call, sql, connection string) (*Table, error) {
-	return serve(ctx, s, call, func(ctx context.Context, c *toolCall, execute executor) (*Table, error) {
+	return serve(ctx, s, call.ForSQL(sql, connection), func(ctx context.Context, c *toolCall, execute executor) (*Table, error) {
 		return c.runSQL(ctx, execute, sql, connection)
 	})
 }
@@ -37,7 +37,7 @@ func (c *toolCall) callerStatement(ctx context.Context, sql, connection string) 
 	if err != nil {
 		return nil, err
 	}
-	sql = strings.TrimPrefix(sql, "\uFEFF")
+	sql, c.record.Connection = strings.TrimPrefix(sql, "\uFEFF"), connection
 	views, err := c.openForSQL(ctx, connection)
 	if err != nil {
 		c.recordSQL(c.service.warehouses[connection], sql, false)

@@ -10,7 +10,7 @@ import (
 
 // FindValues gives the most frequent values of a column, as the caller sees them.
 func (s *Service) FindValues(ctx context.Context, call Call, request semantic.ValuesRequest) (*Table, error) {
-	return serve(ctx, s, call, func(ctx context.Context, c *toolCall, execute executor) (*Table, error) {
+	return serve(ctx, s, call.ForDataset(request.Dataset), func(ctx context.Context, c *toolCall, execute executor) (*Table, error) {
 		views, err := c.openDataset(ctx, request.Dataset)
 		if err != nil {
 			return nil, err

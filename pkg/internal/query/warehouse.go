@@ -14,7 +14,8 @@ import (
 type Warehouse struct {
 	Dialect dialect.Dialect
 	Backend engine.Backend
-	// WatchInterval and LockedFiles are described at engine.Descriptor.
+	// System, WatchInterval and LockedFiles are described at engine.Descriptor.
+	System        string
 	WatchInterval time.Duration
 	LockedFiles   []string
 

@@ -64,6 +64,7 @@ keys_file: keys.yaml
 limits: {timeout_s: 0.5, max_cell_chars: "${CELL:-300}"}
 allowed_functions: [soundex]
 audit_log: audit.jsonl
+audit_attributes: [tenant]
 server:
   public_url: https://data.example.com/
   allowed_origins: ["https://App.example.com:443/", "http://localhost:3000"]

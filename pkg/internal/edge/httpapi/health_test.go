@@ -18,7 +18,7 @@ func TestHealthFailsWhileTheAuditLogIsStalled(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, config.Server{})
 	lines, unread := io.Pipe()
-	log, err := audit.Open("", unread)
+	log, err := audit.Open("", unread, audit.Process{})
 	must(t, err)
 	defer log.Close()
 	defer lines.Close()

@@ -78,7 +78,7 @@ func must(t *testing.T, err error) {
 func newFixture(t *testing.T, server config.Server) *fixture {
 	t.Helper()
 	f := &fixture{service: echo{waiting: make(chan struct{}), cancelled: make(chan struct{})}}
-	log, err := audit.Open("", &f.audited)
+	log, err := audit.Open("", &f.audited, audit.Process{})
 	must(t, err)
 	t.Cleanup(func() { log.Close() })
 	f.Edge = Edge{
@@ -155,7 +155,7 @@ func TestKeys(t *testing.T) {
 	}
 	expect(t, f.MetricsRouter(), newRequest("GET /metrics", ""), 200, "failed_logins_total 6")
 	must(t, f.Audit.Close())
-	if got := f.audited.String(); strings.Count(got, "\n") != 3 || strings.Contains(got, "secret") ||
+	if got := f.audited.String(); strings.Count(got, `"failed_login"`) != 3 || strings.Contains(got, "secret") ||
 		!strings.Contains(got, `"client_ip":"192.0.2.1","reason":"expired_key","key":"expired"`) {
 		t.Errorf("audited %s", got)
 	}

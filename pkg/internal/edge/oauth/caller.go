@@ -52,6 +52,12 @@ func (v *Verifier) caller(c claims) (*auth.Caller, error) {
 		}
 		attributes[wanted.Name] = attribute
 	}
+	for _, wanted := range entry.Audited {
+		_, wanted.List = c.find(wanted.Claim).([]any)
+		if attribute, ok := c.attribute(wanted); ok {
+			attributes[wanted.Name] = attribute
+		}
+	}
 	role := v.Config.Role(entry.Role)
 	if v.Config.SharesPseudonyms(role, attributes) {
 		reason := "the token's value for " + role.PseudonymScope + " would give it the pseudonyms of other callers; ask the gateway's operator"

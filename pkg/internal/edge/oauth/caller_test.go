@@ -73,6 +73,19 @@ func TestSubjectClaimNamesThePersonOnly(t *testing.T) {
 	})
 }
 
+func TestAuditedAttributesAreTakenWhereATokenHasThem(t *testing.T) {
+	v, server := newVerifier(t)
+	v.Config.OIDC.Roles[1].Audited = []config.ClaimedAttribute{{Name: "team", Claim: "team"}}
+	for payload, want := range map[string]string{
+		`{"team": "pay"}`: "map[team:{false [pay]}]", `{"team": ["a", 7]}`: "map[team:{true [a 7]}]", `{"team": {}}`: "map[]", `{}`: "map[]",
+	} {
+		caller, err := v.Authenticate(t.Context(), server.Token(parse(t, payload)))
+		if err != nil || fmt.Sprint(caller.Attributes) != want {
+			t.Errorf("%s: got %v, %v", payload, caller, err)
+		}
+	}
+}
+
 func entry(role string, values ...string) config.OIDCRole {
 	return config.OIDCRole{Values: values, Role: role}
 }

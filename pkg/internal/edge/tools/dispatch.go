@@ -1,7 +1,9 @@
 package tools
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"runtime/debug"
@@ -42,6 +44,7 @@ func (s *Server) answer(ctx context.Context, call query.Call, m *message, askMCP
 		return r
 	}
 
+	call.Client = m
 	reply, err := s.Call(ctx, call, accepted.name, accepted.arguments)
 	audited = true
 	if err != nil {
@@ -79,6 +82,19 @@ func (s *Server) whyRefused(ctx context.Context, call query.Call, m *message) er
 // auditRefusal audits a call that reached no tool. Its reply is a protocol error with
 // no data, so the error that Refuse returns for it is not needed.
 func (s *Server) auditRefusal(call query.Call, m *message, cause error) {
-	call.Tool = s.auditName(m.toolName())
+	call.Tool, call.Client = s.auditName(m.toolName()), m
+	if json.Valid(m.raw) {
+		call = withRequest(call, member(member(m.raw, "params"), "arguments"))
+	}
 	_ = s.service.Refuse(call, cause)
+}
+
+// withRequest notes which datasets a call asked for, whose tool will not read its arguments.
+func withRequest(call query.Call, rawArguments []byte) query.Call {
+	var named struct {
+		Dataset, Table, SQL, Connection string
+		Query                           struct{ Dataset string }
+	}
+	_ = json.Unmarshal(rawArguments, &named) // any of them may be malformed
+	return call.ForDataset(cmp.Or(named.Dataset, named.Table, named.Query.Dataset)).ForSQL(named.SQL, named.Connection)
 }

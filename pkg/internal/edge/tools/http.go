@@ -36,6 +36,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 
 	m := readMessage(body)
+	m.header = r.Header
 	if m.isNotification() {
 		// Stateless calls share one session in the library, where a notification
 		// could cancel another caller's request. None has any other effect.

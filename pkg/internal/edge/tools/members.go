@@ -37,6 +37,18 @@ func members(object []byte) iter.Seq2[string, json.RawMessage] {
 	}
 }
 
+// member gives the first member of that name, if a valid JSON value is an object that has one.
+func member(raw json.RawMessage, name string) json.RawMessage {
+	if isObject(raw) {
+		for found, value := range members(raw) {
+			if found == name {
+				return value
+			}
+		}
+	}
+	return nil
+}
+
 func isObject(raw json.RawMessage) bool { return len(raw) > 0 && raw[0] == '{' }
 
 func isString(raw json.RawMessage) bool { return len(raw) > 0 && raw[0] == '"' }

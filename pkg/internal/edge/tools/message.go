@@ -5,8 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 
 	"github.com/mark3labs/mcp-go/mcp"
+
+	"warehouse-mcp/pkg/internal/observe/tracing"
 )
 
 // message is what the transports must know of a JSON-RPC message before the
@@ -17,6 +20,8 @@ type message struct {
 	Method method        `json:"method"`
 
 	raw []byte
+	// header is that of the HTTP request. It is nil over stdio.
+	header http.Header
 	// problem is set for a message that is refused without asking the library.
 	problem *mcp.JSONRPCErrorDetails
 	// toolCall is set for a call that needs no further check by the library.
@@ -83,6 +88,16 @@ func (m *message) toolName() string {
 	}
 	_ = json.Unmarshal(m.raw, &call) // a malformed call may have no name
 	return call.Params.Name
+}
+
+// Traceparents implements tracing.Client.
+func (m *message) Traceparents() (call, transport string) {
+	if m.toolCall != nil || json.Valid(m.raw) {
+		if value := member(member(member(m.raw, "params"), "_meta"), tracing.Traceparent); isString(value) {
+			call = unquote(value)
+		}
+	}
+	return call, m.header.Get(tracing.Traceparent)
 }
 
 func errorReply(id mcp.RequestId, details mcp.JSONRPCErrorDetails) []byte {

@@ -87,12 +87,12 @@ func (s *Server) Call(ctx context.Context, call query.Call, name string, rawArgu
 	call.Tool = s.auditName(name)
 	t, err := s.permitted(ctx, call.Caller, name)
 	if err != nil {
-		return nil, s.service.Refuse(call, err)
+		return nil, s.service.Refuse(withRequest(call, rawArguments), err)
 	}
 	args := decodeArguments(rawArguments, t.parameters)
 	run := t.readArguments(args)
 	if args.err != nil {
-		return nil, s.service.Refuse(call, args.err)
+		return nil, s.service.Refuse(withRequest(call, rawArguments), args.err)
 	}
 	reply, err := run(ctx, s.service, call)
 	if err != nil {

@@ -11,6 +11,7 @@ import (
 // Descriptor is BigQuery's entry in the list of engines.
 var Descriptor = engine.Descriptor{
 	Kind:       config.BigQuery,
+	System:     "gcp.bigquery",
 	Dialect:    googlesql.Dialect{},
 	NewBackend: newBackend,
 	// Each look is a request for each table.

@@ -11,6 +11,7 @@ import (
 
 	"warehouse-mcp/pkg/internal/engine"
 	"warehouse-mcp/pkg/internal/fault"
+	"warehouse-mcp/pkg/internal/observe/tracing"
 )
 
 var (
@@ -42,6 +43,7 @@ func (p *pool) call(ctx context.Context, req Request) (Reply, error) {
 	if ctx.Err() != nil {
 		return Reply{}, engine.Cancelled()
 	}
+	tracing.Connecting(ctx)
 	select {
 	case p.slots <- struct{}{}:
 		defer func() { <-p.slots }()
@@ -134,6 +136,7 @@ func (p *pool) dispatch(ctx context.Context, req Request) (Reply, error) {
 
 // use makes one call, then returns the child to the pool unless it must be replaced.
 func (p *pool) use(ctx context.Context, w *Worker, req Request) (Reply, error) {
+	tracing.Connected(ctx)
 	req.Memos = p.memos.newTo(w)
 	reply, err := w.call(ctx, req, p.engine.InterruptGrace)
 	p.memos.add(w, reply.Memos)

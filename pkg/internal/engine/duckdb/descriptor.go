@@ -12,6 +12,7 @@ import (
 // Descriptor is DuckDB's entry in the list of engines.
 var Descriptor = engine.Descriptor{
 	Kind:        config.DuckDB,
+	System:      "duckdb",
 	Dialect:     duckdbdialect.Dialect{},
 	NewBackend:  newBackend,
 	WriteDemo:   writeDemo,

@@ -12,6 +12,7 @@ import (
 // Descriptor is Postgres's entry in the list of engines.
 var Descriptor = engine.Descriptor{
 	Kind:       config.Postgres,
+	System:     "postgresql",
 	Dialect:    postgresdialect.Dialect{},
 	NewBackend: newBackend,
 }

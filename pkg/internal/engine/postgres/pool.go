@@ -11,6 +11,7 @@ import (
 	"warehouse-mcp/pkg/internal/engine"
 	"warehouse-mcp/pkg/internal/fault"
 	"warehouse-mcp/pkg/internal/limits/admission"
+	"warehouse-mcp/pkg/internal/observe/tracing"
 )
 
 const (
@@ -38,6 +39,7 @@ func (b *Backend) acquire(ctx context.Context, ex exchange) (conn *pgxpool.Conn,
 	if ctx.Err() != nil {
 		return nil, nil, engine.Cancelled()
 	}
+	tracing.Connecting(ctx)
 	releaseSlot = func() {}
 	if !ex.noSlot {
 		if releaseSlot, err = b.keySlots.Acquire(ctx, ex.slotKey()); err != nil {
@@ -47,6 +49,7 @@ func (b *Backend) acquire(ctx context.Context, ex exchange) (conn *pgxpool.Conn,
 	for {
 		start := time.Now()
 		if conn, err = b.pool.Acquire(ctx); err == nil {
+			tracing.Connected(ctx)
 			return conn, releaseSlot, nil
 		}
 		// A login whose connection limit leaves no room for spares has to wait for the connections that it has.

@@ -10,6 +10,7 @@ import (
 // Descriptor is SQLite's entry in the list of engines.
 var Descriptor = engine.Descriptor{
 	Kind:       config.SQLite,
+	System:     "sqlite",
 	Dialect:    sqlitedialect.Dialect{},
 	NewBackend: newBackend,
 	WriteDemo:  sqlitefile.Write,

@@ -1,63 +1,47 @@
-// Package audit owns the audit log: one JSON line for each call, and periodic
-// counts of the requests that were turned away before they became calls.
+// Package audit owns the audit log: one sealed JSON line for each call and event, and
+// periodic counts of the requests that were turned away before they became calls.
 package audit
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
-	"strconv"
 	"sync"
-	"time"
 
-	"warehouse-mcp/pkg/internal/fault"
-	"warehouse-mcp/pkg/internal/jsonquote"
+	"warehouse-mcp/pkg/config"
+	"warehouse-mcp/pkg/internal/observe/seal"
 )
 
 // timeLayout is RFC 3339 at a fixed width, so that lines sort as text.
 const timeLayout = "2006-01-02T15:04:05.000Z07:00"
 
-// Call is the record of one tool call. No field may hold a data value, a
-// literal or a credential.
-type Call struct {
-	Time      time.Time
-	RequestID string
-	// Key is a key's name, or with an Issuer a token's subject.
-	Key, Issuer  string
-	ClientIP     string
-	Role         string
-	PIIClearance bool
-	ConfigSHA256 string
-	Tool         string
-	// Code is empty for a call that was answered.
-	Code     fault.Code
-	Datasets []string
-	// SQL must already be free of literals and comments.
-	SQL            string
-	Rows           int
-	Truncated      bool
-	Elapsed        time.Duration
-	BytesProcessed int64
-	// Lookups holds the pseudonym of each raw value that the call looked up, or was refused to.
-	Lookups []string
-}
-
 // Log is an open audit log. It is safe for concurrent use, and no method waits
 // more than a few seconds for a stalled reader or disk.
 type Log struct {
 	sink   *sink
+	chain  string
 	counts counts
 
 	moving sync.Mutex
 	path   string
 }
 
+// Process is what a chain's `start` line tells.
+type Process struct {
+	Version, ConfigSHA256 string
+	// Key is the log's alone from now on. Nil is the empty key.
+	Key *seal.Key
+}
+
 // Open appends to the file at path, which it creates for its owner alone. With an
 // empty path the log goes to stderr. A FIFO's reader may come later.
-func Open(path string, stderr io.Writer) (*Log, error) {
-	s := newSink(stderr)
+func Open(path string, stderr io.Writer, process Process) (*Log, error) {
+	if process.Key == nil {
+		process.Key = seal.NewKey("")
+	}
+	s := newSink(stderr, process.Key)
+	log := &Log{sink: s, chain: s.chain.last.Chain.String(), path: path}
+	log.note(startLine(process))
 	err := s.do(openCloseTimeout, func() error {
 		err := s.open(path)
 		if errors.Is(err, errNoReader) {
@@ -71,23 +55,51 @@ func Open(path string, stderr io.Writer) (*Log, error) {
 		s.worker.stop()
 		return nil, fmt.Errorf("opening the audit log: %w", err)
 	}
-	return &Log{sink: s, path: path}, nil
+	return log, nil
 }
 
-// Move sends later lines to another path. After an error they go where they did.
-func (l *Log) Move(path string) error {
+// Flush writes the events so far, and has later ones written as they come. Without it the
+// chain begins with the first call, so that a command which makes none leaves no lines.
+func (l *Log) Flush() {
+	_ = l.sink.do(hangTimeout, l.sink.flushIfOpen, nil) // what fails stays in the backlog
+	l.sink.goLive()
+}
+
+// Chain returns the name of this log's chain.
+func (l *Log) Chain() string { return l.chain }
+
+// Length returns the number of the last line that was written.
+func (l *Log) Length() uint64 { return l.sink.chain.length.Load() }
+
+// Reloaded records a new configuration, and sends that line and all later ones to path.
+// After an error nothing is recorded, and lines go where they did.
+func (l *Log) Reloaded(path, configSHA256 string, changes config.Changes) error {
 	l.moving.Lock()
 	defer l.moving.Unlock()
-	s, previous := l.sink, l.path
+	s, previous, line := l.sink, l.path, reloadLine(configSHA256, changes)
 	if path == previous {
+		l.note(line)
+		return nil
+	}
+	var place int
+	move := func() error {
+		if err := s.open(path); err != nil {
+			return err
+		}
+		// A chain may come back to a file that it had left, but only with this line.
+		place = s.noteFirst(line)
 		return nil
 	}
 	moveBack := func(err error) {
-		if err == nil && s.open(previous) != nil {
+		if err != nil {
+			return
+		}
+		s.backlog.remove(place)
+		if s.open(previous) != nil {
 			s.path, s.opened = previous, nil // the next write tries again
 		}
 	}
-	if err := s.do(hangTimeout, func() error { return s.open(path) }, moveBack); err != nil {
+	if err := s.do(hangTimeout, move, moveBack); err != nil {
 		return fmt.Errorf("opening the audit log: %w", err)
 	}
 	l.path = path
@@ -125,68 +137,11 @@ func (l *Log) Write(call Call) error {
 	return nil
 }
 
-type withheldLine struct {
-	Event     string `json:"event"`
-	Time      string `json:"ts"`
-	RequestID string `json:"request_id"`
-}
-
-// retract follows a line that got through after its call was refused for the wait. It needs sink.mu.
-func (l *Log) retract(requestID string) {
-	if line, err := encodeLine(withheldLine{"withheld", time.Now().UTC().Format(timeLayout), requestID}); err == nil {
-		_, _ = l.sink.write(line) // without it the log overstates what left, which is the safe side
-	}
-}
-
-// Close writes the pending counts, and syncs and closes the file. Later writes fail.
+// Close writes the pending counts and the `stop` line, and syncs and closes the file. Later writes fail.
 func (l *Log) Close() error {
 	flushErr := l.flushCounts()
-	if err := l.sink.close(); err != nil {
+	if err := l.sink.close(encodeFields(eventNow("stop"))); err != nil {
 		return fmt.Errorf("closing the audit log: %w", err)
 	}
 	return flushErr
-}
-
-// callLine is encodeLine for a call. It is written out, since reflection cost each call as much as the write.
-func callLine(call Call) []byte {
-	line := append(make([]byte, 0, 512+len(call.SQL)), "\n"+`{"event":"tool_call","ts":"`...)
-	line = call.Time.UTC().AppendFormat(line, timeLayout)
-	line = jsonquote.Append(append(line, `","request_id":`...), call.RequestID)
-	line = jsonquote.Append(append(line, `,"key":`...), call.Key)
-	if call.Issuer != "" {
-		line = jsonquote.Append(append(line, `,"issuer":`...), call.Issuer)
-	}
-	line = jsonquote.Append(append(line, `,"client_ip":`...), call.ClientIP)
-	line = jsonquote.Append(append(line, `,"role":`...), call.Role)
-	line = strconv.AppendBool(append(line, `,"pii_clearance":`...), call.PIIClearance)
-	line = jsonquote.Append(append(line, `,"config_sha256":`...), call.ConfigSHA256)
-	line = jsonquote.Append(append(line, `,"tool":`...), call.Tool)
-	line = jsonquote.Append(append(line, `,"decision":`...), decision(call.Code))
-	line = jsonquote.Append(append(line, `,"code":`...), string(call.Code))
-	line = jsonquote.AppendList(append(line, `,"datasets":`...), call.Datasets)
-	line = jsonquote.Append(append(line, `,"sql":`...), call.SQL)
-	line = append(line, `,"sql_sha256":"`...)
-	if call.SQL != "" {
-		digest := sha256.Sum256([]byte(call.SQL))
-		line = hex.AppendEncode(line, digest[:])
-	}
-	line = strconv.AppendInt(append(line, `","rows":`...), int64(call.Rows), 10)
-	line = strconv.AppendBool(append(line, `,"truncated":`...), call.Truncated)
-	line = strconv.AppendFloat(append(line, `,"elapsed_ms":`...), float64(call.Elapsed.Microseconds())/1000, 'f', -1, 64)
-	line = strconv.AppendInt(append(line, `,"bytes_processed":`...), call.BytesProcessed, 10)
-	if len(call.Lookups) > 0 {
-		line = jsonquote.AppendList(append(line, `,"lookups":`...), call.Lookups)
-	}
-	return append(line, "}\n"...)
-}
-
-func decision(code fault.Code) string {
-	switch {
-	case code == "":
-		return "allowed"
-	case code.Denied():
-		return "denied"
-	default:
-		return "error"
-	}
 }

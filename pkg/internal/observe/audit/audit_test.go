@@ -7,12 +7,14 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
 
+	"warehouse-mcp/pkg/config"
 	"warehouse-mcp/pkg/internal/fault"
 )
 
@@ -25,11 +27,27 @@ func must(t *testing.T, err error) {
 
 func open(t *testing.T, path string, stderr *disk) *Log {
 	t.Helper()
-	log, err := Open(path, stderr)
+	log, err := Open(path, stderr, Process{})
 	must(t, err)
 	t.Cleanup(func() { log.Close() })
 	return log
 }
+
+// begun returns a log that has written its start, to an output that has forgotten it.
+func begun(t *testing.T, out *disk) *Log {
+	t.Helper()
+	log := open(t, "", out)
+	log.Flush()
+	out.Reset()
+	return log
+}
+
+func move(log *Log, path string) error { return log.Reloaded(path, "", config.Changes{}) }
+
+var sealEnd = regexp.MustCompile(`,"chain":"[0-9a-f]{16}","seq":\d+,"prev":"[0-9a-f]{32}","mac":"[0-9a-f]{32}"}\n`)
+
+// withoutSeals writes each seal as three dots.
+func withoutSeals(text string) string { return sealEnd.ReplaceAllString(text, "...\n") }
 
 func readFile(t *testing.T, path string) string {
 	t.Helper()
@@ -38,13 +56,16 @@ func readFile(t *testing.T, path string) string {
 	return string(content)
 }
 
+// records leaves out the lines with which a chain starts and stops.
 func records(t *testing.T, text string) []map[string]any {
 	t.Helper()
 	var all []map[string]any
 	for line := range strings.Lines(text) {
 		var record map[string]any
 		must(t, json.Unmarshal([]byte(line), &record))
-		all = append(all, record)
+		if record["event"] != "start" && record["event"] != "stop" {
+			all = append(all, record)
+		}
 	}
 	return all
 }
@@ -67,16 +88,22 @@ func (d *disk) Write(data []byte) (int, error) {
 
 func TestCallLine(t *testing.T) {
 	var out disk
-	must(t, open(t, "", &out).Write(Call{
+	must(t, begun(t, &out).Write(Call{
+		KeyID: "0a1b2c3d", TraceID: "t", Attributes: []Attribute{
+			{"tenant", config.Attribute{Values: []string{"007"}}}, {"regions", config.Attribute{List: true, Values: []string{`"`}}},
+		},
 		Time: time.Date(2026, 3, 1, 1, 0, 0, 0, time.FixedZone("", 3600)), RequestID: "r", Key: "a\nb", ClientIP: "192.0.2.1",
 		Role: "analyst", PIIClearance: true, ConfigSHA256: "c", Tool: "run_query", Datasets: []string{"orders"},
+		Connection: "main", Columns: []string{"orders.id"},
 		SQL: "abc", Rows: 2, Truncated: true, Elapsed: 1500 * time.Microsecond, BytesProcessed: 7,
 	}))
-	want := `{"event":"tool_call","ts":"2026-03-01T00:00:00.000Z","request_id":"r","key":"a\nb","client_ip":"192.0.2.1",` +
-		`"role":"analyst","pii_clearance":true,"config_sha256":"c","tool":"run_query","decision":"allowed","code":"","datasets":["orders"],` +
+	want := `{"event":"tool_call","ts":"2026-03-01T00:00:00.000Z","request_id":"r","key":"a\nb","key_id":"0a1b2c3d",` +
+		`"client_ip":"192.0.2.1","role":"analyst","attributes":{"tenant":"007","regions":["\""]},` +
+		`"pii_clearance":true,"config_sha256":"c","tool":"run_query","decision":"allowed","code":"",` +
+		`"connection":"main","datasets":["orders"],"columns":["orders.id"],"masked_columns":[],` +
 		`"sql":"abc","sql_sha256":"ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad",` +
-		`"rows":2,"truncated":true,"elapsed_ms":1.5,"bytes_processed":7}` + "\n"
-	if out.String() != want {
+		`"rows":2,"truncated":true,"elapsed_ms":1.5,"bytes_processed":7,"trace_id":"t"...` + "\n"
+	if withoutSeals(out.String()) != want {
 		t.Errorf("got  %swant %s", out.String(), want)
 	}
 }
@@ -142,8 +169,9 @@ func TestDeletedOrRotatedFileIsMadeAgain(t *testing.T) {
 }
 
 func TestTornLineStandsAlone(t *testing.T) {
-	out := disk{full: true, room: 5}
-	log := open(t, "", &out)
+	var out disk
+	log := begun(t, &out)
+	out.full, out.room = true, 5
 	for range 2 {
 		if log.Write(Call{}) == nil {
 			t.Fatal("a full disk took a line")
@@ -185,8 +213,9 @@ func TestCountsAreBoundedAndAddUp(t *testing.T) {
 
 func TestCountsAreWrittenPeriodicallyAndOutlastAFailure(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		out := disk{full: true}
-		log := open(t, "", &out)
+		var out disk
+		log := begun(t, &out)
+		out.full = true
 		log.Throttled("globex", "", "partner")
 		time.Sleep(countInterval + time.Second)
 		synctest.Wait()
@@ -195,8 +224,8 @@ func TestCountsAreWrittenPeriodicallyAndOutlastAFailure(t *testing.T) {
 		time.Sleep(countInterval)
 		synctest.Wait()
 		want := `{"event":"throttled","key":"globex","role":"partner",` +
-			`"ts":"2000-01-01T00:02:00.000Z","since":"2000-01-01T00:00:00.000Z","count":2}` + "\n"
-		if out.String() != want {
+			`"ts":"2000-01-01T00:02:00.000Z","since":"2000-01-01T00:00:00.000Z","count":2...` + "\n"
+		if withoutSeals(out.String()) != want {
 			t.Errorf("got %s", out.String())
 		}
 	})

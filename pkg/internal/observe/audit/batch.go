@@ -11,60 +11,53 @@ const maxBatchBytes = 4096
 
 // batch is the lines of calls that ended together. They share one look at the path and one write.
 type batch struct {
-	// text is as encodeLine gives it, but may hold several lines.
-	text  []byte
-	lines []batchedLine
-	// unwritten counts the bytes at the end of text that the output has not taken. The worker sets it.
-	unwritten int
+	lines []fields
+	// late has an entry for each line.
+	late []func(error)
+	size int
+	// written counts the lines that the output has taken. The worker sets it.
+	written int
 	// err is set when done is closed.
 	err  error
 	done chan struct{}
 }
 
-type batchedLine struct {
-	end  int
-	late func(error)
-}
-
 // outcome is that of one line, given the batch's. A write that fails halfway does not fail the lines before.
-func (b *batch) outcome(line batchedLine, err error) error {
-	if !errors.Is(err, errAbandoned) && b.unwritten > 0 && line.end <= len(b.text)-b.unwritten {
+func (b *batch) outcome(place int, err error) error {
+	if !errors.Is(err, errAbandoned) && place < b.written {
 		return nil
 	}
 	return err
 }
 
-// writeLine writes a line as encodeLine gives it. After errAbandoned, late is told how the write ended.
-func (s *sink) writeLine(text []byte, late func(error)) error {
-	b, line, isFirst := s.join(text, late)
-	if isFirst {
+// writeLine returns once the line is written. After errAbandoned, late is told how the write ended.
+func (s *sink) writeLine(line fields, late func(error)) error {
+	b, place := s.join(line, late)
+	if place == 0 {
 		// Calls that are ready to run may get as far as their lines. None is waited for.
 		runtime.Gosched()
-		s.seal(b)
+		s.closeBatch(b)
 		b.err = s.writeBatch(b)
 		close(b.done)
 	}
 	<-b.done
-	return b.outcome(line, b.err)
+	return b.outcome(place, b.err)
 }
 
 // join adds a line to the open batch, or starts one.
-func (s *sink) join(text []byte, late func(error)) (_ *batch, _ batchedLine, isFirst bool) {
+func (s *sink) join(line fields, late func(error)) (_ *batch, place int) {
 	s.batching.Lock()
 	defer s.batching.Unlock()
 	b := s.openBatch
-	if isFirst = b == nil || len(b.text)+len(text) > maxBatchBytes; isFirst {
-		b = &batch{text: text, done: make(chan struct{})}
+	if b == nil || b.size+sealedSize(line) > maxBatchBytes {
+		b = &batch{done: make(chan struct{})}
 		s.openBatch = b
-	} else {
-		b.text = append(b.text, text[1:]...)
 	}
-	line := batchedLine{len(b.text), late}
-	b.lines, b.unwritten = append(b.lines, line), len(b.text)
-	return b, line, isFirst
+	b.lines, b.late, b.size = append(b.lines, line), append(b.late, late), b.size+sealedSize(line)
+	return b, len(b.lines) - 1
 }
 
-func (s *sink) seal(b *batch) {
+func (s *sink) closeBatch(b *batch) {
 	s.batching.Lock()
 	defer s.batching.Unlock()
 	if s.openBatch == b {
@@ -77,18 +70,25 @@ func (s *sink) writeBatch(b *batch) error {
 		if s.closed.Load() {
 			return os.ErrClosed
 		}
-		if err := s.awaitReader(len(b.text)); err != nil {
+		if s.chain.last.Seq == 0 {
+			defer s.goLive()
+		}
+		if err := s.flushBacklog(); err != nil {
+			return err
+		}
+		if err := s.awaitReader(b.size); err != nil {
 			return err
 		}
 		if err := s.syncErr; err != nil {
 			s.syncErr = nil
 			return err
 		}
-		b.unwritten, err = s.write(b.text)
+		b.written, err = s.write(b.lines...)
 		return err
 	}, func(err error) {
-		for _, line := range b.lines {
-			line.late(b.outcome(line, err))
+		for place, late := range b.late {
+			late(b.outcome(place, err))
 		}
+		_ = s.flushIfOpen() // what fails stays in the backlog
 	})
 }

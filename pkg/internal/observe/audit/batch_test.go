@@ -14,31 +14,37 @@ import (
 func writeTogether(s *sink, calls []Call, late func(error)) (outcomes []error) {
 	var b *batch
 	for _, call := range calls {
-		b, _, _ = s.join(callLine(call), late)
+		b, _ = s.join(callLine(call), late)
 	}
-	s.seal(b)
+	s.closeBatch(b)
 	err := s.writeBatch(b)
-	for _, line := range b.lines {
-		outcomes = append(outcomes, b.outcome(line, err))
+	for place := range b.lines {
+		outcomes = append(outcomes, b.outcome(place, err))
 	}
 	return outcomes
 }
 
 func TestABatchThatIsCutShortFailsOnlyTheLinesThatAreNotWhole(t *testing.T) {
 	calls := []Call{{RequestID: "a"}, {RequestID: "b"}, {RequestID: "c"}}
-	size := len(callLine(calls[0])) - 1
-	for _, room := range []int{0, size - 1, size, size + 1, 2 * size, 3*size - 1} {
-		out := &disk{full: true, room: room}
-		log := open(t, "", out)
+	var one disk
+	must(t, begun(t, &one).Write(calls[0]))
+	size := one.Len()
+	for _, room := range []int{0, size - 2, size - 1, size, size + 1, 2 * size, 3*size - 2} {
+		out := &disk{}
+		log := begun(t, out)
+		out.full, out.room = true, room
 		for i, err := range writeTogether(log.sink, calls, nil) {
-			if isWhole := i < room/size; isWhole != (err == nil) {
+			if isWhole := i < (room+len("\n"))/size; isWhole != (err == nil) {
 				t.Errorf("with room for %d bytes, line %d gives %v", room, i, err)
 			}
 		}
 		out.full = false
 		must(t, log.Write(Call{RequestID: "later"}))
-		if !strings.HasSuffix("\n"+out.String(), string(callLine(Call{RequestID: "later"}))) {
+		if !strings.HasSuffix("\n"+withoutSeals(out.String()), "\n"+string(callLine(Call{RequestID: "later"}))+"...\n") {
 			t.Errorf("the next line is not on its own: %s", out)
+		}
+		if want := 2 + (room+len("\n"))/size; log.Length() != uint64(want) {
+			t.Errorf("with room for %d bytes, the chain has %d lines, want %d", room, log.Length(), want)
 		}
 	}
 }
@@ -46,7 +52,7 @@ func TestABatchThatIsCutShortFailsOnlyTheLinesThatAreNotWhole(t *testing.T) {
 func TestEachLineOfAHungBatchIsRefusedAndToldOfItsEnd(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		out := &hangingDisk{resumed: make(chan struct{})}
-		log, err := Open("", out)
+		log, err := Open("", out, Process{})
 		must(t, err)
 		var late []error
 		for _, err := range writeTogether(log.sink, make([]Call, 3), func(err error) { late = append(late, err) }) {
@@ -72,7 +78,7 @@ func TestALineIsInTheFileWhenItsWriteReturns(t *testing.T) {
 		calls.Go(func() {
 			for i := range each {
 				call := Call{RequestID: fmt.Sprint(caller, " ", i), SQL: strings.Repeat("x", i*i*100)}
-				if err := log.Write(call); err != nil || !strings.Contains("\n"+readFile(t, path), string(callLine(call))) {
+				if err := log.Write(call); err != nil || !strings.Contains(readFile(t, path), "\n"+string(callLine(call))) {
 					t.Errorf("%s is not in the file: %v", call.RequestID, err)
 				}
 			}

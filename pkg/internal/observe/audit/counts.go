@@ -104,7 +104,7 @@ func (l *Log) flushCounts() error {
 				l.count(of, t)
 			}
 		}
-		if err := l.sink.writeJSON(line, keepIfFailed); err != nil {
+		if err := l.sink.writeLine(encodeFields(line), keepIfFailed); err != nil {
 			failure = fmt.Errorf("writing the audit log: %w", err)
 			keepIfFailed(err)
 		}

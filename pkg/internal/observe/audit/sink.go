@@ -9,6 +9,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"warehouse-mcp/pkg/internal/observe/seal"
 )
 
 // openCloseTimeout leaves a busy disk time for the first and last sync, which no call waits for.
@@ -26,9 +28,11 @@ type sink struct {
 	batching sync.Mutex
 	// openBatch, if set, can take more lines.
 	openBatch *batch
+	backlog   backlog
 
 	// mu is held during system calls, so only the worker and timers may take it.
 	mu     sync.Mutex
+	chain  chain
 	path   string // empty for the stream
 	out    io.Writer
 	file   *os.File
@@ -45,8 +49,11 @@ type sink struct {
 	syncErr   error
 }
 
-func newSink(stream io.Writer) *sink {
-	return &sink{stream: stream, sync: syncFile, worker: startWorker(), out: stream, syncable: regularFile(stream)}
+func newSink(stream io.Writer, key *seal.Key) *sink {
+	return &sink{
+		stream: stream, sync: syncFile, worker: startWorker(), out: stream, syncable: regularFile(stream),
+		chain: chain{key: key, last: seal.NewChain()},
+	}
 }
 
 // do runs a task under s.mu, in the worker. So does late, if the task is abandoned.
@@ -64,39 +71,16 @@ func (s *sink) do(timeout time.Duration, run func() error, late func(error)) err
 	})
 }
 
-// encodeLine puts a newline before the line too, which is written only to end a torn one.
-func encodeLine(value any) ([]byte, error) {
-	buffer := bytes.NewBuffer(append(make([]byte, 0, 1024), '\n'))
-	encoder := json.NewEncoder(buffer)
+// fields is a line before it is sealed: a JSON object that lacks its closing brace.
+type fields []byte
+
+// encodeFields takes a struct of text, numbers and lists, which cannot fail to encode.
+func encodeFields[Line any](line Line) fields {
+	var buffer bytes.Buffer
+	encoder := json.NewEncoder(&buffer)
 	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return buffer.Bytes(), err
-}
-
-// writeJSON is writeLine for a value.
-func (s *sink) writeJSON(value any, late func(error)) error {
-	line, err := encodeLine(value)
-	if err != nil {
-		return err
-	}
-	return s.writeLine(line, late)
-}
-
-// write needs s.mu.
-func (s *sink) write(line []byte) (unwritten int, err error) {
-	if !s.torn {
-		line = line[1:]
-	}
-	n, err := s.out.Write(line)
-	if n > 0 {
-		s.torn = line[n-1] != '\n'
-		s.scheduleSync()
-	}
-	if err != nil {
-		// Reopen before the next write: a descriptor can stay broken, as on a network file system.
-		s.opened = nil
-	}
-	return len(line) - n, err
+	_ = encoder.Encode(line)
+	return bytes.TrimSuffix(buffer.Bytes(), []byte("}\n"))
 }
 
 // fileIsAtPath reports whether the open file is still the one at the path. Writes to
@@ -145,12 +129,16 @@ func endsInNewline(path string, size int64) bool {
 	return err == nil && last[0] == '\n'
 }
 
-func (s *sink) close() error {
+// close ends the chain, if it has begun. A last line that cannot be written is no error: the chain then reads as incomplete.
+func (s *sink) close(last fields) error {
 	if s.closed.Swap(true) {
 		return nil
 	}
 	defer s.worker.stop()
 	return s.do(openCloseTimeout, func() error {
+		if s.backlog.isLive() && s.flushBacklog() == nil && s.awaitReader(sealedSize(last)) == nil {
+			_, _ = s.write(last)
+		}
 		err := s.release()
 		return errors.Join(s.syncErr, err)
 	}, nil)

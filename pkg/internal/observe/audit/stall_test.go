@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -14,21 +15,23 @@ import (
 	"time"
 )
 
-// hangingDisk takes a write only once resumed is closed.
+// hangingDisk takes a chain's start, and other lines only once resumed is closed.
 type hangingDisk struct {
 	bytes.Buffer
 	resumed chan struct{}
 }
 
 func (d *hangingDisk) Write(data []byte) (int, error) {
-	<-d.resumed
+	if d.Len() > 0 {
+		<-d.resumed
+	}
 	return d.Buffer.Write(data)
 }
 
 func TestAHungWriteIsRefusedAndThenRetracted(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		out := &hangingDisk{resumed: make(chan struct{})}
-		log, err := Open("", out)
+		log, err := Open("", out, Process{})
 		must(t, err)
 		began := time.Now()
 		var calls sync.WaitGroup
@@ -41,7 +44,7 @@ func TestAHungWriteIsRefusedAndThenRetracted(t *testing.T) {
 			synctest.Wait()
 		}
 		calls.Wait()
-		must(t, errors.Join(log.Move(""), log.Reopen()))
+		must(t, errors.Join(move(log, ""), log.Reopen()))
 		if log.Write(Call{}) == nil || !log.Stalled() || time.Since(began) != hangTimeout {
 			t.Errorf("after %v, stalled is %v", time.Since(began), log.Stalled())
 		}
@@ -55,7 +58,7 @@ func TestAHungWriteIsRefusedAndThenRetracted(t *testing.T) {
 		for _, record := range records(t, out.String()) {
 			got = append(got, record["event"], record["request_id"])
 		}
-		if len(got) != 6 || [6]any(got) != [6]any{"tool_call", "first", "withheld", "first", "tool_call", "later"} {
+		if !slices.Equal(got, []any{"tool_call", "first", "reload", nil, "withheld", "first", "tool_call", "later"}) {
 			t.Errorf("got %v", got)
 		}
 	})
@@ -64,7 +67,7 @@ func TestAHungWriteIsRefusedAndThenRetracted(t *testing.T) {
 func TestCloseGivesUpOnAHungDiskAndCountsAreNotDoubled(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		out := &hangingDisk{resumed: make(chan struct{})}
-		log, err := Open("", out)
+		log, err := Open("", out, Process{})
 		must(t, err)
 		log.Throttled("globex", "", "partner")
 		time.Sleep(3 * countInterval)
@@ -85,7 +88,7 @@ func TestAFullPipeHoldsOnlyTheWholeLinesOfAnsweredCalls(t *testing.T) {
 			reader, pipe, err := os.Pipe()
 			must(t, err)
 			defer reader.Close()
-			log, err := Open("", pipe)
+			log, err := Open("", pipe, Process{})
 			must(t, err)
 			call, written := Call{SQL: strings.Repeat("x", size)}, 0
 			for log.Write(call) == nil {
@@ -132,12 +135,12 @@ func TestAFIFOsReaderMayComeAndGo(t *testing.T) {
 		if log.Write(Call{}) == nil {
 			t.Fatal("a FIFO with no reader took a line")
 		}
-		must(t, errors.Join(log.Move(path+".jsonl"), log.Write(Call{})))
+		must(t, errors.Join(move(log, path+".jsonl"), log.Write(Call{})))
 	})
 }
 
 func BenchmarkWrite(b *testing.B) {
-	log, err := Open(filepath.Join(b.TempDir(), "audit.jsonl"), nil)
+	log, err := Open(filepath.Join(b.TempDir(), "audit.jsonl"), nil, Process{})
 	if err != nil {
 		b.Fatal(err)
 	}

@@ -30,24 +30,25 @@ func TestLinesAreSynced(t *testing.T) {
 		"after a second": func(*testing.T, *Log, string) { passSecond() },
 		"at a stop":      func(t *testing.T, log *Log, _ string) { must(t, log.Close()) },
 		"on reopening":   func(t *testing.T, log *Log, _ string) { must(t, log.Reopen()) },
-		"on moving":      func(t *testing.T, log *Log, _ string) { must(t, log.Move("")) },
+		"on moving":      func(t *testing.T, log *Log, _ string) { must(t, move(log, "")) },
 		"on rotation": func(t *testing.T, log *Log, path string) {
 			must(t, errors.Join(os.Rename(path, path+".1"), log.Write(Call{})))
 		},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			path := filepath.Join(t.TempDir(), "audit.jsonl")
-			log := open(t, path, nil)
+			log := open(t, path, &disk{})
 			synced := watchSyncs(log)
 			must(t, log.Write(Call{}))
 			passSecond()
+			first := int64(len(readFile(t, path)))
 			must(t, errors.Join(log.Write(Call{}), log.Write(Call{})))
 			size := int64(len(readFile(t, path)))
-			if synced.Load() != size/3 {
-				t.Errorf("%s: %d of %d bytes are synced, want the first line", name, synced.Load(), size)
+			if synced.Load() != first {
+				t.Errorf("%s: %d of %d bytes are synced, want those up to the first call", name, synced.Load(), size)
 			}
 			then(t, log, path)
-			if synced.Load() != size {
+			if synced.Load() < size {
 				t.Errorf("%s: %d of %d bytes are synced", name, synced.Load(), size)
 			}
 		})
@@ -63,7 +64,7 @@ func TestStandardErrorIsSyncedIfItIsAFile(t *testing.T) {
 	defer reader.Close()
 	defer pipe.Close()
 	for stream, want := range map[io.Writer]bool{file: true, pipe: false} {
-		log, err := Open("", stream)
+		log, err := Open("", stream, Process{})
 		must(t, err)
 		synced := watchSyncs(log)
 		must(t, errors.Join(log.Write(Call{}), log.Close()))

@@ -22,6 +22,7 @@ const (
 
 // Metrics holds one gateway's metrics. It is safe for concurrent use.
 type Metrics struct {
+	registry      *prometheus.Registry
 	handler       http.Handler
 	calls         *prometheus.CounterVec
 	duration      *prometheus.HistogramVec
@@ -31,10 +32,12 @@ type Metrics struct {
 	cacheMisses   prometheus.Counter
 	failedLogins  prometheus.Counter
 	auditFailures prometheus.Counter
+	traceFailures prometheus.Counter
 	reloads       *prometheus.CounterVec
 	configValid   prometheus.Gauge
 	connections   *connectionCollector
 	redis         *redisCollector
+	keys          *keyCollector
 }
 
 // New returns metrics in a registry of their own.
@@ -49,6 +52,7 @@ func New() *Metrics {
 	)
 	factory := promauto.With(registry)
 	m := &Metrics{
+		registry:    registry,
 		handler:     promhttp.HandlerFor(registry, promhttp.HandlerOpts{}),
 		connections: connections,
 		redis:       redis,
@@ -85,6 +89,10 @@ func New() *Metrics {
 			Name: "warehouse_mcp_audit_failures_total",
 			Help: "Calls whose audit line could not be written.",
 		}),
+		traceFailures: factory.NewCounter(prometheus.CounterOpts{
+			Name: "warehouse_mcp_trace_export_failures_total",
+			Help: "Spans that did not reach the collector.",
+		}),
 		reloads: factory.NewCounterVec(prometheus.CounterOpts{
 			Name: "warehouse_mcp_config_reloads_total",
 			Help: "Reloads of the configuration, by result: ok or invalid.",
@@ -94,6 +102,8 @@ func New() *Metrics {
 			Help: "0 while the latest configuration is refused and an earlier one is served, else 1.",
 		}),
 	}
+	m.keys = &keyCollector{}
+	registry.MustRegister(m.keys)
 	// A series that starts at 0 lets an alert see its first step.
 	m.reloads.WithLabelValues(codeOK)
 	m.reloads.WithLabelValues(resultInvalid)
@@ -129,6 +139,9 @@ func (m *Metrics) Throttled(role string) { m.throttled.WithLabelValues(role).Inc
 
 // AuditFailed counts a call whose audit line could not be written.
 func (m *Metrics) AuditFailed() { m.auditFailures.Inc() }
+
+// SpansLost counts spans that did not reach the collector.
+func (m *Metrics) SpansLost(spans int) { m.traceFailures.Add(float64(spans)) }
 
 // Reloaded counts a configuration that took effect.
 func (m *Metrics) Reloaded() {

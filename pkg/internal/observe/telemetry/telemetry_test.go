@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"warehouse-mcp/pkg/config"
 	"warehouse-mcp/pkg/internal/fault"
 )
 
@@ -20,6 +21,7 @@ func scrapeAfterUse() string {
 	m.Throttled("partner")
 	m.AuditFailed()
 	m.ReloadRefused()
+	m.WatchKeys([]config.Key{{Role: "partner", Expires: time.Now().Add(time.Hour)}})
 	m.WatchRedis(func() bool { return true })
 	m.WatchConnections(func() []ConnectionState { return []ConnectionState{{Name: "replaced"}} })
 	m.WatchConnections(func() []ConnectionState { return []ConnectionState{{"main", true, 2, 3, 4, 5}, {Name: "down"}} })

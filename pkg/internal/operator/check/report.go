@@ -3,6 +3,7 @@ package check
 import (
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -60,9 +61,18 @@ func (c *Check) warnings() (warnings []string) {
 			warnings = append(warnings, "connection "+connection.Name+": "+sentence)
 		}
 	}
-	for _, key := range c.config.Keys {
-		if !key.Expires.IsZero() && !time.Now().Before(key.Expires) {
+	return slices.Concat(warnings, expiryWarnings(c.config.Keys, time.Now()), auditWarnings(c.config))
+}
+
+func expiryWarnings(keys []config.Key, now time.Time) (warnings []string) {
+	for _, key := range keys {
+		switch {
+		case key.ExpiredAt(now):
 			warnings = append(warnings, "key "+key.Name+" expired on "+key.Expires.Format(time.DateOnly))
+		case key.ExpiredAt(now.Add(config.ExpiryNotice)):
+			days := int(math.Ceil(key.Expires.Sub(now).Hours() / 24))
+			warnings = append(warnings, fmt.Sprintf("key %s expires within %s, on %s at 00:00 UTC",
+				key.Name, render.Count(days, "day"), key.Expires.Format(time.DateOnly)))
 		}
 	}
 	return warnings

@@ -169,17 +169,19 @@ func (t servedWorld) both(call func(gateway) reply) (first reply, difference str
 	return first, ""
 }
 
+func (g gateway) ask(ctx context.Context, q question) reply {
+	*g.ran = engine.Query{}
+	if q.Tool.Name != "" {
+		return readReply(g.tools.Call(ctx, g.calls[q.Key], q.Tool.Name, []byte(q.Tool.Arguments.String()))).normalized(q.Ordered)
+	}
+	if q.SQL == "" {
+		return readReply(g.QueryMetrics(ctx, g.calls[q.Key], q.Metrics)).normalized(q.Ordered)
+	}
+	return readReply(g.RunSQL(ctx, g.calls[q.Key], q.SQL, "")).normalized(q.Ordered)
+}
+
 func (t servedWorld) ask(ctx context.Context, q question) string {
-	got, difference := t.both(func(g gateway) reply {
-		*g.ran = engine.Query{}
-		if q.Tool.Name != "" {
-			return readReply(g.tools.Call(ctx, g.calls[q.Key], q.Tool.Name, []byte(q.Tool.Arguments.String()))).normalized(q.Ordered)
-		}
-		if q.SQL == "" {
-			return readReply(g.QueryMetrics(ctx, g.calls[q.Key], q.Metrics)).normalized(q.Ordered)
-		}
-		return readReply(g.RunSQL(ctx, g.calls[q.Key], q.SQL, "")).normalized(q.Ordered)
-	})
+	got, difference := t.both(func(g gateway) reply { return g.ask(ctx, q) })
 	t.outcomes.add(q, got, t.gateways[0].ran)
 	sql := cmp.Or(q.SQL, q.Direct)
 	switch {

@@ -9,4 +9,7 @@
 //
 // The role's view is worked out in Go, with none of the gateway's code. A twin is
 // made by changing a table at random, and keeping each change that leaves that view alone.
+//
+// The same calls test the audit log's lists of columns: new values in all other columns must leave
+// the reply alone, and the engine must miss each listed column once that is renamed.
 package twin

@@ -220,7 +220,7 @@ func (b *testDatabases) serve(ctx context.Context, cfg *config.Config, twin engi
 	return g
 }
 
-func discardingAudit() *audit.Log { return must(audit.Open("", io.Discard)) }
+func discardingAudit() *audit.Log { return must(audit.Open("", io.Discard, audit.Process{})) }
 
 func check(err error) {
 	if err != nil {

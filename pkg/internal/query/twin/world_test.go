@@ -18,6 +18,8 @@ type world struct {
 	StartsUnfiltered bool
 	// Planner picks one of an engine's plannerSettings.
 	Planner int
+	// rules holds the rows of the last stage.
+	rules *rules
 }
 
 // stage holds the twins and the role's view of them, as scripts that fill an empty database.
@@ -75,7 +77,7 @@ func (d generator) worldOf(stages int, adjust func(*rules)) world {
 	d.dwellsOnChains = d.dwellsOnRows && !w.StartsUnfiltered && (d.oneIn(3) || d.dwellsOnChains)
 	p := d.rules(!w.StartsUnfiltered)
 	adjust(p)
-	w.Config = p.config()
+	w.Config, w.rules = p.config(), p
 	for i := range stages {
 		for _, s := range p.datasets {
 			switch {
@@ -135,6 +137,11 @@ func (d generator) fill(p *rules, s *dataset) {
 }
 
 func (d generator) twin(p *rules, indexed string) string {
+	return d.database(p, indexed, func(s *dataset) []row { return d.vary(p, s) })
+}
+
+// database writes the script that makes a world's tables and views.
+func (d generator) database(p *rules, indexed string, rowsOf func(*dataset) []row) string {
 	script := "CREATE TABLE orgs (org TEXT, state TEXT);\nINSERT INTO orgs VALUES ('a', 'open'), ('b', 'open'), ('z', '" +
 		pick(d, "shut", "gone") + "');\n"
 	vault := &dataset{table: "vault", source: "table", size: 4}
@@ -148,7 +155,7 @@ func (d generator) twin(p *rules, indexed string) string {
 			}
 			names, columns = append(names, name), append(columns, c.name)
 		}
-		script += table(s.storedName(), names, columns, s.types, d.vary(p, s)) +
+		script += table(s.storedName(), names, columns, s.types, rowsOf(s)) +
 			fmt.Sprintf("CREATE INDEX %s_index ON %[1]s (%s);\n", s.storedName(), indexed) + s.createViews()
 	}
 	return script

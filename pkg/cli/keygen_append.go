@@ -25,7 +25,7 @@ func fitEntry(entry string, before []byte) (string, error) {
 	}
 	if new(yamldoc.Reader).Parse("", append(before, entry...)) == nil {
 		return "", errors.New("an entry cannot be appended to this file, whose list is closed by ] or by a line of --- or ...; " +
-			"write the list with a dash before each entry, or leave the file empty")
+			"use `warehouse-mcp keys add`, or write the list with a dash before each entry")
 	}
 	return entry, nil
 }
