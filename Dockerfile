@@ -2,9 +2,13 @@ FROM golang:1.26-trixie AS build
 WORKDIR /src
 COPY . .
 ARG VERSION
+# Needed only where .git is not a folder, as in a worktree or a submodule.
+ARG COMMIT
 # DuckDB and SQLite are linked in through cgo.
 RUN --mount=type=cache,target=/go/pkg/mod --mount=type=cache,target=/root/.cache/go-build \
-    CGO_ENABLED=1 go build -ldflags="-s -w -X warehouse-mcp/pkg/cli.linkedVersion=$VERSION" -o /out/ ./cmd/warehouse-mcp ./scripts/load-demo
+    CGO_ENABLED=1 go build -buildvcs=false -o /out/ \
+    -ldflags="-s -w -X warehouse-mcp/pkg/cli.linkedVersion=$VERSION -X warehouse-mcp/pkg/cli.linkedCommit=${COMMIT:-$(scripts/commit.sh)}" \
+    ./cmd/warehouse-mcp ./scripts/load-demo
 
 # For docker-compose.yml only: a Postgres that loads the demo at its first start.
 FROM postgres:15-trixie AS demo-postgres
