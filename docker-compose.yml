@@ -16,9 +16,14 @@ services:
       WAREHOUSE_MCP_POSTGRES_DSN: postgres://warehouse_reader:demo-only-reader@postgres:5432/demo?sslmode=disable
       WAREHOUSE_MCP_REDIS_URL: redis://redis:6379
       WAREHOUSE_MCP_PII_SALT: demoOnlySaltNotASecret
+      WAREHOUSE_MCP_AUDIT_KEY: demo-only-audit-key-not-a-secret
       WAREHOUSE_MCP_KEY_ANALYST: demo-only-analyst
       WAREHOUSE_MCP_KEY_ENWIKI_PARTNER: demo-only-partner
       WAREHOUSE_MCP_KEY_TRUST_AND_SAFETY: demo-only-safety
+      # These come from your shell. Traces are off unless it names a collector that the container can reach.
+      OTEL_EXPORTER_OTLP_ENDPOINT:
+      OTEL_EXPORTER_OTLP_PROTOCOL:
+      OTEL_EXPORTER_OTLP_HEADERS:
     # A folder, not a file, so that an editor's save reaches the container.
     volumes: ["./deploy/compose:/etc/warehouse-mcp:ro"]
     ports: ["127.0.0.1:8000:8000"]

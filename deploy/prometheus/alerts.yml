@@ -111,4 +111,28 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "The role {{ $labels.role }} keeps running into limits of size or cost."
-          description: "See the runbook for runaway cost in docs/guides/rollout.md."
+          description: "See the playbook for runaway cost in docs/guides/operations.md."
+
+      - alert: WarehouseMCPKeyExpiring
+        expr: min by (cluster, namespace, service, env, environment, role) (warehouse_mcp_key_expiry_timestamp_seconds) - time() < 14 * 86400
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "A key of the role {{ $labels.role }} expires in {{ $value | humanizeDuration }}."
+          description: "`warehouse-mcp keys list` names it. To renew it, see docs/guides/keys.md."
+
+      - alert: WarehouseMCPAuditKeyMissing
+        expr: count by (cluster, namespace, service, env, environment) (warehouse_mcp_audit_chain_length{keyed="false"})
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "The audit log is sealed without a key."
+          description: "Whoever can edit it can also seal it again. Set WAREHOUSE_MCP_AUDIT_KEY, or the chart's auditKeySecret, and restart."
+
+      - alert: WarehouseMCPTracesLost
+        expr: rate(warehouse_mcp_trace_export_failures_total[5m]) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} keeps losing spans."
+          description: "Calls are not affected. Its log has the cause; check the collector and the network policy. See docs/guides/tracing.md."

@@ -34,6 +34,10 @@ tests:
         values: 0+10x60
       - series: 'warehouse_mcp_throttled_requests_total'
         values: 0+10x60
+      - series: 'warehouse_mcp_audit_chain_length{keyed="true"}'
+        values: 0+100x60
+      - series: 'warehouse_mcp_trace_export_failures_total'
+        values: 0x40 512x20
     promql_expr_test:
       - eval_time: 45m
         expr: &firing count by (alertname, role, instance) (ALERTS{alertstate="firing"})
@@ -235,3 +239,49 @@ tests:
         expr: *firing
         exp_samples:
           - {labels: '{alertname="WarehouseMCPFailedLogins"}', value: 1}
+
+  - name: a key comes within 14 days of its expiry after 10 minutes, and is renewed after 40
+    interval: 1m
+    input_series:
+      - series: 'up{job="warehouse-mcp", instance="a"}'
+        values: 1x60
+      - series: 'warehouse_mcp_key_expiry_timestamp_seconds{role="partner", instance="a"}'
+        values: 1210200x40 9000000x20
+      - series: 'warehouse_mcp_key_expiry_timestamp_seconds{role="partner", instance="b"}'
+        values: 1210200x40 9000000x20
+      - series: 'warehouse_mcp_key_expiry_timestamp_seconds{role="analyst", instance="a"}'
+        values: 9000000x60
+    promql_expr_test:
+      - eval_time: 20m
+        expr: *firing
+        exp_samples: []
+      - eval_time: 30m
+        expr: *firing
+        exp_samples:
+          - {labels: '{alertname="WarehouseMCPKeyExpiring", role="partner"}', value: 1}
+      - eval_time: 45m
+        expr: *firing
+        exp_samples: []
+
+  - name: one replica has no audit key, and another cannot reach the collector
+    interval: 1m
+    input_series:
+      - series: 'up{job="warehouse-mcp", instance="a"}'
+        values: 1x60
+      - series: 'warehouse_mcp_audit_chain_length{keyed="false", instance="a"}'
+        values: 1x60
+      - series: 'warehouse_mcp_audit_chain_length{keyed="true", instance="b"}'
+        values: 1x60
+      - series: 'warehouse_mcp_trace_export_failures_total{instance="a"}'
+        values: 0x60
+      - series: 'warehouse_mcp_trace_export_failures_total{instance="b"}'
+        values: 0+3x60
+    promql_expr_test:
+      - eval_time: 10m
+        expr: *firing
+        exp_samples: []
+      - eval_time: 20m
+        expr: *firing
+        exp_samples:
+          - {labels: '{alertname="WarehouseMCPAuditKeyMissing"}', value: 1}
+          - {labels: '{alertname="WarehouseMCPTracesLost", instance="b"}', value: 1}

@@ -24,6 +24,23 @@ saltSecret:
   name: ""
   key: salt
 
+# The Secret with WAREHOUSE_MCP_AUDIT_KEY, which seals the audit log. Without it the seal finds only accidents.
+# Keep a copy outside the cluster: `warehouse-mcp audit verify` needs it for as long as you keep the log.
+auditKeySecret:
+  name: ""
+  key: audit-key
+
+# OpenTelemetry traces. Put other OTEL_ variables, such as a sampler, in extraEnv.
+tracing:
+  # The URL of an OTLP collector, such as http://collector.monitoring:4318. Traces are off without one.
+  endpoint: ""
+  # http/protobuf, http/json or grpc.
+  protocol: http/protobuf
+  # The Secret with the headers to send it, as name=value,name=value.
+  headersSecret:
+    name: ""
+    key: otlp-headers
+
 # The variables that the configuration names in dsn_env, redis_url_env and api_key_env. Pods read them at start.
 #   WAREHOUSE_MCP_POSTGRES_DSN: {name: warehouse-mcp, key: postgres-dsn}
 secretEnv: {}
@@ -96,7 +113,7 @@ networkPolicy:
   ingressFrom: []
   # Peers that may read the metrics port.
   metricsFrom: []
-  # Egress rules for the warehouses, Redis and the OAuth issuer.
+  # Egress rules for the warehouses, Redis, the OAuth issuer and the collector of traces.
   egress: []
 
 # For the Prometheus Operator.

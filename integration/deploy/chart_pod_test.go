@@ -3,11 +3,13 @@ package deploy
 import (
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"warehouse-mcp/integration/harness"
@@ -89,6 +91,7 @@ func clusterStateFor(t *testing.T, example string) clusterState {
 	case "postgres":
 		_, s.secrets["warehouse-mcp/postgres-dsn"] = harness.PostgresDatabase(t, ordersScript)
 		s.secrets["warehouse-mcp/redis-url"] = testenv.Redis(t).URL
+		s.secrets["warehouse-mcp/audit-key"], s.secrets["warehouse-mcp/otlp-headers"] = "an audit key of the test's own\n", "x-team=data\n"
 	case "duckdb":
 		s.dataFile, s.dataName = harness.DuckDBFile(t, ordersScript), "warehouse.duckdb"
 	case "sqlite":
@@ -160,6 +163,9 @@ func startPod(t *testing.T, objects manifests, around clusterState) *harness.Gat
 		if from := variable.ValueFrom.SecretKeyRef; from.Name != "" {
 			variable.Value = secret(from.Name, from.Key)
 		}
+		if variable.Name == "OTEL_EXPORTER_OTLP_ENDPOINT" && !strings.HasPrefix(variable.Value, "http://127.0.0.1:") {
+			t.Fatal("this pod would send its spans past loopback")
+		}
 		env = append(env, variable.Name+"="+variable.Value)
 	}
 	ports := map[string]int{}
@@ -187,7 +193,7 @@ func scrapeMetricsPort(t *testing.T, s *harness.Gateway) string {
 func TestChartExamplesServe(t *testing.T) {
 	t.Parallel()
 	forEachChartExample(t, func(t *testing.T, name string) {
-		objects := renderChart(t, name, "--set", "shutdownDelaySeconds=0")
+		objects := renderChart(t, name, "--set", "shutdownDelaySeconds=0,tracing.endpoint=")
 		config := objects["configmap"].Data["config.yaml"]
 		around := clusterStateFor(t, name)
 		if (strings.Contains(config, "bigquery") || strings.Contains(config, "issuer")) && around.edits == nil {
@@ -199,4 +205,23 @@ func TestChartExamplesServe(t *testing.T) {
 			t.Errorf("the metrics port shows no call:\n%s", text)
 		}
 	})
+}
+
+func TestChartSealsTheLogAndSendsTraces(t *testing.T) {
+	t.Parallel()
+	var exported atomic.Bool
+	collector := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		exported.Store(r.URL.Path == "/v1/traces" && r.Header.Get("X-Team") == "data")
+	}))
+	t.Cleanup(collector.Close)
+	// An upgrade with --reuse-values has no default for what is null here.
+	objects := renderChart(t, "postgres", "--set", "shutdownDelaySeconds=0,tracing.endpoint="+collector.URL,
+		"--set", "auditKeySecret.key=null,tracing.protocol=null,tracing.headersSecret.key=null")
+	around := clusterStateFor(t, "postgres")
+	s := startPod(t, objects, around)
+	s.Connect(t, around.key).WantRows(t, around.sql, around.rows)
+	harness.Eventually(t, "spans with the Secret's header", exported.Load)
+	s.Stop(t)
+	key := "WAREHOUSE_MCP_AUDIT_KEY=" + around.secrets["warehouse-mcp/audit-key"]
+	harness.Run(t, []string{key}, s.Output.String(), "audit", "verify", "--strict", "-").Want(t, 0)
 }

@@ -70,6 +70,9 @@ func TestComposeDemo(t *testing.T) {
 
 	s.Connect(t, gateway.Environment["WAREHOUSE_MCP_KEY_ENWIKI_PARTNER"]).WantRows(t, "SELECT DISTINCT wiki FROM edits", `[["enwiki"]]`)
 	harness.Eventually(t, "Redis to be up", func() bool { return strings.Contains(scrapeMetricsPort(t, s), "\nwarehouse_mcp_redis_up 1\n") })
+	if !strings.Contains(scrapeMetricsPort(t, s), `keyed="true"`) {
+		t.Error("the audit log is sealed without a key")
+	}
 	if !strings.Contains(harness.ProjectText("deploy/prometheus/prometheus.yml"), `"gateway:9090"`) {
 		t.Error("Prometheus does not scrape the gateway's metrics port")
 	}

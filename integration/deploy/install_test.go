@@ -15,7 +15,8 @@ import (
 func TestInstalledDemoRunsFromAnEmptyFolder(t *testing.T) {
 	t.Parallel()
 	testenv.Program(t, "curl")
-	bin := installFromAClone(t)
+	bin, commit := installFromAClone(t)
+	wantVersion(t, filepath.Join(bin, "warehouse-mcp"), " (commit "+commit+")")
 	cmd := harness.ProgramCommand(t, filepath.Join(bin, "warehouse-mcp"), nil, "--demo", "--transport", "http", "--port", "0")
 	s := harness.Start(t, cmd)
 
@@ -31,24 +32,51 @@ func TestInstalledDemoRunsFromAnEmptyFolder(t *testing.T) {
 	}
 }
 
-// installFromAClone installs what is committed, removes the clone, and returns the folder of the program.
-func installFromAClone(t *testing.T) (bin string) {
-	testenv.Program(t, "git")
-	if _, err := os.Stat(harness.ProjectPath(".git")); err != nil {
-		testenv.Missing(t, "a git checkout")
-	}
+// installFromAClone installs what is committed, and returns the folder of the program.
+func installFromAClone(t *testing.T) (bin, commit string) {
+	bin = t.TempDir()
+	inAClone(t, func(clone string) {
+		commit = shell(t, clone, `GOBIN="$1" go install -buildvcs=auto -ldflags='-s -w' ./cmd/warehouse-mcp >&2 && git rev-parse HEAD`, bin)
+	})
+	return bin, commit
+}
+
+// inAClone removes the clone afterwards.
+func inAClone(t *testing.T, use func(clone string)) {
 	// The build cache is keyed by the source's path, so a clone that is always in one place compiles only what has changed.
 	clone := filepath.Join(harness.Must(os.UserCacheDir()), "warehouse-mcp-test", "clone")
 	unlock := harness.Must(harness.LockFile(clone + ".lock"))
 	defer unlock()
 	harness.NoError(t, os.RemoveAll(clone))
-	bin = t.TempDir()
-	const script = `git clone -q "$1" "$2" && cd "$2" && go install -ldflags='-s -w' ./cmd/warehouse-mcp`
-	install := exec.Command("sh", "-c", script, "sh", harness.ProjectPath("."), clone)
-	install.Env = append(os.Environ(), "GOBIN="+bin)
-	if out, err := install.CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, out)
-	}
+	cloneInto(t, clone)
+	use(clone)
 	harness.NoError(t, os.RemoveAll(clone))
-	return bin
+}
+
+func cloneInto(t *testing.T, dir string) {
+	testenv.Program(t, "git")
+	if _, err := os.Stat(harness.ProjectPath(".git")); err != nil {
+		testenv.Missing(t, "a git checkout")
+	}
+	shell(t, harness.ProjectPath("."), `git clone -q . "$1"`, dir)
+}
+
+// shell runs a script that must succeed, and returns its standard output.
+func shell(t *testing.T, dir, script string, arguments ...string) string {
+	t.Helper()
+	var stderr strings.Builder
+	cmd := exec.Command("sh", append([]string{"-ec", script, "sh"}, arguments...)...)
+	cmd.Dir, cmd.Stderr = dir, &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		t.Fatalf("%s: %v: %s%s", script, err, out, &stderr)
+	}
+	return strings.TrimSpace(string(out))
+}
+
+func wantVersion(t *testing.T, program, ending string) {
+	t.Helper()
+	if got := shell(t, t.TempDir(), `"$1" --version`, program); !strings.HasSuffix(got, ending) {
+		t.Errorf("--version gives %q, want it to end in %q", got, ending)
+	}
 }

@@ -96,7 +96,7 @@ connection: {kind: postgres, dsn_env: DSN}
 datasets: [{name: orders, table: orders, columns: [id]}]
 roles: [{name: analyst, datasets: "*"}]
 server: {redis_url_env: REDIS}
-keys:`+harness.KeyEntry("once", "analyst", "limits: {requests_per_minute: 1}"))
+keys:`+harness.KeyEntry("once", "analyst", "expires: 2999-01-01, limits: {requests_per_minute: 1}"))
 	s := harness.Start(t, harness.Command(t, []string{"DSN=" + reader, "REDIS=" + testenv.Redis(t).URL},
 		"--config", config, "--transport", "http", "--port", "0", "--metrics-port", "0"))
 	// A metric with labels appears with its first event.

@@ -1,4 +1,4 @@
-# A company's shared endpoint: Postgres, partners' keys in a Secret, limits shared through Redis.
+# A company's shared endpoint: Postgres, partners' keys in a Secret, limits shared through Redis, a sealed log and traces.
 image: {repository: warehouse-mcp, tag: dev}
 config: |
   connection: {kind: postgres, dsn_env: WAREHOUSE_MCP_POSTGRES_DSN}
@@ -17,6 +17,10 @@ config: |
     redis_url_env: WAREHOUSE_MCP_REDIS_URL
 keysSecret: {name: warehouse-mcp-keys}
 saltSecret: {name: warehouse-mcp}
+auditKeySecret: {name: warehouse-mcp}
+tracing:
+  endpoint: http://collector.monitoring:4318
+  headersSecret: {name: warehouse-mcp}
 secretEnv:
   WAREHOUSE_MCP_POSTGRES_DSN: {name: warehouse-mcp, key: postgres-dsn}
   WAREHOUSE_MCP_REDIS_URL: {name: warehouse-mcp, key: redis-url}
@@ -44,3 +48,5 @@ networkPolicy:
   egress:
     - to: [{namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: databases}}}]
       ports: [{port: 5432}, {port: 6379}]
+    - to: [{namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: monitoring}}}]
+      ports: [{port: 4318}]

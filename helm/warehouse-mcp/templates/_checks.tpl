@@ -10,9 +10,8 @@ the pod; `warehouse-mcp check` checks the rest. Each part takes the dict made he
 {{- with $config.Error }}
   {{- fail (printf "config is not a YAML mapping: %s" .) }}
 {{- end }}
-{{- $env := keys (.Values.secretEnv | default dict) }}
-{{- range .Values.extraEnv }}{{ $env = append $env .name }}{{ end }}
-{{- if .Values.saltSecret.name }}{{ $env = append $env "WAREHOUSE_MCP_PII_SALT" }}{{ end }}
+{{- $env := list }}
+{{- range include "warehouse-mcp.env" . | fromJsonArray }}{{ $env = append $env .name }}{{ end }}
 {{- $connections := list }}
 {{- range $config.connections }}{{ $connections = append $connections . }}{{ end }}
 {{- with $config.connection }}{{ $connections = append $connections . }}{{ end }}
@@ -77,7 +76,7 @@ the pod; `warehouse-mcp check` checks the rest. Each part takes the dict made he
 {{- end }}
 {{- range uniq .env }}
   {{- if lt (len (without $.env .)) (sub (len $.env) 1) }}
-- the variable {{ . }} is set twice among saltSecret, secretEnv and extraEnv
+- the variable {{ . }} is set twice among saltSecret, auditKeySecret, tracing, secretEnv and extraEnv
   {{- end }}
 {{- end }}
 {{- $personal := and .demo (not .config.datasets) }}

@@ -26,7 +26,7 @@ spec:
       automountServiceAccountToken: false
       # A Service named warehouse-mcp would add variables with the gateway's own prefix.
       enableServiceLinks: false
-      # After the delay, calls under way get 25 seconds, and cancelled ones 3 more to be audited.
+      # After the delay, calls under way get 25 seconds, cancelled ones 3 more to be audited, and the last spans 2.
       terminationGracePeriodSeconds: {{ add .Values.shutdownDelaySeconds 35 }}
       {{- with .Values.podSecurityContext }}
       securityContext:
@@ -48,21 +48,9 @@ spec:
             - --port=8000
             - --metrics-port=9090
             - --shutdown-delay={{ .Values.shutdownDelaySeconds }}s
-          {{- if or .Values.saltSecret.name .Values.secretEnv .Values.extraEnv }}
+          {{- with include "warehouse-mcp.env" . | fromJsonArray }}
           env:
-            {{- if .Values.saltSecret.name }}
-            - name: WAREHOUSE_MCP_PII_SALT
-              valueFrom:
-                secretKeyRef: {{ toJson .Values.saltSecret }}
-            {{- end }}
-            {{- range $name, $secret := .Values.secretEnv }}
-            - name: {{ quote $name }}
-              valueFrom:
-                secretKeyRef: {{ toJson $secret }}
-            {{- end }}
-            {{- with .Values.extraEnv }}
             {{- toYaml . | nindent 12 }}
-            {{- end }}
           {{- end }}
           ports:
             - {name: http, containerPort: 8000, protocol: TCP}
