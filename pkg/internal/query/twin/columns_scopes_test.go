@@ -88,6 +88,7 @@ func (w tangler) source(depth int) string {
 		"SOURCE LEFT JOIN (SOURCE JOIN SOURCE ON VALUE > 4) ON true"}, map[config.Kind][]string{
 		config.Postgres: renamed,
 		config.DuckDB: append(renamed, "SOURCE SEMI JOIN SOURCE ON VALUE > 4", "SOURCE ANTI JOIN SOURCE USING (COLUMN)",
+			"range(2) ALIAS(COLUMN, COLUMN)", "unnest([VALUE]) ALIAS(COLUMN, COLUMN)",
 			"SOURCE UNPIVOT (COLUMN FOR k IN (COLUMN))", "SOURCE PIVOT (sum(COLUMN) FOR COLUMN IN (1, 2) GROUP BY COLUMN)"),
 		config.SQLite: {"SOURCE, json_each(VALUE)", "json_each(VALUE), SOURCE", "(SOURCE)"},
 	})
@@ -107,7 +108,7 @@ func (w tangler) query(depth int) string {
 		"WITH TABLE AS (QUERY) SELECT ITEM FROM SOURCE TAIL", "WITH w AS (QUERY) SELECT (SELECT max(NAME) FROM w) FROM SOURCE",
 		"WITH w(COLUMN, COLUMN, COLUMN) AS (QUERY) SELECT ITEM FROM w, SOURCE"}, map[config.Kind][]string{
 		config.DuckDB: {"SELECT ITEM FROM SOURCE UNION ALL BY NAME SELECT ITEM FROM SOURCE",
-			"SELECT DISTINCT ON (VALUE) ITEM FROM SOURCE ORDER BY VALUE"},
+			"SELECT DISTINCT ON (VALUE) ITEM FROM SOURCE ORDER BY VALUE", "WITH w(COLUMN, COLUMN) AS (QUERY) SELECT ITEM FROM w"},
 	})
 }
 

@@ -88,6 +88,9 @@ func (w *queryWriter) summaryMetrics() question {
 		}
 		request.Filters = []semantic.Filter{{Column: c.sql, Op: op, Values: []string{strings.Trim(value, "'")}}}
 		direct += " WHERE " + c.sql + " " + op + " " + value
+		if slices.ContainsFunc(by, func(group column) bool { return group.sql == c.sql }) {
+			direct += " AND NOT pooled"
+		}
 	} else if w.oneIn(3) {
 		request.Filters = []semantic.Filter{{Column: by[0].sql, Op: "is null"}}
 		direct += " WHERE " + by[0].sql + " IS NULL AND NOT pooled"

@@ -60,7 +60,9 @@ type Query struct {
 type CTE struct {
 	Name    string
 	Columns []string
-	Query   *Query
+	// IgnoresSpareNames is set if the engine accepts more Columns than Query has.
+	IgnoresSpareNames bool
+	Query             *Query
 	// MayRecurse is set if some part of it can read it, even without CTEsSeeAll.
 	MayRecurse bool
 	// AddsColumns is set by SEARCH and CYCLE.
@@ -72,6 +74,8 @@ type Source struct {
 	// Name is what qualifies its columns, and Columns renames the first of them.
 	Name    string
 	Columns []string
+	// IgnoresSpareNames is set if the engine accepts more Columns than Args make.
+	IgnoresSpareNames bool
 	// IsTable is set for an entry of Facts.Tables: the first that ends after Offset.
 	IsTable bool
 	Offset  int

@@ -99,6 +99,19 @@ func (r *resolver) inAnyOrder(columns []column) []column {
 	return r.appendColumns([]column{unknownColumns}, columns...)
 }
 
+// withoutSpareNames keeps the names that certainly have a column. Any other would hide a column of that name elsewhere.
+func (r *resolver) withoutSpareNames(outputs []column, aliases []string) ([]column, []string) {
+	known := r.placed(outputs)
+	switch {
+	case len(aliases) <= known:
+		return outputs, aliases
+	case known == len(outputs):
+		return outputs, aliases[:known]
+	}
+	r.useAll(outputs[known:])
+	return append(outputs[:known:known], unknownColumns), aliases[:max(1, known)]
+}
+
 // asTable gives a query's outputs as the query around it sees them, under a list of column names that may be empty.
 func (r *resolver) asTable(outputs []column, aliases []string) []column {
 	columns := r.appendColumns(nil, outputs...)

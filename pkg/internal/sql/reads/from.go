@@ -54,7 +54,11 @@ func (r *resolver) source(source *nametree.Source, f *fromClause, lateral *scope
 		columns = r.asTable(inner.columns, source.Columns)
 	default:
 		f.args = append(f.args, pendingArgs{&source.Args, s})
-		columns = r.asTable([]column{unknownColumns}, source.Columns)
+		outputs, aliases := []column{unknownColumns}, source.Columns
+		if source.IgnoresSpareNames {
+			outputs, aliases = r.withoutSpareNames(outputs, aliases)
+		}
+		columns = r.asTable(outputs, aliases)
 	}
 	it := &item{name: r.Key(source.Name), columns: slices.Clip(columns)}
 	for i := range columns {
@@ -103,9 +107,24 @@ func (r *resolver) join(source *nametree.Source, f *fromClause, lateral, aroundO
 	}
 	f.args = append(f.args, pendingArgs{&source.Args, &scope{outer: aroundOn, visible: both}})
 	if j.HidesRight {
-		return visible{items: slices.Clip(left.items), formerItems: slices.Clip(left.formerItems), columns: slices.Clip(left.columns)}
+		return r.leftOnly(left, right)
 	}
 	return both
+}
+
+// leftOnly is what a semi or anti join leaves in sight. DuckDB hides the right side by name, and so a left item of that name too.
+func (r *resolver) leftOnly(left, right visible) visible {
+	isHidden := func(it *item) bool {
+		return it.name != "" && slices.ContainsFunc(right.items, func(other *item) bool { return other.name == it.name })
+	}
+	if !r.spend(len(left.items)*len(right.items)) || !slices.ContainsFunc(left.items, isHidden) {
+		return visible{items: slices.Clip(left.items), formerItems: slices.Clip(left.formerItems), columns: slices.Clip(left.columns)}
+	}
+	columns := r.inAnyOrder(left.columns)
+	for i := range columns {
+		columns[i].inDoubt = true
+	}
+	return visible{formerItems: slices.Concat(left.formerItems, left.items), columns: columns}
 }
 
 // merge uses the columns that USING or NATURAL compares, and gives those of the join.

@@ -118,7 +118,11 @@ func (r *resolver) define(c *cte) {
 	if c.isRecursive { // each round may move values to another column
 		r.useAll(outputs)
 	}
-	c.columns, c.isDone = r.asTable(outputs, c.Columns), true
+	aliases := c.Columns
+	if c.IgnoresSpareNames {
+		outputs, aliases = r.withoutSpareNames(outputs, aliases)
+	}
+	c.columns, c.isDone = r.asTable(outputs, aliases), true
 	if c.AddsColumns {
 		c.columns = append(c.columns, unknownColumns)
 	}

@@ -142,6 +142,9 @@ func (r *resolver) eachItem(name string, s *scope, visit func(it *item, isCertai
 // position reads #n. Only a lone FROM item's positions are followed.
 func (r *resolver) position(n int, s *scope) {
 	for ; s != nil && r.spend(1+len(s.items)); s = s.outer {
+		if s.isSetOperation {
+			r.useNth(s.outputs, n)
+		}
 		if len(s.items) == 1 && len(s.formerItems) == 0 {
 			r.useNth(s.columns, n)
 			continue

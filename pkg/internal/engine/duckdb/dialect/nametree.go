@@ -34,7 +34,7 @@ func queryNames(node ast.QueryNode) *nametree.Query {
 	for _, entry := range node.CTEMapRef().Entries {
 		_, recursive := entry.CTE.Query.(*ast.RecursiveCTENode)
 		b.With = append(b.With, nametree.CTE{
-			Name: entry.Name, Columns: entry.CTE.Aliases, Query: queryNames(entry.CTE.Query), MayRecurse: recursive,
+			Name: entry.Name, Columns: entry.CTE.Aliases, IgnoresSpareNames: true, Query: queryNames(entry.CTE.Query), MayRecurse: recursive,
 		})
 	}
 	switch n := node.(type) {
@@ -152,7 +152,7 @@ func sourceNames(ref ast.TableRef) *nametree.Source {
 	case *ast.PivotRef:
 		source.Name, source.Columns, source.Query = n.Alias, n.ColumnNameAlias, b.pivot(n)
 	case *ast.TableFunctionRef:
-		source.Name, source.Columns = n.Alias, n.ColumnNameAlias
+		source.Name, source.Columns, source.IgnoresSpareNames = n.Alias, n.ColumnNameAlias, true
 		b.add(&source.Args, n.Function, nametree.NoAliases)
 	case *ast.ExpressionListRef:
 		for i := range n.Values[0] {

@@ -60,10 +60,10 @@ func (b *nameBuilder) add(e *nametree.Expr, node ast.Node, aliases nametree.Alia
 	eachChild(node, func(child ast.Node) { b.add(e, child, aliases) })
 }
 
-// addReceiver adds the x of x.f(), which is f's first argument unless it is a schema.
+// addReceiver adds the x of x.f(), which is f's first argument unless it is a schema. There a column wins over a lambda's parameter.
 func (b *nameBuilder) addReceiver(e *nametree.Expr, qualifier []string) {
 	if len(qualifier) > 0 && !slices.Equal(qualifier, []string{"main"}) {
-		b.addPath(e, qualifier, nametree.NoAliases)
+		e.AddName(nametree.NoAliases, qualifier...)
 	}
 }
 
