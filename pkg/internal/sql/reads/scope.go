@@ -149,8 +149,6 @@ func (r *resolver) position(n int, s *scope) {
 			r.useNth(s.columns, n)
 			continue
 		}
-		for _, it := range s.items {
-			r.useAll(it.columns)
-		}
+		r.useAll(s.columns)
 	}
 }
