@@ -125,6 +125,9 @@ func (r *resolver) asTable(outputs []column, aliases []string) []column {
 	names, repeated, afterMany := make(map[string]bool, len(columns)), map[string]bool{}, false
 	for i := range columns {
 		c := &columns[i]
+		if len(aliases) > 0 { // Postgres lets a repeat keep its name, which an alias for the first may have freed
+			c.isRepeat = false
+		}
 		if names[c.name] && c.name != "" {
 			c.isRepeat, repeated[stem(c.name)] = true, true
 		}
