@@ -52,14 +52,14 @@ func (s Syntax) next(text string, escaped bool) (TokenKind, int) {
 		return Blank, 1
 	case s.wideSpaceLength(text) > 0:
 		return Blank, s.wideSpaceLength(text)
-	case strings.HasPrefix(text, "--"), c == '#' && s.HashComments:
+	case s.startsDashComment(text), c == '#' && s.HashComments:
 		return Blank, s.lineLength(text)
 	case strings.HasPrefix(text, "/*"):
 		return Blank, s.commentLength(text)
-	case c == '\'', c == '"' && s.BackslashStrings:
-		return Literal, s.quotedLength(text, escaped)
+	case c == '\'', c == '"' && s.DoubleQuotedStrings:
+		return Literal, s.quotedLength(text, escaped || s.BackslashStrings)
 	case c == '"', c == '`' && s.BacktickNames:
-		return QuotedName, s.quotedLength(text, false)
+		return QuotedName, s.quotedLength(text, s.BackslashNames)
 	case c == '[' && s.BracketNames:
 		return QuotedName, through(text, 1, "]")
 	case s.startsEscapeString(text):
@@ -78,6 +78,11 @@ func (s Syntax) next(text string, escaped bool) (TokenKind, int) {
 		return Word, length
 	}
 	return Symbol, 1
+}
+
+func (s Syntax) startsDashComment(text string) bool {
+	const del = 0x7f
+	return strings.HasPrefix(text, "--") && (!s.DashesNeedSpace || len(text) == 2 || text[2] <= ' ' || text[2] == del)
 }
 
 func (s Syntax) startsEscapeString(text string) bool {
@@ -132,15 +137,15 @@ func (s Syntax) commentLength(text string) int {
 
 func (s Syntax) quotedLength(text string, escaped bool) int {
 	quote := text[:1]
-	if triple := strings.Repeat(quote, 3); s.BackslashStrings && strings.HasPrefix(text, triple) {
+	if triple := strings.Repeat(quote, 3); s.TripleQuotes && strings.HasPrefix(text, triple) {
 		quote = triple
 	}
 	for i := len(quote); i < len(text); i++ {
 		switch {
-		case text[i] == '\\' && (escaped || s.BackslashStrings):
+		case text[i] == '\\' && escaped:
 			i++
 		case !strings.HasPrefix(text[i:], quote):
-		case !s.BackslashStrings && strings.HasPrefix(text[i+1:], quote):
+		case !s.TripleQuotes && strings.HasPrefix(text[i+1:], quote):
 			i++
 		default:
 			return i + len(quote)

@@ -4,7 +4,7 @@ import "testing"
 
 var (
 	postgres = Syntax{NestedComments: true, DollarStrings: true, EscapeStrings: true}
-	bigQuery = Syntax{HashComments: true, BackslashStrings: true, BacktickNames: true}
+	bigQuery = Syntax{HashComments: true, BackslashStrings: true, BackslashNames: true, DoubleQuotedStrings: true, TripleQuotes: true, BacktickNames: true}
 	sqlite   = Syntax{BacktickNames: true, BracketNames: true}
 )
 

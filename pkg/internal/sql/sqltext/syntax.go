@@ -8,13 +8,19 @@ type Syntax struct {
 	NestedComments bool
 	// HashComments starts a line comment at #.
 	HashComments bool
+	// DashesNeedSpace starts a comment at -- only before a space or a control character, so 1--1 is 2.
+	DashesNeedSpace bool
 	// DollarStrings allows $tag$…$tag$.
 	DollarStrings bool
 	// EscapeStrings allows E'…', in which a backslash escapes.
 	EscapeStrings bool
-	// BackslashStrings lets a backslash escape in every string and quoted
-	// name, makes "…" a string, and allows triple quotes.
+	// BackslashStrings and BackslashNames let a backslash escape in every string, and in every quoted name.
 	BackslashStrings bool
+	BackslashNames   bool
+	// DoubleQuotedStrings makes "…" a string, and not a name.
+	DoubleQuotedStrings bool
+	// TripleQuotes allows three quotes around a text. Two quotes within one then stand for nothing.
+	TripleQuotes bool
 	// BacktickNames and BracketNames allow `name` and [name].
 	BacktickNames bool
 	BracketNames  bool
