@@ -1,0 +1,11 @@
+package dialect
+
+import "warehouse-mcp/pkg/internal/sql/schema"
+
+// AsFraction implements dialect.SummaryTemplates. No decimal holds both a double's range and a fraction.
+func (d Dialect) AsFraction(expr string) string { return d.Float(expr) }
+
+// NullUnless implements dialect.SummaryTemplates.
+func (Dialect) NullUnless(condition, expr string, _ schema.Type) string {
+	return "CASE WHEN " + condition + " THEN " + expr + " END"
+}
