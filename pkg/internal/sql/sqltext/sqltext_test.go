@@ -4,8 +4,11 @@ import "testing"
 
 var (
 	postgres = Syntax{NestedComments: true, DollarStrings: true, EscapeStrings: true}
-	bigQuery = Syntax{HashComments: true, BackslashStrings: true, BackslashNames: true, DoubleQuotedStrings: true, TripleQuotes: true, BacktickNames: true}
-	sqlite   = Syntax{BacktickNames: true, BracketNames: true}
+	bigQuery = Syntax{
+		HashComments: true, BackslashStrings: true, BackslashNames: true, DoubleQuotedStrings: true, TripleQuotes: true, BacktickNames: true,
+	}
+	mysql  = Syntax{HashComments: true, DashesNeedSpace: true, BackslashStrings: true, DoubleQuotedStrings: true, BacktickNames: true}
+	sqlite = Syntax{BacktickNames: true, BracketNames: true}
 )
 
 func TestScrub(t *testing.T) {
@@ -22,6 +25,8 @@ func TestScrub(t *testing.T) {
 			`SELECT "Known" AS "Total" WHERE a = ? ORDER BY "Total"`},
 		{postgres, false, "select known where x = 'O'Brien' or 'open", "select known where ? = ????"},
 		{bigQuery, true, "SELECT \"a\\\"b\", '''x'y''', r'\\d', `known` # c", "SELECT ?, ?, r?, `known`"},
+		{mysql, true, `SELECT 'a\' b', "c""d", '''', a--1 -- secret`, "SELECT ?, ?, ?, a--?"},
+		{mysql, true, "SELECT `a\\`, 'secret' --\x01 secret", "SELECT ?, ?"},
 		{sqlite, true, "SELECT [known], [it's], x'AB' /* open", "SELECT [known], ?, x?"},
 	} {
 		if got := test.syntax.Scrub(test.sql, test.parsed, func(name string) bool { return name == "known" }); got != test.want {

@@ -17,7 +17,10 @@ func (Dialect) Name() string { return "bigquery" }
 
 // Syntax implements dialect.Parser.
 func (Dialect) Syntax() sqltext.Syntax {
-	return sqltext.Syntax{HashComments: true, BackslashStrings: true, BackslashNames: true, DoubleQuotedStrings: true, TripleQuotes: true, BacktickNames: true, WideSpaces: true}
+	return sqltext.Syntax{
+		HashComments: true, BackslashStrings: true, BackslashNames: true, DoubleQuotedStrings: true, TripleQuotes: true,
+		BacktickNames: true, WideSpaces: true,
+	}
 }
 
 // ColumnKey implements dialect.Parser. The engine ignores the case of ASCII letters in the name of a column,
