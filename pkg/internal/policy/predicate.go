@@ -109,7 +109,7 @@ func (c compiler) expr(expr condition.Expr) (sqlWriter, config.Problems) {
 	case condition.Truth:
 		return c.expr(condition.Compare{Op: "=", Left: e.Operand, Right: condition.Literal{Kind: condition.Boolean, Text: "true"}})
 	case condition.Compare:
-		return c.comparison(func(sql []string) string { return sql[0] + " " + e.Op + " " + sql[1] }, e.Left, e.Right)
+		return c.compare(e)
 	case condition.Between:
 		return c.comparison(func(sql []string) string { return sql[0] + " BETWEEN " + sql[1] + " AND " + sql[2] }, e.Operand, e.Low, e.High)
 	case condition.IsNull:
@@ -145,6 +145,21 @@ func (c compiler) not(e condition.Not) (sqlWriter, config.Problems) {
 }
 
 func inList(sql []string) string { return sql[0] + " IN (" + strings.Join(sql[1:], ", ") + ")" }
+
+func (c compiler) compare(e condition.Compare) (sqlWriter, config.Problems) {
+	operands := []condition.Operand{e.Left, e.Right}
+	form := func(sql []string) string { return sql[0] + " " + e.Op + " " + sql[1] }
+	if e.Op != "=" && e.Op != "<>" {
+		return c.comparison(form, operands...)
+	}
+	anchor, writers, err := c.operands(operands)
+	if err != nil {
+		return c.fail("%v", err)
+	}
+	return c.withTypeTests(operands, c.strictly(anchor.Type, func(as operandForm) sqlWriter {
+		return joined(form, []sqlWriter{as(writers[0]), as(writers[1])})
+	})), nil
+}
 
 // comparison gives its operands one type, and joins their SQL with form.
 func (c compiler) comparison(form func([]string) string, operands ...condition.Operand) (sqlWriter, config.Problems) {
@@ -185,11 +200,19 @@ func (c compiler) inValues(e condition.InList) (sqlWriter, config.Problems) {
 	if err != nil {
 		return c.fail("%v", err)
 	}
-	write := joined(inList, writers)
-	if list, ok := literalsOf(e.List, anchor.Type); ok {
-		write = c.packedIn(writers[0], list, write)
-	}
-	return c.withTypeTests(operands, write), nil
+	list, isPackable := literalsOf(e.List, anchor.Type)
+	return c.withTypeTests(operands, c.strictly(anchor.Type, func(as operandForm) sqlWriter {
+		items := slices.Clone(writers)
+		for i, operand := range operands {
+			if _, isColumn := operand.(condition.Column); isColumn || i == 0 {
+				items[i] = as(items[i])
+			}
+		}
+		if isPackable {
+			return c.packedIn(items[0], list, joined(inList, items))
+		}
+		return joined(inList, items)
+	})), nil
 }
 
 // withTypeTests keeps a comparison from granting access where a column holds a value
@@ -227,7 +250,9 @@ func (c compiler) inAttribute(e condition.InAttribute) (sqlWriter, config.Proble
 	if err != nil {
 		return c.fail("%v", err)
 	}
-	return c.withTypeTests(operands, c.packedIn(member, valueList{attributeUse: use}, joined(inList, []sqlWriter{member, list}))), nil
+	return c.withTypeTests(operands, c.strictly(anchor.Type, func(as operandForm) sqlWriter {
+		return c.packedIn(as(member), valueList{attributeUse: use}, joined(inList, []sqlWriter{as(member), list}))
+	})), nil
 }
 
 func (c compiler) like(e condition.Like) (sqlWriter, config.Problems) {

@@ -42,11 +42,19 @@ func (c compiler) inSelect(e condition.InSelect) (sqlWriter, config.Problems) {
 	// Further up a chain a join is as safe, and is left to a planner that can start it from one row.
 	optimizer := c.binding.dialect.Traits().Optimizer
 	followsForm := !c.inSubquery || canProbe && optimizer != nil && optimizer.ListsSubqueriesFirst
-	return c.withTypeTests(operands, func(params *Parameters) string {
-		member, rows, keyword := member(params), " FROM "+other.from, " WHERE "
+	rowsOf := func(params *Parameters) string {
+		rows, keyword := " FROM "+other.from, " WHERE "
 		for _, write := range conditions {
 			rows, keyword = rows+keyword+write(params), " AND "
 		}
+		return rows
+	}
+	if strict := c.strictForm(selected.Type); strict != nil {
+		c.predicate.needsJoin = true
+		return c.withTypeTests(operands, c.strictlyInSelect(strict, member, key, rowsOf)), nil
+	}
+	return c.withTypeTests(operands, func(params *Parameters) string {
+		member, rows := member(params), rowsOf(params)
 		if params.filterOnScan && followsForm {
 			return c.testOnScan(member, key, rows)
 		}

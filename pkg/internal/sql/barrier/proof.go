@@ -142,6 +142,7 @@ func (p *proof) storedColumn(l *level, e dialect.Expr) (value, bool) {
 	matches := l.resolve(e)
 	for i, m := range matches {
 		next := value{kind: comparisonKind(m.Type.Kind), collation: m.Collation}
+		next.isNumberToo = next.kind == schema.Bool && p.optimizer.BooleansAreNumbers
 		if !p.optimizer.ComparesSafely(m.Type) {
 			next.kind = schema.Other
 		}

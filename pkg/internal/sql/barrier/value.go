@@ -16,6 +16,8 @@ type value struct {
 	kind      schema.Kind
 	collation string
 	size      size
+	// isNumberToo is described at Optimizer.BooleansAreNumbers.
+	isNumberToo bool
 	// literal is nil unless the expression is one.
 	literal *dialect.Expr
 }
@@ -123,7 +125,7 @@ func (v value) convertsSafely(target value) bool {
 	case v.kind == target.kind:
 		return true
 	case v.kind == schema.Decimal:
-		return target.kind == schema.Float
+		return target.kind == schema.Float || target.isNumberToo
 	case v.kind == schema.Date:
 		return target.kind.IsCalendar()
 	default:

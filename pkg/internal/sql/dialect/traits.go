@@ -14,6 +14,9 @@ type Traits struct {
 	// Bytewise makes the text expr compare by its bytes, whatever its collation.
 	// With it, a distinct count of pseudonyms need not hash every row.
 	Bytewise func(expr string) string
+	// StrictForm is for an engine whose = is loose about ordinary values, as in 'a' = 'A '. A condition then grants
+	// access only where its equalities also hold of that form. It gives nil for a type that needs none.
+	StrictForm func(t schema.Type) func(expr string) string
 	// WithoutStatistics is for an engine whose plans, and so whose errors, follow a column's least and greatest
 	// value through an expression. It gives the column's values in a form of which the planner knows nothing.
 	WithoutStatistics func(column string) string
@@ -53,6 +56,8 @@ type Optimizer struct {
 	// ComparesSafely reports whether the engine cannot fail in comparing a value of
 	// type t with another such value of its kind. Integers and decimals count as one kind.
 	ComparesSafely func(t schema.Type) bool
+	// BooleansAreNumbers is set when a boolean column compares with a number as safely as an integer does: active = 1
+	BooleansAreNumbers bool
 	// UnboundedDecimals is set when sums and averages of such exact numbers, and
 	// their products with a decimal literal, cannot overflow.
 	UnboundedDecimals bool
