@@ -5,11 +5,14 @@ package dialect
 import (
 	"strings"
 
+	"warehouse-mcp/pkg/internal/sql/dialect"
 	"warehouse-mcp/pkg/internal/sql/sqltext"
 )
 
 // Dialect is their SQL under the sql_mode that the backend sets.
 type Dialect struct{}
+
+var _ dialect.Dialect = Dialect{}
 
 var syntax = sqltext.Syntax{
 	HashComments: true, DashesNeedSpace: true, CommentsPassCR: true, BackslashStrings: true, DoubleQuotedStrings: true, BacktickNames: true,
