@@ -11,19 +11,25 @@ const (
 	// quote may be escaped, as in JSON that a JSON string holds.
 	quote   = `(?:\\|\\{3})?"`
 	keyText = `(?:[^"\\]|\\u)*`
+
+	longNumber       = `<=[^<>.]*[0-9]{7}[^<>]*>`
+	beforeLongNumber = `(?:<=>)?` + blanks + `:[\[ \t\r\n]*(?:(?:null|"[^"]*"<=>|<=[^<>]{1,6}>),` + blanks + `)*`
+	anyLongMember    = `"` + keyText + quote + beforeLongNumber + longNumber
 )
 
 var (
 	keepDocumentNumbers = step{`(` + jsonString + `)|(` + jsonNumber + `)`, `\1<=\2>`}
 
-	jsonSteps = []step{
-		keepMemberNumbers,
-		replaceMembers(anyOf(
-			keyText+anyOf(phoneWords, `Tel`, `Cell`)+keyText,
-			`(?:`+keyText+`[^"\\A-Za-z])?`+shortPhoneWords+`(?:[^"\\a-z]`+keyText+`)?`,
-		), Phone),
-		replaceMembers(keyText+anyWord(`card ssn iban account_?n(?:o|um)`)+keyText, Number),
-	}
+	jsonSteps = []step{keepMemberNumbers, replacePhoneMembers, replaceAccountMembers}
+
+	replacePhoneMembers = replaceMembers(anyOf(
+		keyText+anyOf(phoneWords, `Tel`, `Cell`)+keyText,
+		`(?:`+keyText+`[^"\\A-Za-z])?`+shortPhoneWords+`(?:[^"\\a-z]`+keyText+`)?`,
+	), Phone)
+	replaceAccountMembers = replaceMembers(keyText+anyWord(`card ssn iban account_?n(?:o|um)`)+keyText, Number)
+
+	// lookAheads match wherever their steps do. Without them, an engine that backtracks reads a text's rest again for each such word in it.
+	lookAheads = map[step]string{replacePhoneMembers: anyLongMember, replaceAccountMembers: anyLongMember}
 
 	// keepMemberNumbers is for JSON that is a part of a text, such as a log line.
 	keepMemberNumbers = step{
@@ -35,10 +41,8 @@ var (
 
 // replaceMembers writes a string for a long number, or a run of them, whose key matches.
 func replaceMembers(key, replacement string) step {
-	const long = `<=[^<>.]*[0-9]{7}[^<>]*>`
 	return step{
-		`("` + key + `)(` + quote + `)((?:<=>)?` + blanks + `:[\[ \t\r\n]*(?:(?:null|"[^"]*"<=>|<=[^<>]{1,6}>),` + blanks + `)*)` +
-			long + `(?:` + blanks + `,` + blanks + `(?:null|<=[^<>]+>))*`,
+		`("` + key + `)(` + quote + `)(` + beforeLongNumber + `)` + longNumber + `(?:` + blanks + `,` + blanks + `(?:null|<=[^<>]+>))*`,
 		`\1\2\3\2` + replacement + `\2`,
 	}
 }

@@ -66,6 +66,8 @@ type Functions struct {
 	Matches func(expr, pattern string) string
 	// ReplaceAll replaces every match. In replacement, \1 is the first group, and \0 the match of a pattern without groups.
 	ReplaceAll func(expr, pattern, replacement string) string
+	// Backtracks is set for an engine such as PCRE, which is then given look-aheads that change no match.
+	Backtracks bool
 }
 
 // SQL gives a function that writes the expression that redacts the text expr, which it repeats.
@@ -81,6 +83,9 @@ func expression(expr string, f Functions) string {
 	sql := escaped
 	for i, stage := range stages {
 		for _, step := range stage.steps {
+			if ahead := lookAheads[step]; f.Backtracks && ahead != "" {
+				step.pattern = "(?=" + ahead + ")" + step.pattern
+			}
 			sql = f.ReplaceAll(sql, step.pattern, step.replacement)
 		}
 		otherwise := escaped

@@ -12,7 +12,7 @@ import (
 // longestMatched is the most characters that a regular expression is given.
 const longestMatched = 2000
 
-var redaction = redact.SQL(redact.Functions{Matches: matches, ReplaceAll: replaceAll})
+var redaction = redact.SQL(redact.Functions{Matches: matches, ReplaceAll: replaceAll, Backtracks: true})
 
 // Redact implements dialect.Templates.
 func (Dialect) Redact(expr string, _ schema.Type) (string, error) {
