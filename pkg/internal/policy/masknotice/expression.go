@@ -35,7 +35,7 @@ func cutEquality(ns nodes) (left, right nodes, found bool) {
 	if left, right, found = ns.cut("distinct", "from"); found {
 		return left.trim("is", "not"), right, true
 	}
-	at := ns.find("=", "==", "!=", "<>", "in")
+	at := ns.find("=", "==", "<=>", "!=", "<>", "in")
 	if at < 0 {
 		return nil, nil, false
 	}

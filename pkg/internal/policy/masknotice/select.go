@@ -3,6 +3,7 @@ package masknotice
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	"warehouse-mcp/pkg/internal/sql/sqltext"
 )
@@ -58,8 +59,16 @@ func (t *tracer) selectItem(ns nodes, s *scope) output {
 		return named(last.text, ns[:len(ns)-2])
 	case last.isName() && !last.is("null", "isnull", "notnull") && before.kind != sqltext.Symbol && !before.is(operatorWords...):
 		return named(last.text, ns[:len(ns)-1])
+	case t.Syntax.Synonyms && last.isString() && endsExpression(before):
+		return named(last.unquoted().text, ns[:len(ns)-1])
 	}
 	return named("", ns)
+}
+
+// endsExpression reports whether a string after n is an alias, as in name 'who', and no part of a value, as in DATE '2025-01-31'.
+func endsExpression(n node) bool {
+	isPrefix := n.is("date", "time", "timestamp", "x", "b", "n") || n.kind == sqltext.Word && strings.HasPrefix(n.text, "_")
+	return n.isGroup || n.isName() && !isPrefix && !n.is(operatorWords...)
 }
 
 // star gives the columns of *.
@@ -116,6 +125,7 @@ func (t *tracer) starItem(ns nodes, s *scope) (outputs []output, isStar bool) {
 
 // groupKeys reads the list of GROUP BY, DISTINCT ON or PARTITION BY.
 func (t *tracer) groupKeys(ns nodes, s *scope) {
+	ns, _, _ = ns.cut("with", "rollup")
 	for _, key := range ns.split(",") {
 		if sets := key.skip("rollup", "cube", "grouping", "sets"); len(sets) == 1 && sets[0].isParens() && !sets[0].inner.isQuery() {
 			t.groupKeys(sets[0].inner, s)

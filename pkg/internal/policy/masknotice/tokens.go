@@ -24,11 +24,10 @@ func readTokens(syntax sqltext.Syntax, sql string, facts *dialect.Facts) iter.Se
 		prefixEnds[qualifier.Prefix.Start] = qualifier.Prefix.End
 	}
 	return func(yield func(node) bool) {
-		offset, skipTo := 0, 0
+		skipTo := 0
 		var last dialect.TableRef
-		for token := range syntax.Tokens(sql) {
-			start := offset
-			offset += len(token.Text)
+		for span, token := range syntax.StandardTokens(sql) {
+			start := span.Start
 			skipTo = max(skipTo, prefixEnds[start])
 			n := node{kind: token.Kind, text: token.Text}
 			table, isTable := tables[start]
@@ -42,7 +41,7 @@ func readTokens(syntax sqltext.Syntax, sql string, facts *dialect.Facts) iter.Se
 					return
 				}
 				n, skipTo = node{kind: sqltext.QuotedName, text: strings.ToLower(table.Name), dataset: table.Path[0]}, table.Span.End
-			case start < skipTo || n.kind == sqltext.Blank:
+			case start < skipTo:
 				continue
 			case n.kind == sqltext.QuotedName:
 				n = n.unquoted()

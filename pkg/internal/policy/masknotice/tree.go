@@ -68,8 +68,10 @@ func (n node) is(texts ...string) bool {
 	return (n.kind == sqltext.Word || n.kind == sqltext.Symbol) && slices.Contains(texts, n.text)
 }
 
-func (n node) isName() bool   { return n.kind == sqltext.Word || n.kind == sqltext.QuotedName }
-func (n node) isString() bool { return n.kind == sqltext.Literal && strings.HasPrefix(n.text, "'") }
+func (n node) isName() bool { return n.kind == sqltext.Word || n.kind == sqltext.QuotedName }
+func (n node) isString() bool {
+	return n.kind == sqltext.Literal && strings.IndexAny(n.text, `'"`) == 0
+}
 func (n node) isParens() bool { return n.isGroup && n.text == "(" }
 
 // at gives the zero node out of range.

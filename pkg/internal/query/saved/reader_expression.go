@@ -49,7 +49,7 @@ func (r *reader) operand(ns nodes, i int, at place) {
 	}
 }
 
-var operators = []string{"=", "==", "<>", "!=", "<", "<=", ">", ">=", "in", "between", "like", "ilike"}
+var operators = []string{"=", "==", "<=>", "<>", "!=", "<", "<=", ">", ">=", "in", "between", "like", "ilike"}
 
 func (r *reader) comparison(ns nodes, at place) {
 	i := ns.find(operators...)

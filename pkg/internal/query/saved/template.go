@@ -115,10 +115,14 @@ func (t *template) checkToken(start int, token sqltext.Token, used map[string]bo
 		used[match[1]] = true
 		if token.Kind == sqltext.QuotedName {
 			t.reject(start, "{{%s}} is inside a quoted name; an argument is a value and never a name, so write it without quotes", match[1])
-		} else {
-			t.reject(start, "{{%s}} is inside a string, where no argument is bound; write it without quotes, "+
-				"and join it to other text as in '%%' || {{%[1]s}} || '%%'", match[1])
+			continue
 		}
+		joined := "'%' || {{" + match[1] + "}} || '%'"
+		if t.guard.Dialect.Syntax().Synonyms {
+			joined = "CONCAT('%', {{" + match[1] + "}}, '%')"
+		}
+		t.reject(start, "{{%s}} is inside a string, where no argument is bound; write it without quotes, and join it to other text as in %s",
+			match[1], joined)
 	}
 }
 

@@ -24,15 +24,12 @@ var closers = map[string]string{"(": ")", "[": "]", "{": "}", "case": "end"}
 
 // readTree groups the tokens of a text that the engine's parser has accepted. Each site is one token of it.
 func readTree(syntax sqltext.Syntax, sql string, sites []*site) nodes {
-	open, offset := []node{{}}, 0
-	for token := range syntax.Tokens(sql) {
-		n := node{Span: sqltext.Span{Start: offset, End: offset + len(token.Text)}, kind: token.Kind, text: token.Text}
-		offset = n.End
+	open := []node{{}}
+	for span, token := range syntax.StandardTokens(sql) {
+		n := node{Span: span, kind: token.Kind, text: token.Text}
 		top := &open[len(open)-1]
 		previous := top.inner.last()
 		switch {
-		case n.kind == sqltext.Blank:
-			continue
 		case len(sites) > 0 && sites[0].Contains(n.Span):
 			n, sites = node{Span: sites[0].Span, kind: sqltext.Literal, site: sites[0]}, sites[1:]
 		case n.kind == sqltext.QuotedName:

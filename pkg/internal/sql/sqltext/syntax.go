@@ -29,4 +29,6 @@ type Syntax struct {
 	// WideSpaces lets Unicode's spaces, such as the no-break and zero-width
 	// ones, separate tokens. Without it they are letters of a name.
 	WideSpaces bool
+	// Synonyms reads || as OR, && as AND, words such as DIV and XOR as operators, and 2fa as a name. See StandardTokens.
+	Synonyms bool
 }

@@ -16,6 +16,7 @@ var _ dialect.Dialect = Dialect{}
 
 var syntax = sqltext.Syntax{
 	HashComments: true, DashesNeedSpace: true, CommentsPassCR: true, BackslashStrings: true, DoubleQuotedStrings: true, BacktickNames: true,
+	Synonyms: true,
 }
 
 // Name implements dialect.Parser.
