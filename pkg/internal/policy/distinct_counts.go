@@ -11,7 +11,7 @@ import (
 	"warehouse-mcp/pkg/internal/sql/schema"
 )
 
-var distinctCount = regexp.MustCompile(`(?i)^\s*count\s*\(\s*distinct\s+(\w+|"[^"]+")\s*\)\s*$`)
+var distinctCount = regexp.MustCompile(`(?i)^\s*count\s*\(\s*distinct\s+(\w+|"[^"]+"|\x60[^\x60]+\x60)\s*\)\s*$`)
 
 // MetricSQL holds, by name, SQL to run in place of a metric's own. It gives the same value, from internal columns.
 func (v *View) MetricSQL() map[string]string { return v.metricSQL }
@@ -51,7 +51,7 @@ func (b *binding) countedColumn(v *View, r *relation, metric config.Metric) (str
 	if match == nil {
 		return "", false
 	}
-	declared := v.Column(strings.Trim(match[1], `"`))
+	declared := v.Column(strings.Trim(match[1], "\"`"))
 	if declared == nil || declared.SQL.Text != "" || v.Protection(declared.Name).Mask != Pseudonym {
 		return "", false
 	}

@@ -135,7 +135,7 @@ func (b *binding) pseudonym(_ Protection, raw field) output {
 }
 
 func (b *binding) redacted(_ Protection, raw field) output {
-	return output{sql: fixed(b.dialect.KeepCollation(raw.redacted, raw.sql, raw.Type)), asText: fixed(raw.redacted), t: b.textLike(raw)}
+	return output{sql: fixed(b.keepCollation(raw.redacted, raw)), asText: fixed(raw.redacted), t: b.textLike(raw)}
 }
 
 // pseudonymInSomeRows writes CASE WHEN NOT (condition) THEN otherwise ELSE pseudonym END.
@@ -150,7 +150,7 @@ func (b *binding) pseudonymInSomeRows(otherwise output, raw field, condition *pr
 		sql: func(params *Parameters) string {
 			choice := "CASE WHEN NOT (" + condition.sql(params) + ") THEN " + otherText(params) + " ELSE " + pseudonym(params) + " END"
 			// Where types are dynamic, only the cast makes a CASE compare as a text column does.
-			return d.KeepCollation(d.AsText(choice, textType), raw.sql, raw.Type)
+			return b.keepCollation(d.AsText(choice, textType), raw)
 		},
 		t:          b.textLike(raw),
 		distortion: max(otherwise.distortion, masknotice.SomePseudonyms),
@@ -158,10 +158,17 @@ func (b *binding) pseudonymInSomeRows(otherwise output, raw field, condition *pr
 	}
 }
 
-// textLike is the engine's text type, with the collation of raw.
+func (b *binding) keepCollation(masked string, raw field) string {
+	if keep := b.dialect.Traits().KeepStoredCollation; keep != nil && raw.stored {
+		return keep(masked, raw.sql, raw.Type)
+	}
+	return b.dialect.KeepCollation(masked, raw.sql, raw.Type)
+}
+
+// textLike is the engine's text type, with the collation and character set of raw.
 func (b *binding) textLike(raw field) schema.Type {
 	t := b.textType
-	t.Collation = raw.Type.Collation
+	t.Collation, t.Encoding = raw.Type.Collation, raw.Type.Encoding
 	return t
 }
 

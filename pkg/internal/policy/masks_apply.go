@@ -28,7 +28,7 @@ func (b *binding) domain(_ Protection, raw field) output {
 // partOfText ignores case or accents where raw does.
 func (b *binding) partOfText(sql string, raw field) output {
 	if isCollated(raw.Column) {
-		sql = b.dialect.KeepCollation(sql, raw.sql, raw.Type)
+		sql = b.keepCollation(sql, raw)
 	}
 	return output{sql: fixed(sql), t: b.textLike(raw), zoned: raw.Type.Zoned}
 }

@@ -47,6 +47,8 @@ type field struct {
 	sql string
 	// computed is set unless sql is a column of the source.
 	computed bool
+	// stored is set where that source is a table.
+	stored bool
 	// redacted is its SQL under that mask, if it has it. It is long, so all roles share it.
 	redacted string
 	// timeZone is the declared one.
@@ -76,7 +78,7 @@ func (b *binding) resolve(ctx context.Context, r *relation) error {
 	alias := b.dialect.Quote(r.alias())
 	r.from, r.fields = source+" AS "+alias, map[string]field{}
 	for _, column := range columns {
-		r.physical = append(r.physical, field{Column: column, sql: alias + "." + b.dialect.Quote(column.Name)})
+		r.physical = append(r.physical, field{Column: column, sql: alias + "." + b.dialect.Quote(column.Name), stored: r.isTable})
 	}
 	if err := b.resolveColumns(ctx, r); err != nil {
 		return err

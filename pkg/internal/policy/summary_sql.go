@@ -110,7 +110,7 @@ func newSummarySQL(d dialect.Dialect, declared *config.Dataset, source *relation
 		pooling = append(pooling, keep(sum), keep(count))
 		people = append(people, "sum("+read(sum)+") / nullif(sum("+read(count)+"), 0) AS "+value)
 		ifEnough := "CASE WHEN count(" + read(value) + ") >= " + least + " THEN "
-		groups = append(groups, d.AsFraction(ifEnough+roundTo("avg("+read(value)+")", mean.Step)+" END")+" AS "+d.Quote(mean.Column),
+		groups = append(groups, d.AsFraction(ifEnough+roundTo(d, "avg("+read(value)+")", mean.Step)+" END")+" AS "+d.Quote(mean.Column),
 			ifEnough+"count("+read(value)+") END AS "+weightColumn(i))
 	}
 
@@ -146,8 +146,9 @@ func finiteNumber(d dialect.Dialect, f field) string {
 
 // roundTo rounds a tie away from zero. The outer round takes off a float's noise, as in 3 * 0.1,
 // and adding 0 turns -0 into 0, which would tell on which side of it the mean lies.
-func roundTo(expr, step string) string {
-	return "round(round(round(" + expr + " / " + step + ", " + tieDigits + ")) * " + step + ", " + strconv.Itoa(decimalPlaces(step)) + ") + 0"
+func roundTo(d dialect.Dialect, expr, step string) string {
+	steps := d.Round("round(" + expr + " / " + step + ", " + tieDigits + ")")
+	return "round(" + steps + " * " + step + ", " + strconv.Itoa(decimalPlaces(step)) + ") + 0"
 }
 
 func decimalPlaces(number string) int {

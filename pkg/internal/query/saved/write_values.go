@@ -59,6 +59,7 @@ func (w *writer) value(s *site, index int, value schema.Value) string {
 	whole, fraction, _ := strings.Cut(strings.TrimPrefix(value.Text, "-"), ".")
 	// Like its literal, a number must be narrow: for an engine to find the operator in day + 7, or to keep a decimal's digits.
 	switch _, tooWide := strconv.ParseInt(value.Text, 10, 32); {
+	case d.Traits().TypedPlaceholders:
 	case value.Type.Kind == schema.Text && s.lacksContext:
 		return d.AsText(sql, value.Type)
 	case value.Type.Kind == schema.Integer && s.comparison == nil && tooWide == nil:

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"warehouse-mcp/pkg/internal/sql/schema"
 )
 
 // A primary_key in the configuration is only a claim. If its values repeat, a
@@ -15,17 +17,24 @@ type joinKey struct {
 	names   []string
 	// collations has one for each name. It is set where the join compares under the
 	// referring column's collation, under which a unique key may repeat: 'a' and 'A' in NOCASE.
-	collations []string
+	collations []collation
+}
+
+type collation struct {
+	name, encoding string
+	// converts is set where the key has another character set.
+	converts bool
 }
 
 func (j *join) key() joinKey {
 	key := joinKey{dataset: j.view.Name}
 	for _, on := range j.on {
-		collation := on.from.valueType.Collation
-		if collation == on.to.valueType.Collation {
-			collation = ""
+		var other collation
+		// A narrower character set gives way to the key's UTF-8.
+		if from, to := on.from.valueType, on.to.valueType; from.Collation != to.Collation && (from.Encoding == "" || to.Encoding != "") {
+			other = collation{from.Collation, from.Encoding, from.Encoding != to.Encoding}
 		}
-		key.names, key.collations = append(key.names, on.keyName), append(key.collations, collation)
+		key.names, key.collations = append(key.names, on.keyName), append(key.collations, other)
 	}
 	return key
 }
@@ -38,7 +47,7 @@ func (k joinKey) equal(other joinKey) bool {
 func (a *aggregation) unprovenKeys() (keys []joinKey) {
 	for _, j := range a.joins {
 		key := j.key()
-		otherCollation := slices.ContainsFunc(key.collations, func(collation string) bool { return collation != "" })
+		otherCollation := slices.ContainsFunc(key.collations, func(c collation) bool { return c.name != "" })
 		proven := j.view.KeepsUnique(key.names) && !otherCollation
 		if !proven && !slices.ContainsFunc(keys, key.equal) {
 			keys = append(keys, key)
@@ -72,8 +81,10 @@ func (p *Plan) duplicateKeysSQL(keys []joinKey) string {
 		columns := make([]string, len(key.names))
 		for c, name := range key.names {
 			columns[c] = quote(key.dataset) + "." + quote(name)
-			if key.collations[c] != "" {
-				columns[c] += " COLLATE " + key.collations[c]
+			if other := key.collations[c]; other.converts {
+				columns[c] = p.dialect.KeepCollation(columns[c], columns[c], schema.Type{Collation: other.name, Encoding: other.encoding})
+			} else if other.name != "" {
+				columns[c] += " COLLATE " + other.name
 			}
 		}
 		counts = append(counts,

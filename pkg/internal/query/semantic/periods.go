@@ -24,10 +24,18 @@ func (p *Plan) TimeZone() string {
 
 // CharsAddedPerRow bounds what Localize adds.
 func (p *Plan) CharsAddedPerRow() int {
-	if p.TimeZone() == "" {
-		return 0
+	switch {
+	case p.TimeZone() != "":
+		return len("+01:00")
+	case p.addsZ():
+		return len("Z")
 	}
-	return len("+01:00")
+	return 0
+}
+
+// addsZ reports whether the periods are instants that the engine gives as timestamps.
+func (p *Plan) addsZ() bool {
+	return p.query.grain != "" && p.dialect.Traits().LacksComputedInstants && p.query.periodKind() == schema.Instant
 }
 
 // Localize writes the periods in some of the result's rows with their zone's offset, and notes them for PeriodNotices.
@@ -51,6 +59,8 @@ func (p *Plan) Localize(rows []byte) ([]byte, error) {
 		p.seen.note(period, q.bounds, q.model.Now)
 		if addsOffset {
 			localized[i] = slices.Concat([]byte(`["`), withOffset(period.Start, q.calendar.Zone), []byte(`"`), rest)
+		} else if p.addsZ() {
+			localized[i] = slices.Concat([]byte(`["`), text, []byte(`Z"`), rest)
 		}
 	}
 	return slices.Concat([]byte("["), bytes.Join(localized, []byte(",")), []byte("]")), nil

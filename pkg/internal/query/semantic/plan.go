@@ -106,6 +106,12 @@ func (p *Plan) planOutputs() {
 	for _, key := range p.keys {
 		p.outputs = append(p.outputs, measure{sql: p.dialect.Quote(key), alias: names.add(key)})
 	}
+	for i := range q.dimensions {
+		if asText := p.dialect.Traits().BytesAsText; asText != nil && q.matchesByBytes(i) {
+			output := &p.outputs[len(p.keys)-len(q.dimensions)+i]
+			output.sql = asText(output.sql)
+		}
+	}
 	if q.grain != "" && q.hasFrames() {
 		p.outputs[0].sql = p.periodOfOrdinal(p.outputs[0].sql)
 	} else if q.grain != "" {

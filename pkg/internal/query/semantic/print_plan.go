@@ -50,7 +50,7 @@ func (p *Plan) print(base printer, limit int) string {
 		}
 	}
 	sql := w.matched(parts)
-	if !p.outputsAreTerms() {
+	if !p.outputsAreTerms() || p.dialect.Traits().LacksNullsLast && p.order != nil {
 		// Not HAVING, where engines disagree on whether a name is an alias or a column.
 		sql = "SELECT " + strings.Join(w.measures(p.outputs), ", ") + " FROM (" + sql + ") AS metric_rows" +
 			clause(" WHERE ", w.predicates(p.having), " AND ")
@@ -58,7 +58,7 @@ func (p *Plan) print(base printer, limit int) string {
 	if w.with != nil {
 		sql = "WITH " + strings.Join(w.with, ", ") + " " + sql
 	}
-	sql += orderBy(p.order) + " LIMIT " + strconv.Itoa(limit)
+	sql += p.orderBy() + " LIMIT " + strconv.Itoa(limit)
 	if p.Offset > 0 {
 		sql += " OFFSET " + strconv.Itoa(p.Offset)
 	}
@@ -129,14 +129,20 @@ func selectFrom(outputs []string, from string) string {
 }
 
 // orderBy puts NULL last, on which engines otherwise differ.
-func orderBy(keys []sortKey) string {
-	terms := make([]string, len(keys))
-	for i, key := range keys {
-		direction := " ASC"
+func (p *Plan) orderBy() string {
+	var terms []string
+	for _, key := range p.order {
+		term := strconv.Itoa(key.position+1) + " ASC"
 		if key.descending {
-			direction = " DESC"
+			term = strconv.Itoa(key.position+1) + " DESC"
 		}
-		terms[i] = strconv.Itoa(key.position+1) + direction + " NULLS LAST"
+		if !p.dialect.Traits().LacksNullsLast {
+			term += " NULLS LAST"
+		} else if !key.descending {
+			// This reads the matched rows. Right above a grouping, an alias in an expression could mean a dataset's column.
+			terms = append(terms, p.outputs[key.position].sql+" IS NULL")
+		}
+		terms = append(terms, term)
 	}
 	return clause(" ORDER BY ", terms, ", ")
 }

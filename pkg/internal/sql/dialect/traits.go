@@ -30,6 +30,16 @@ type Traits struct {
 	// NarrowDecimals is set when a decimal of the greatest precision makes the engine round another that
 	// it meets, as in coalesce(a, b). A constant must then have no more digits than it needs.
 	NarrowDecimals bool
+	// TypedPlaceholders is set when a placeholder has the type of its value's literal wherever it stands, and so needs no cast.
+	TypedPlaceholders bool
+	// LacksNullsLast is set when ORDER BY has no such words, and puts NULL below every value.
+	LacksNullsLast bool
+	// LacksComputedInstants is set when only a column can be an instant. Templates then give the timestamp that it is in UTC.
+	LacksComputedInstants bool
+	// BytesAsText is for an engine whose Bytewise gives bytes. It turns them back into text.
+	BytesAsText func(expr string) string
+	// KeepStoredCollation is Templates.KeepCollation where raw is a table's own column, for an engine that can then do better.
+	KeepStoredCollation func(masked, raw string, t schema.Type) string
 }
 
 // Conversion makes the values of a type such as JSON fit for a metric query's dimensions and filters.

@@ -30,11 +30,12 @@ func starsUnlessLonger(expr string, n int, part string) string {
 	return dialect.StarsUnlessLonger(expr, "CHAR_LENGTH("+expr+")", n, part)
 }
 
-// Domain implements dialect.MaskTemplates. Mail allows an address 254 characters, far fewer than isShort does.
+// Domain implements dialect.MaskTemplates. Mail allows an address 254 characters, far fewer than longestMatched.
 func (Dialect) Domain(expr string, _ schema.Type) string {
 	text := byCodePoint(expr)
 	domain := asChar("LOWER(RTRIM(SUBSTRING_INDEX(" + text + ", '@', -1)))")
-	return "CASE WHEN NOT " + isShort(expr) + " THEN NULL WHEN " + matches(text, dialect.Address) + " THEN " + domain + " END"
+	return fmt.Sprintf("CASE WHEN CHAR_LENGTH(%s) > %d THEN NULL WHEN %s THEN %s END", expr, longestMatched,
+		matches(text, dialect.Address), domain)
 }
 
 // PeriodStart implements dialect.MaskTemplates. A date with a zero for its month or day gives NULL.

@@ -1,26 +1,36 @@
 package dialect
 
 import (
+	"fmt"
 	"regexp"
-	"strconv"
 	"strings"
 
 	"warehouse-mcp/pkg/internal/redact"
 	"warehouse-mcp/pkg/internal/sql/schema"
 )
 
-// longestMatched is the most characters that a regular expression is given.
-const longestMatched = 2000
+// A regular expression that takes too many steps fails the query on MySQL, and on MariaDB leaves the text as it is, with only a
+// warning. So none is given a long text. MySQL's default regexp_time_limit is the lower limit by far, at 320,000 steps.
+const (
+	// longestMatched is in characters. Redaction takes up to 65 steps for each.
+	longestMatched = 4000
+	// marked matches the characters around which redaction puts many marks, so that each counts as markedWeight characters.
+	marked       = `[<\\",%]`
+	markedWeight = 8
+)
+
+// TooLong stands for a text that cannot be redacted.
+const TooLong = "[too long to redact]"
 
 var redaction = redact.SQL(redact.Functions{Matches: matches, ReplaceAll: replaceAll, Backtracks: true})
 
 // Redact implements dialect.Templates.
 func (Dialect) Redact(expr string, _ schema.Type) (string, error) {
-	return "CASE WHEN " + isShort(expr) + " THEN " + asChar(redaction(byCodePoint(expr))) + " END", nil
-}
-
-func isShort(expr string) string {
-	return "CHAR_LENGTH(" + expr + ") <= " + strconv.Itoa(longestMatched)
+	text, length := byCodePoint(expr), "CHAR_LENGTH("+expr+")"
+	weighed := "CHAR_LENGTH(" + replaceAll(text, marked, strings.Repeat("x", markedWeight)) + ")"
+	isTooLong := fmt.Sprintf("CASE WHEN %s <= %d THEN FALSE WHEN %[1]s > %[3]d THEN TRUE ELSE %[4]s > %[3]d END",
+		length, longestMatched/markedWeight, longestMatched, weighed)
+	return asChar("IF(" + isTooLong + ", " + quoteText(TooLong) + ", " + redaction(text) + ")"), nil
 }
 
 func matches(expr, pattern string) string { return expr + " REGEXP " + quotePattern(pattern) }

@@ -22,6 +22,8 @@ var storedAsBytes = sqltext.Words(`geometry point linestring polygon multipoint 
 // the padding of ZEROFILL, reads a BIT as a number, and gives all of a FLOAT's digits, where its text has only six.
 func (Dialect) AsText(expr string, t schema.Type) string {
 	switch {
+	case t.Kind == schema.Text && t.Encoding == "": // a cast would bring in the session's collation
+		return expr
 	case t.Kind == schema.Bool: // a tinyint(1) may hold other numbers too
 		return asChar("CASE " + expr + " + 0 WHEN 0 THEN 'false' WHEN 1 THEN 'true' ELSE " + asChar(expr+" + 0") + " END")
 	case t.Kind == schema.Float:
@@ -45,9 +47,9 @@ func shortestTime(expr string) string {
 	return "IF(LOCATE('.', " + text + "), TRIM(TRAILING '.' FROM TRIM(TRAILING '0' FROM " + text + ")), " + text + ")"
 }
 
-// Pseudonym implements dialect.Templates. SHA2 reads bytes, which AsText has made UTF-8.
+// Pseudonym implements dialect.Templates. SHA2 reads bytes, so they must be UTF-8.
 func (Dialect) Pseudonym(expr, key string) string {
-	return "CONCAT('pii_', LEFT(SHA2(CONCAT(" + key + ", " + expr + "), 256), 16))"
+	return "CONCAT('pii_', LEFT(SHA2(CONCAT(" + key + ", " + asChar(expr) + "), 256), 16))"
 }
 
 // MariaDB takes ESCAPE with an empty string for a backslash, so patterns have an escape character, and double their own.
@@ -72,5 +74,18 @@ func (Dialect) KeepCollation(masked, _ string, t schema.Type) string {
 	if t.Collation == "" {
 		return masked
 	}
-	return "(CONVERT(" + masked + " USING " + cmp.Or(t.Encoding, "utf8mb4") + ") COLLATE " + quoteName(t.Collation) + ")"
+	return "(" + inCharacterSet(masked, t) + " COLLATE " + quoteName(t.Collation) + ")"
 }
+
+// keepStoredCollation implements dialect.Traits.KeepStoredCollation. A COLLATE clause outranks the columns that the mask meets: CONCAT
+// would turn them into latin1. The bytes from UNHEX give way to a column's collation, though not to that of an expression over literals.
+func keepStoredCollation(masked, raw string, t schema.Type) string {
+	return "CONCAT(LEFT(" + raw + ", 0), UNHEX(HEX(" + inCharacterSet(masked, t) + ")))"
+}
+
+func inCharacterSet(expr string, t schema.Type) string {
+	return "CONVERT(" + expr + " USING " + cmp.Or(t.Encoding, "utf8mb4") + ")"
+}
+
+// bytesAsText implements dialect.Traits.BytesAsText.
+func bytesAsText(expr string) string { return byCodePoint(expr) }

@@ -10,7 +10,12 @@ import (
 // Traits implements dialect.Dialect.
 func (Dialect) Traits() dialect.Traits { return traits }
 
-var traits = dialect.Traits{Optimizer: &optimizer, Bytewise: bytewise, StrictForm: strictForm}
+var traits = dialect.Traits{
+	Optimizer: &optimizer, Bytewise: bytewise, StrictForm: strictForm,
+
+	BytesAsText: bytesAsText, KeepStoredCollation: keepStoredCollation,
+	TypedPlaceholders: true, LacksNullsLast: true, LacksComputedInstants: true,
+}
 
 // optimizer leaves NeverDecorrelates and FiltersOnScan unset. The servers read a row that a unique key names while they
 // plan, and MariaDB then evaluates a subquery on it even if the filter drops it:

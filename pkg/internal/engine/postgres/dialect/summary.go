@@ -8,6 +8,9 @@ import (
 // AsFraction implements dialect.SummaryTemplates.
 func (Dialect) AsFraction(expr string) string { return sqltext.Cast(expr, "pg_catalog.numeric") }
 
+// Round implements dialect.SummaryTemplates.
+func (Dialect) Round(expr string) string { return "round(" + expr + ")" }
+
 // NullUnless implements dialect.SummaryTemplates.
 func (Dialect) NullUnless(condition, expr string, _ schema.Type) string {
 	return "CASE WHEN " + condition + " THEN " + expr + " END"
