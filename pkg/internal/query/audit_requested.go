@@ -47,7 +47,7 @@ func (call Call) forMetrics(request *semantic.Request) Call {
 
 // noteTables keeps the tables of a text that is one query.
 func (r *request) noteTables(facts *dialect.Facts) {
-	r.tables, r.isParsed = facts.Tables, facts.Statements == 1 && facts.Verb == ""
+	r.tables, r.isParsed = facts.Tables, facts.Statements == 1 && facts.Verb == "" && !facts.OnlyLexed
 }
 
 // requested lists the configured datasets that the call named, whether or not its role has them. It holds no text of the caller's.

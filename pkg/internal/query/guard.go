@@ -61,7 +61,7 @@ func (c *toolCall) guard(ctx context.Context, stmt *statement, text *shape.Text)
 // guardCallerSQL takes a copy of the views, since it gives their guard a namespace of this call's.
 func (c *toolCall) guardCallerSQL(ctx context.Context, views roleViews, sql string, tokens int) (dialect.Statement, error) {
 	var facts *dialect.Facts
-	defer func() { c.recordSQL(views.warehouse, sql, facts != nil) }()
+	defer func() { c.recordSQL(views.warehouse, sql, facts != nil && !facts.OnlyLexed) }()
 	views.guard.Namespace = &policy.Namespace{Dialect: views.warehouse.Dialect, Views: views.byDataset, Grants: views.grants}
 	parsed, err := c.parse(ctx, &views, sql, tokens)
 	if err == nil {

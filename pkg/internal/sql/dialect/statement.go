@@ -33,6 +33,8 @@ type Facts struct {
 	Statements int
 	// Verb names a statement that is not a query, such as "DELETE".
 	Verb string
+	// OnlyLexed is set when Statements, Verb or Unsupported was found without parsing. The text may then be anything.
+	OnlyLexed bool
 	// Body is the statement without the semicolons around it. It may end in a
 	// line comment.
 	Body Span

@@ -25,6 +25,8 @@ type Traits struct {
 	AtUTC func(expr string, t schema.Type) string
 	// ComparedAs gives nil for a type whose values can be grouped, sorted and filtered as they are.
 	ComparedAs func(t schema.Type) *Conversion
+	// InsteadOf says, by name, what to write for the functions and types that callers bring from other engines.
+	InsteadOf map[string]string
 	// FoldsTableNames is set when the names of schemas and tables are compared as sqltext.Fold gives them, quoted or not.
 	FoldsTableNames bool
 	// NarrowDecimals is set when a decimal of the greatest precision makes the engine round another that

@@ -89,10 +89,14 @@ func (g Guard) Check(facts *dialect.Facts) error {
 		{"type", facts.Types, g.allowsType, g.Types, "allowed_types"},
 	} {
 		for _, name := range list.names {
-			if !list.allows(name) && !isListed(list.extra, name) {
-				return fault.New(fault.NotAllowed, "the %s %.80q is not allowed; use the built-in %s ones that work on values alone, "+
-					"or those in the gateway's %s", list.noun, name, g.Dialect.Name(), list.setting)
+			if list.allows(name) || isListed(list.extra, name) {
+				continue
 			}
+			if instead := g.Dialect.Traits().InsteadOf[name]; instead != "" {
+				return fault.New(fault.NotAllowed, "the %s %q is not one of %s's; write %s", list.noun, name, g.Dialect.Name(), instead)
+			}
+			return fault.New(fault.NotAllowed, "the %s %.80q is not allowed; use the built-in %s ones that work on values alone, "+
+				"or those in the gateway's %s", list.noun, name, g.Dialect.Name(), list.setting)
 		}
 	}
 	return nil
