@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	duckdbdialect "warehouse-mcp/pkg/internal/engine/duckdb/dialect"
+	mysqldialect "warehouse-mcp/pkg/internal/engine/mysql/dialect"
 	postgresdialect "warehouse-mcp/pkg/internal/engine/postgres/dialect"
 	sqlitedialect "warehouse-mcp/pkg/internal/engine/sqlite/dialect"
 	"warehouse-mcp/pkg/internal/sql/barrier"
@@ -75,6 +76,7 @@ func TestCases(t *testing.T) {
 	for d, datasets := range map[dialect.Dialect]map[string]*barrier.Dataset{
 		postgresdialect.Dialect{}: datasetsOf("integer", "text", "date", "money"),
 		duckdbdialect.Dialect{}:   datasetsOf("INTEGER", "VARCHAR", "DATE", "DECIMAL(38,30)"),
+		mysqldialect.Dialect{}:    datasetsOf("int", "varchar", "date", "decimal(65,30)"),
 		sqlitedialect.Dialect{}:   datasetsOf("INTEGER", "TEXT", "DATE", "NUMERIC"),
 	} {
 		t.Run(d.Name(), func(t *testing.T) {

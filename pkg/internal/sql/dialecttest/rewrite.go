@@ -64,11 +64,12 @@ func Rewrite(tb testing.TB, d dialect.Dialect, sql string) (dialect.Assembled, e
 // addedFunction is the one that a dynamically typed dialect may put into a caller's sums.
 const addedFunction = dialect.ReservedPrefix + "_not_a_number"
 
-var viewOpening = regexp.MustCompile(`(` + dialect.ReservedPrefix + `_\d+|edits.?|wikis.?)` +
-	` AS (NOT MATERIALIZED )?\((SELECT \* FROM \()*` + viewStart + `$`)
+// viewOpening matches a view as a CTE, or as a subquery in its reference's place.
+var viewOpening = regexp.MustCompile(`((` + dialect.ReservedPrefix + `_\d+|edits.?|wikis.?) AS (NOT MATERIALIZED )?|[\x00- ])` +
+	`\((SELECT \* FROM \()*` + viewStart + `$`)
 
 // Breach says how rewritten SQL fails to be one allowed query that reads
-// physical tables only inside policy CTEs. It is empty if the SQL is one.
+// physical tables only inside policy views. It is empty if the SQL is one.
 func Breach(d dialect.Dialect, sql string) string {
 	statement, err := d.Parse(sql, func(string) []schema.Column { return nil })
 	if err != nil && fault.From(err).Code == fault.TooExpensive {

@@ -8,6 +8,7 @@ import (
 
 	bigquerydialect "warehouse-mcp/pkg/internal/engine/bigquery/dialect"
 	duckdbdialect "warehouse-mcp/pkg/internal/engine/duckdb/dialect"
+	mysqldialect "warehouse-mcp/pkg/internal/engine/mysql/dialect"
 	postgresdialect "warehouse-mcp/pkg/internal/engine/postgres/dialect"
 	sqlitedialect "warehouse-mcp/pkg/internal/engine/sqlite/dialect"
 	"warehouse-mcp/pkg/internal/sql/dialect"
@@ -16,7 +17,9 @@ import (
 
 var update = flag.Bool("update", false, "rewrite the expected results in testdata")
 
-var dialects = []dialect.Dialect{postgresdialect.Dialect{}, duckdbdialect.Dialect{}, sqlitedialect.Dialect{}, bigquerydialect.Dialect{}}
+var dialects = []dialect.Dialect{
+	postgresdialect.Dialect{}, duckdbdialect.Dialect{}, sqlitedialect.Dialect{}, bigquerydialect.Dialect{}, mysqldialect.Dialect{},
+}
 
 // cases returns a dialect's file, and its queries: the lines that are not
 // indented. In both, ⏎ stands for a line break.

@@ -9,38 +9,38 @@ import (
 	"warehouse-mcp/pkg/internal/sql/sqltext"
 )
 
-// Assemble implements dialect.Statement. The views join the caller's own WITH. Nothing is wrapped around
-// the query, since a subquery may not repeat a column's name, and MariaDB drops its ORDER BY.
+// Assemble implements dialect.Statement. Nothing is wrapped around the query, since a
+// subquery may not repeat a column's name, and MariaDB drops its ORDER BY.
 func (s *statement) Assemble(r dialect.Rewritten) dialect.Assembled {
-	definitions, renames := defineViews(r)
-	edits := slices.Concat(renames, s.facts.DropQualifierPrefixes(), s.edits, s.capRows(r))
-	switch {
-	case definitions == "":
-	case s.tokens.are(0, "with"):
-		edits = append(edits, sqltext.Insert(s.tokens[s.nameTokenOf(s.root.ctes()[0])].Start, " "+definitions+",\n"))
-	default:
-		edits = append(edits, sqltext.Insert(s.facts.Body.Start, "WITH "+definitions+"\n"))
-	}
+	edits := slices.Concat(s.defineViews(r), s.facts.DropQualifierPrefixes(), s.edits, s.capRows(r))
 	return dialect.Assembled{SQL: sqltext.Apply(s.sql, s.facts.Body, edits)}
 }
 
-// ownViews is the number up to which each reference has a view of its own. MariaDB takes 64 CTEs in one WITH.
-const ownViews = 24
+// maxCTEs is the most that MariaDB takes in one WITH.
+const maxCTEs = 64
 
-// defineViews writes the CTEs, and the edits that point each reference at its own, or at an equal one.
-func defineViews(r dialect.Rewritten) (string, []sqltext.Edit) {
-	definitions, renames, names := make([]string, 0, len(r.Views)), slices.Clone(r.Renames), map[string]string{}
-	for i, view := range r.Views {
-		if len(r.Views) > ownViews {
-			if equal := names[view.SQL]; equal != "" {
-				renames[i].Text = strings.Replace(renames[i].Text, view.Name, equal, 1)
-				continue
-			}
-			names[view.SQL] = view.Name
+// defineViews adds the views to the caller's own WITH, where they can see none of the caller's names. Both
+// servers lose sight of that WITH from an inner one, so such a query has each view in its reference's place.
+func (s *statement) defineViews(r dialect.Rewritten) []sqltext.Edit {
+	edits := slices.Clone(r.Renames)
+	if s.hasInnerWith || len(r.Views)+len(s.root.ctes()) > maxCTEs {
+		for i, view := range r.Views {
+			edits[i].Text = strings.Replace(edits[i].Text, view.Name, "("+view.SQL+"\n)", 1)
 		}
-		definitions = append(definitions, view.Name+" AS ("+view.SQL+"\n)")
+		return edits
 	}
-	return strings.Join(definitions, ",\n"), renames
+	definitions := make([]string, len(r.Views))
+	for i, view := range r.Views {
+		definitions[i] = view.Name + " AS (" + view.SQL + "\n)"
+	}
+	switch all := strings.Join(definitions, ",\n"); {
+	case all == "":
+		return edits
+	case s.root.with == nil:
+		return append(edits, sqltext.Insert(s.facts.Body.Start, "WITH "+all+"\n"))
+	default:
+		return append(edits, sqltext.Insert(s.tokens[s.nameTokenOf(s.root.with.CTEs[0])].Start, " "+all+",\n"))
+	}
 }
 
 // capRows adds a LIMIT, or lowers the query's own. Any other query is cut off by the backend, which costs more.

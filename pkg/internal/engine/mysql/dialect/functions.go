@@ -45,21 +45,3 @@ var scalars = sqltext.Words(ast.DateLiteral, ast.TimeLiteral, ast.TimestampLiter
 	st_centroid st_contains st_convexhull st_crosses st_difference st_disjoint st_distance st_distance_sphere st_envelope st_equals
 	st_geohash st_geometrytype st_geomfromgeojson st_geomfromtext st_geomfromwkb st_intersection st_intersects st_isempty st_isvalid
 	st_latitude st_length st_longitude st_numpoints st_overlaps st_pointfromtext st_srid st_touches st_union st_within st_x st_y`)
-
-// foreignFunctions says what to write for those that callers bring from other engines.
-var foreignFunctions = map[string]string{
-	"array_agg":   "json_arrayagg(x) or group_concat(x)",
-	"bool_and":    "min(x)",
-	"bool_or":     "max(x)",
-	"count_if":    "sum(condition)",
-	"date_diff":   "timestampdiff(DAY, a, b)",
-	"date_part":   "extract(YEAR FROM x)",
-	"date_trunc":  "date(x), or date_format(x, '%Y-%m-01') for a month",
-	"dateadd":     "x + INTERVAL 1 DAY",
-	"getdate":     "now()",
-	"listagg":     "group_concat(x ORDER BY y SEPARATOR ', ')",
-	"random":      "rand()",
-	"safe_divide": "a / b, which is NULL where b is 0",
-	"strftime":    "date_format(x, '%Y-%m-%d')",
-	"string_agg":  "group_concat(x ORDER BY y SEPARATOR ', ')",
-}

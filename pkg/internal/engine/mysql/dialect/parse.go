@@ -21,6 +21,8 @@ type statement struct {
 	root *query
 	// edits holds the dialect's own, for Assemble.
 	edits []sqltext.Edit
+	// hasInnerWith is set when a WITH stands anywhere but at the start.
+	hasInnerWith bool
 	// inDoubt is set when the servers may bind a name otherwise than Outline and Names would say.
 	inDoubt bool
 }
@@ -42,7 +44,7 @@ func (Dialect) Parse(sql string, datasets dialect.Datasets) (dialect.Statement, 
 	if err != nil {
 		return nil, err
 	}
-	s := &statement{sql: sql, facts: dialect.Facts{Unsupported: l.refused}}
+	s := &statement{sql: sql, facts: dialect.Facts{Unsupported: l.refused, OnlyLexed: true}}
 	if s.tokens, s.facts.Statements = firstStatement(l.tokens); len(s.tokens) > 0 {
 		s.facts.Body = dialect.Span{Start: s.tokens[0].Start, End: s.tokens[len(s.tokens)-1].End}
 	}
@@ -54,6 +56,7 @@ func (Dialect) Parse(sql string, datasets dialect.Datasets) (dialect.Statement, 
 	case s.facts.Statements == 0:
 		return nil, dialect.SyntaxError(sql, 0, "the text holds no statement")
 	case s.facts.Statements == 1:
+		s.facts.OnlyLexed = false
 		err = s.parseQuery(datasets)
 	}
 	if err != nil {

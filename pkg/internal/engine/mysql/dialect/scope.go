@@ -41,6 +41,7 @@ func (w *walker) with(q *query, at place) *scope {
 	if q.with == nil {
 		return at.scope
 	}
+	w.hasInnerWith = w.hasInnerWith || q != w.root || !w.tokens.are(0, "with")
 	at.scope, at.isNested = &scope{outer: at.scope, ctes: map[string]*cte{}}, true
 	if q.with.IsRecursive {
 		for _, definition := range q.ctes() {

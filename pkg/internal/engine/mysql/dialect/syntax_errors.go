@@ -28,19 +28,19 @@ func (s *statement) syntaxError(err error) error {
 		return dialect.SyntaxError(s.sql, 0, "the statement uses syntax that the gateway cannot read, such as an ESCAPE of several "+
 			"characters, or a character set before a string; write CONVERT(… USING …) for that")
 	}
-	if rest == 0 {
-		return dialect.SyntaxError(s.sql, s.facts.Body.End, "the statement ends too soon")
+	i, offset, message := len(s.tokens), s.facts.Body.End, "the statement ends too soon"
+	if rest > 0 {
+		i = max(s.parsed.tokenAt(len(s.parsed.text)-rest), 0)
+		offset, message = s.tokens[i].Start, fmt.Sprintf("syntax error at %.40q", s.tokens[i].text)
 	}
-	i := max(s.parsed.tokenAt(len(s.parsed.text)-rest), 0)
-	message := fmt.Sprintf("syntax error at %.40q", s.tokens[i].text)
 	if advice := cmp.Or(adviceAt(s.tokens, i), adviceAt(s.tokens, i-1), adviceAt(s.tokens, i-2)); advice != "" {
 		message += "; " + advice
-	} else if s.tokens[i].kind == sqltext.Word && (s.tokens.are(i-1, "as") || s.tokens.are(i-1, ",")) {
+	} else if s.tokens.at(i).kind == sqltext.Word && (s.tokens.are(i-1, "as") || s.tokens.are(i-1, ",")) {
 		message += "; if that is a name, write it in backticks"
-	} else if s.tokens[i].isString() && s.tokens[i].text[0] == '"' {
+	} else if strings.HasPrefix(s.tokens.at(i).text, `"`) {
 		message += "; double quotes make a string, so write a name in backticks"
 	}
-	return dialect.SyntaxError(s.sql, s.tokens[i].Start, message)
+	return dialect.SyntaxError(s.sql, offset, message)
 }
 
 const fullJoinAdvice = "write a LEFT JOIN, and UNION ALL the other side's rows that have no partner"

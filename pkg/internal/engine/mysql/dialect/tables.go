@@ -27,8 +27,7 @@ func (w *walker) from(core *ast.SelectStmt, at place) (stored storedNames) {
 			stored = append(stored, w.table(source, item.AsName.O, at))
 			continue
 		case *ast.JSONTableExpr:
-			w.tableFunctions["json_table"] = true
-			w.exprs(jsonTableOperands(source), at)
+			w.jsonTable(source, at)
 		default:
 			w.query(queryOf(source), at)
 		}
@@ -44,6 +43,20 @@ func (w *walker) from(core *ast.SelectStmt, at place) (stored storedNames) {
 		}
 	}
 	return stored
+}
+
+func (w *walker) jsonTable(table *ast.JSONTableExpr, at place) {
+	w.tableFunctions["json_table"] = true
+	w.exprs(jsonTableOperands(table), at)
+	// MySQL refuses a bare column of a merged view there.
+	if column, isBare := withoutParentheses(table.Doc).(*ast.ColumnNameExpr); isBare {
+		first := w.tokenOf(column)
+		last := first
+		for w.tokens.are(last+1, ".") {
+			last += 2
+		}
+		w.edits = append(w.edits, sqltext.Insert(w.tokens[first].Start, "COALESCE("), sqltext.Insert(w.tokens[last].End, ")"))
+	}
 }
 
 // table reports a name in FROM, and gives its columns if it is a dataset's.

@@ -11,7 +11,7 @@ import (
 func (Dialect) Traits() dialect.Traits { return traits }
 
 var traits = dialect.Traits{
-	Optimizer: &optimizer, Bytewise: bytewise, StrictForm: strictForm,
+	Optimizer: &optimizer, Bytewise: bytewise, StrictForm: strictForm, InsteadOf: insteadOf,
 
 	BytesAsText: bytesAsText, KeepStoredCollation: keepStoredCollation,
 	TypedPlaceholders: true, LacksNullsLast: true, LacksComputedInstants: true,

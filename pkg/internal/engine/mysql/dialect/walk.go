@@ -38,7 +38,6 @@ func walkStatement(s *statement, types sqltext.Set, datasets dialect.Datasets) {
 	w.query(s.root, place{})
 	w.reportQualifiers()
 	w.checkAllSelectsSeen()
-	w.checkTypes(types)
 	s.inDoubt = s.inDoubt || w.spellings.clash
 	s.facts.Functions, s.facts.TableFunctions = w.functions.Sorted(), w.tableFunctions.Sorted()
 	s.facts.Types, s.facts.Columns = types.Sorted(), w.columns.Sorted()
@@ -57,14 +56,6 @@ func (w *walker) checkAllSelectsSeen() {
 	}
 	if w.selects != 0 && len(w.facts.Unsupported) == 0 {
 		w.refuse("this nesting of queries", "write one WITH, and each subquery in a place of its own")
-	}
-}
-
-func (w *walker) checkTypes(types sqltext.Set) {
-	for _, name := range types.Sorted() {
-		if instead := foreignTypes[name]; instead != "" {
-			w.refuse("a cast to "+strings.ToUpper(name), "cast to "+instead)
-		}
 	}
 }
 
@@ -163,8 +154,6 @@ func (w *walker) call(call ast.ExprNode) {
 	w.functions[name] = true
 	_, isWindow := call.(*ast.WindowFuncExpr)
 	switch {
-	case foreignFunctions[name] != "":
-		w.refuse(name+", which the server lacks,", "write "+foreignFunctions[name])
 	case first.kind == sqltext.QuotedName && sqltext.Fold(first.text) == quoteName(name) && Dialect{}.AllowsFunction(name):
 		w.refuse("a built-in function's name in backticks, which may mean a stored function,", "leave them out")
 	case isWindow && (name == "group_concat" || name == "json_arrayagg" && w.hasOrderBy(w.tokenOf(call)+1)):
