@@ -77,7 +77,7 @@ linters:
             - {pkg: warehouse-mcp/pkg/internal/engine/all, desc: only gateway and the commands pick an engine}
         # Only an engine's own folder and the list may import it. A new engine needs a row here and below.
         no-engine:
-          files: ["**/pkg/**", "!**/pkg/internal/engine/{all,bigquery,duckdb,postgres,sqlite}/**", "!$test"]
+          files: ["**/pkg/**", "!**/pkg/internal/engine/{all,bigquery,duckdb,mysql,postgres,sqlite}/**", "!$test"]
           list-mode: lax
           allow:
             - warehouse-mcp/pkg/internal/engine/all
@@ -94,6 +94,11 @@ linters:
           list-mode: lax
           allow: [warehouse-mcp/pkg/internal/engine/duckdb, *result, &child warehouse-mcp/pkg/internal/engine/child]
           deny: *engines
+        mysql:
+          files: ["**/pkg/internal/engine/mysql/**", "!$test"]
+          list-mode: lax
+          allow: [warehouse-mcp/pkg/internal/engine/mysql, *result]
+          deny: *engines
         postgres:
           files: ["**/pkg/internal/engine/postgres/**", "!$test"]
           list-mode: lax
@@ -109,7 +114,7 @@ linters:
       forbid:
         - pattern: ^config\.(Column\.(PII|PIIStated|PIIWhen|FreeText)|Role\.PIIClearance)$
           msg: ask for a policy.Protection
-        - pattern: ^config\.(BigQuery|DuckDB|Postgres|SQLite)$
+        - pattern: ^config\.(BigQuery|DuckDB|MySQL|Postgres|SQLite)$
           msg: give the engine's descriptor or dialect.Traits a field
   exclusions:
     presets:

@@ -38,6 +38,10 @@ var initEngines = []initEngine{
 		kind: config.Postgres, flag: "postgres-dsn-env", read: readDSNVariable,
 		usage: "the environment variable `VAR` that holds a Postgres connection string",
 	},
+	{
+		kind: config.MySQL, flag: "mysql-dsn-env", read: readDSNVariable,
+		usage: "the environment variable `VAR` that holds a MySQL or MariaDB connection string",
+	},
 	{kind: config.DuckDB, flag: "duckdb", read: readFilePath, usage: "a DuckDB `FILE`"},
 	{kind: config.SQLite, flag: "sqlite", read: readFilePath, usage: "a SQLite `FILE`"},
 	{

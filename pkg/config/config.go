@@ -68,7 +68,7 @@ type Connection struct {
 	Name           string
 	Kind           Kind
 	MaxConnections int
-	// DSNEnv names the variable that holds a Postgres connection string.
+	// DSNEnv names the variable that holds a Postgres or MySQL connection string.
 	DSNEnv string
 	// Path is the absolute path of a database file. It may be empty with AllowedPaths or Attach.
 	Path string

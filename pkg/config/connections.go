@@ -20,6 +20,7 @@ type Kind string
 // The engines.
 const (
 	Postgres Kind = "postgres"
+	MySQL    Kind = "mysql" // and MariaDB
 	DuckDB   Kind = "duckdb"
 	SQLite   Kind = "sqlite"
 	BigQuery Kind = "bigquery"
@@ -38,6 +39,11 @@ type connectionKind struct {
 var connectionKinds = map[Kind]connectionKind{
 	Postgres: {
 		shape: yamldoc.Shape{What: "a postgres connection", Required: []string{"kind", "dsn_env"}, Optional: []string{"max_connections"}},
+
+		defaultMaxConnections: 10,
+	},
+	MySQL: {
+		shape: yamldoc.Shape{What: "a mysql connection", Required: []string{"kind", "dsn_env"}, Optional: []string{"max_connections"}},
 
 		defaultMaxConnections: 10,
 	},

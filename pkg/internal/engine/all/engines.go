@@ -8,6 +8,7 @@ import (
 	"warehouse-mcp/pkg/internal/engine"
 	"warehouse-mcp/pkg/internal/engine/bigquery"
 	"warehouse-mcp/pkg/internal/engine/duckdb"
+	"warehouse-mcp/pkg/internal/engine/mysql"
 	"warehouse-mcp/pkg/internal/engine/postgres"
 	"warehouse-mcp/pkg/internal/engine/sqlite"
 	"warehouse-mcp/pkg/internal/sql/dialect"
@@ -17,6 +18,7 @@ import (
 var engines = []engine.Descriptor{
 	bigquery.Descriptor,
 	duckdb.Descriptor,
+	mysql.Descriptor,
 	postgres.Descriptor,
 	sqlite.Descriptor,
 }
