@@ -102,8 +102,8 @@ func argumentOf(value schema.Value) (placeholder string, arg any, err error) {
 		return "UNHEX(?)", text, err
 	case schema.Date:
 		return "CAST(? AS DATE)", text, nil
-	case schema.Time:
-		return "CAST(? AS TIME(6))", text, nil
+	case schema.Time: // MySQL would read a bare placeholder's 01:02:03.5 as a date first
+		return "CAST(CONCAT(?) AS TIME(6))", text, nil
 	case schema.Timestamp, schema.Instant:
 		return "CAST(? AS DATETIME(6))", withoutOffset(text), nil
 	default:
