@@ -28,6 +28,8 @@ type MetricEngine struct {
 	OtherValues map[string]string
 	// HasInfinity is set if times may be infinite, and HasFloatDecimals if long numbers lose digits.
 	HasInfinity, HasFloatDecimals bool
+	// HasNarrowInstants is set if an instant must lie between 1970 and 2038.
+	HasNarrowInstants bool
 }
 
 // metricSuite stores columns, and then runs the checks that read them.

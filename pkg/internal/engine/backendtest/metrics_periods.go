@@ -2,6 +2,7 @@ package backendtest
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -43,6 +44,8 @@ func (s *metricSuite) periods() {
 		for _, text := range awkwardTimes {
 			at, _ := time.Parse(time.DateTime, text)
 			switch {
+			case typeName == instantType && s.HasNarrowInstants && (at.Unix() < 1 || at.Unix() > math.MaxInt32):
+				continue
 			case typeName == "DATE":
 				at, text = at.Truncate(24*time.Hour), text[:len(time.DateOnly)]
 			case strings.HasSuffix(typeName, "_S"), strings.HasSuffix(typeName, "_MS"):
@@ -101,6 +104,9 @@ func (s *metricSuite) checkPeriods(t *testing.T, column storedColumn, times []ti
 			if row < len(times) {
 				start := startOfPeriod(times[row], column.Kind, p)
 				text := start.Format(timeLayouts[p.Kind])
+				if d.Traits().LacksComputedInstants {
+					text = strings.TrimSuffix(text, "Z")
+				}
 				want = []string{text, ordinalOf(start, unitOf(p.Grain)), text, ordinalOf(start, "month")}
 			} else if row < len(rows)-1 {
 				want[0] = []string{"infinity", "-infinity"}[row-len(times)]

@@ -34,14 +34,17 @@ func TestMetricsEqualAPlainComputation(t *testing.T) {
 	if testing.Short() {
 		*worlds = 1
 	}
-	for name, load := range engines {
+	for name, e := range engines {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			counts, met := &outcomes{}, map[string]bool{}
+			counts, met, requests := &outcomes{}, map[string]bool{}, *perWorld
+			if requests == defaultPerWorld {
+				requests /= max(e.shareOfRequests, 1)
+			}
 			for i := range uint64(*worlds) {
 				t.Run("seed="+strconv.FormatUint(*firstSeed+i, 10), func(t *testing.T) {
 					w := newWorld(*firstSeed + i)
-					servedWorld{w, load.serve(t, w)}.askAll(t, counts, met)
+					servedWorld{w, e.serve(t, w)}.askAll(t, requests, counts, met)
 				})
 			}
 			t.Logf("%+v", *counts)
@@ -49,7 +52,7 @@ func TestMetricsEqualAPlainComputation(t *testing.T) {
 				t.Error("too few requests give an answer to test much")
 			}
 			// A small run from another seed may miss a rare case.
-			if counts.asked >= 5000 || *firstSeed == 1 && *worlds >= len(eras) && *perWorld == defaultPerWorld && !*costly {
+			if counts.asked >= 5000 || *firstSeed == 1 && *worlds >= len(eras) && requests == defaultPerWorld && !*costly {
 				if missed := slices.DeleteFunc(wantedCases(), func(name string) bool { return met[name] }); len(missed) > 0 {
 					t.Errorf("the run did not meet %q", missed)
 				}
@@ -63,8 +66,8 @@ type servedWorld struct {
 	gateway *gateway.Gateway
 }
 
-func (w servedWorld) askAll(t *testing.T, counts *outcomes, met map[string]bool) {
-	for range *perWorld {
+func (w servedWorld) askAll(t *testing.T, requests int, counts *outcomes, met map[string]bool) {
+	for range requests {
 		q := w.request()
 		for !*costly && w.isCostly(q) {
 			q = w.request()

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"testing"
 	"time"
+	_ "time/tzdata" // for the zones of MetricExpressions
 
 	"warehouse-mcp/pkg/internal/sql/dialect"
 	"warehouse-mcp/pkg/internal/sql/guard"
@@ -118,7 +119,8 @@ func (s *suite) templates() {
 
 // MetricExpressions gives each form of the scalar templates of metrics. column names a column of a kind.
 func MetricExpressions(d dialect.Dialect, column func(schema.Kind) string) (exprs []string) {
-	berlin, tokyo := time.FixedZone("Europe/Berlin", 0), time.FixedZone("Asia/Tokyo", 0) // templates read only the names
+	berlin, _ := time.LoadLocation("Europe/Berlin") // the data is embedded
+	tokyo, _ := time.LoadLocation("Asia/Tokyo")
 	for _, kind := range []schema.Kind{schema.Date, schema.Timestamp, schema.Instant} {
 		for _, grain := range dialect.Grains {
 			for _, periods := range []dialect.Periods{

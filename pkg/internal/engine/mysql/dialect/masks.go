@@ -60,7 +60,8 @@ func (d Dialect) Bucket(expr string, t schema.Type, size dialect.BucketSize) dia
 		return dialect.Typed{SQL: sqltext.Cast(bucket.Truncated, "UNSIGNED"), Type: schema.Type{Kind: schema.Integer, Name: "bigint unsigned"}}
 	case t.Kind == schema.Integer && size.IsWhole():
 		bucket.Lowest = size.LowestMultiple(dialect.LowestInt64)
-		return dialect.Typed{SQL: sqltext.Cast(bucket.SQL(), "SIGNED"), Type: schema.Type{Kind: schema.Integer, Name: "bigint"}}
+		widened := sqltext.Cast(bucket.SQL(), "DECIMAL(19)") // or else MariaDB gives an int for a short column
+		return dialect.Typed{SQL: sqltext.Cast(widened, "SIGNED"), Type: schema.Type{Kind: schema.Integer, Name: "bigint"}}
 	}
 	// The cast gives the scale of the size. The bounds keep out what it would clip.
 	const maxDigits = 65
