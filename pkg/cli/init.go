@@ -48,6 +48,7 @@ new tables and columns of its connections and mark the lost ones.`,
   warehouse-mcp init --files /data/lake > warehouse.yaml
   export WAREHOUSE_DSN=postgres://reader@localhost/shop
   warehouse-mcp init --postgres-dsn-env WAREHOUSE_DSN --schema sales > warehouse.yaml
+  SHOP_DSN=mysql://reader@localhost/shop warehouse-mcp init --mysql-dsn-env SHOP_DSN --schema shop > warehouse.yaml
   warehouse-mcp init --duckdb shop.duckdb --dbt target/manifest.json > warehouse.yaml
   warehouse-mcp init --update warehouse.yaml > updated.yaml`,
 		Args: func(_ *cobra.Command, args []string) error {

@@ -95,6 +95,7 @@ func (g *Gateway) openWarehouse(ctx context.Context, c config.Connection, previo
 	descriptor := all.Descriptor(c.Kind)
 	warehouse := query.NewWarehouse(descriptor.Dialect, b)
 	warehouse.System, warehouse.WatchInterval = descriptor.System, descriptor.WatchInterval
+	warehouse.LoginIsSecondLock = descriptor.LoginIsSecondLock
 	if descriptor.LockedFiles != nil {
 		warehouse.LockedFiles = descriptor.LockedFiles(c)
 	}

@@ -25,6 +25,8 @@ type Descriptor struct {
 	NewBackend func(c config.Connection, getenv func(string) string) (Backend, error)
 	// WriteDemo writes a built-in demo's tables to a new database file, in a folder that it may use freely. It is optional.
 	WriteDemo func(ctx context.Context, tables []demo.Table, path string) error
+	// LoginIsSecondLock is set where SQL can undo a read-only session, so that a login which may do more than read is logged at start.
+	LoginIsSecondLock bool
 	// WatchInterval is the pause between the gateway's own looks at the warehouse, where the default would be too costly.
 	WatchInterval time.Duration
 	// LockedFiles lists the files that no other program can write while the backend reads. The gateway

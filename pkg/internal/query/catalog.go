@@ -158,6 +158,9 @@ func (s *Service) startProbe(w *boundWarehouse, outdated *policy.Catalog, p pace
 			s.saved.Forget()
 		}
 		s.noteProbe(w, err)
+		if err == nil {
+			s.checkLogin(w)
+		}
 		w.mu.Lock()
 		defer w.mu.Unlock()
 		attempt.err, attempt.ended = err, time.Now()

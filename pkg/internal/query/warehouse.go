@@ -1,6 +1,7 @@
 package query
 
 import (
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/singleflight"
@@ -14,15 +15,17 @@ import (
 type Warehouse struct {
 	Dialect dialect.Dialect
 	Backend engine.Backend
-	// System, WatchInterval and LockedFiles are described at engine.Descriptor.
-	System        string
-	WatchInterval time.Duration
-	LockedFiles   []string
+	// System, LoginIsSecondLock, WatchInterval and LockedFiles are described at engine.Descriptor.
+	System            string
+	LoginIsSecondLock bool
+	WatchInterval     time.Duration
+	LockedFiles       []string
 
 	// gate shares the connection pool fairly among keys.
-	gate   *admission.Gate
-	status status
-	pings  singleflight.Group
+	gate         *admission.Gate
+	status       status
+	pings        singleflight.Group
+	loginChecked atomic.Bool
 }
 
 // NewWarehouse pairs an engine's dialect with its backend.

@@ -15,6 +15,8 @@ var Descriptor = engine.Descriptor{
 	System:     "mysql",
 	Dialect:    mysqldialect.Dialect{},
 	NewBackend: newBackend,
+
+	LoginIsSecondLock: true,
 }
 
 func newBackend(c config.Connection, getenv func(string) string) (engine.Backend, error) {
