@@ -26,16 +26,17 @@ type DirectConn struct {
 	answers  *gob.Decoder
 	stop     func()
 	pid      int
+	driver   string
 }
 
-// OpenDirect connects with the database/sql driver duckdb, sqlite3 or pgx, until Close or the test's end.
+// OpenDirect connects with the database/sql driver duckdb, sqlite3, pgx or mysql, until Close or the test's end.
 func OpenDirect(t testing.TB, driver, dsn string) *DirectConn {
 	t.Helper()
 	cmd := exec.Command(built(t, buildSQLRunner), driver, dsn)
 	cmd.Stderr = os.Stderr
 	in, out := Must(cmd.StdinPipe()), Must(cmd.StdoutPipe())
 	NoError(t, cmd.Start())
-	c := &DirectConn{requests: gob.NewEncoder(in), answers: gob.NewDecoder(out), pid: cmd.Process.Pid}
+	c := &DirectConn{requests: gob.NewEncoder(in), answers: gob.NewDecoder(out), pid: cmd.Process.Pid, driver: driver}
 	c.stop = sync.OnceFunc(func() {
 		if err := errors.Join(in.Close(), cmd.Wait()); err != nil {
 			t.Errorf("closing %s: %v", driver, err)
@@ -59,9 +60,10 @@ func (d Database) OpenDirect(t testing.TB) *DirectConn {
 		return OpenDuckDB(t, d.File)
 	case "sqlite":
 		return OpenDirect(t, "sqlite3", "file:"+d.File+"?mode=ro")
+	case "mysql":
+		return OpenDirect(t, "mysql", mysqlDriverDSN(d.DSN()))
 	}
-	_, dsn, _ := strings.Cut(d.Env[0], "=")
-	return OpenDirect(t, "pgx", dsn)
+	return OpenDirect(t, "pgx", d.DSN())
 }
 
 // CPUTime is what the driver's process has used.
@@ -82,15 +84,30 @@ func (c *DirectConn) Ask(t testing.TB, query string) Answer {
 	return c.send(t, protocol.Request{SQL: query})
 }
 
+// TryAsk runs a query that the engine may refuse.
+func (c *DirectConn) TryAsk(t testing.TB, query string) (Answer, error) {
+	t.Helper()
+	return c.exchange(t, protocol.Request{SQL: query})
+}
+
 func (c *DirectConn) send(t testing.TB, request protocol.Request) Answer {
+	t.Helper()
+	answer, err := c.exchange(t, request)
+	if err != nil {
+		t.Fatalf("%.2000s: %v", request.SQL, err)
+	}
+	return answer
+}
+
+func (c *DirectConn) exchange(t testing.TB, request protocol.Request) (Answer, error) {
 	t.Helper()
 	var response protocol.Response
 	NoError(t, c.requests.Encode(request))
 	NoError(t, c.answers.Decode(&response))
 	if response.Error != "" {
-		t.Fatalf("%.2000s: %s", request.SQL, response.Error)
+		return Answer{}, errors.New(response.Error)
 	}
-	return Answer{Columns: response.Columns, Rows: response.Rows, Took: response.Took}
+	return Answer{Columns: response.Columns, Rows: response.Rows, Took: response.Took}, nil
 }
 
 // Answer is a result from an engine asked directly.
@@ -163,12 +180,15 @@ func DeclareAll(t testing.TB, db *DirectConn, personal ...string) string {
 	t.Helper()
 	var config strings.Builder
 	config.WriteString("limits: {max_rows: 100000, max_result_chars: 100000000, timeout_s: 300, requests_per_minute: 100000000}\ndatasets:")
-	previous := ""
-	for _, row := range db.Ask(t, `SELECT table_name::text, column_name::text FROM information_schema.columns
-		WHERE table_schema = current_schema() ORDER BY table_name, ordinal_position`).Rows {
+	previous, schema := "", "current_schema()"
+	if db.driver == "mysql" {
+		schema = "database()"
+	}
+	for _, row := range db.Ask(t, `SELECT concat(table_name), concat(column_name) FROM information_schema.columns
+		WHERE table_schema = `+schema+` ORDER BY table_name, ordinal_position`).Rows {
 		table, column := row[0].(string), row[1].(string)
 		if table != previous {
-			fmt.Fprintf(&config, "\n  - name: %s\n    table: %[1]s\n    columns:", table)
+			fmt.Fprintf(&config, "\n  - name: %s\n    table: %s\n    columns:", strings.ToLower(table), table)
 		}
 		fmt.Fprintf(&config, "\n      - {name: %q, pii: %v}", column, slices.Contains(personal, column))
 		previous = table

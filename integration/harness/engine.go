@@ -2,9 +2,11 @@ package harness
 
 import (
 	"context"
+	"database/sql"
 	"fmt"
 	"math/rand/v2"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -19,6 +21,8 @@ type Engine struct {
 	Name, Kind string
 	// NewFile writes a database file, where the engine has one.
 	NewFile func(t testing.TB, script string) string
+	// Flavor is set for MariaDB and MySQL.
+	Flavor testenv.Flavor
 	// pooled puts PgBouncer in front of Postgres.
 	pooled bool
 	create func(t testing.TB, e Engine, script string) Database
@@ -31,14 +35,20 @@ var (
 	DuckDB    = Engine{Name: "duckdb", Kind: "duckdb", create: createFile, NewFile: DuckDBFile}
 	SQLite    = Engine{Name: "sqlite", Kind: "sqlite", create: createFile, NewFile: SQLiteFile}
 	BigQuery  = Engine{Name: "bigquery", Kind: "bigquery", create: createOnStandIn}
+	MariaDB   = Engine{Name: "mariadb", Kind: "mysql", create: createOnMySQL, Flavor: testenv.MariaDB}
+	MySQL     = Engine{Name: "mysql", Kind: "mysql", create: createOnMySQL, Flavor: testenv.MySQL}
 
-	// LocalEngines leaves out BigQuery, which spells much SQL otherwise.
+	// LocalEngines leaves out BigQuery, which spells much SQL otherwise. So do MariaDB and MySQL, which WithMySQL adds to a group.
 	LocalEngines             = []Engine{Postgres, DuckDB, SQLite}
 	AllEngines               = []Engine{Postgres, DuckDB, SQLite, BigQuery}
 	FileEngines              = []Engine{DuckDB, SQLite}
 	PostgresAndPgBouncer     = []Engine{Postgres, PgBouncer}
 	LocalEnginesAndPgBouncer = []Engine{Postgres, PgBouncer, DuckDB, SQLite}
+	MariaDBAndMySQL          = []Engine{MariaDB, MySQL}
 )
+
+// WithMySQL returns the engines, and then MariaDB and MySQL.
+func WithMySQL(engines []Engine) []Engine { return slices.Concat(engines, MariaDBAndMySQL) }
 
 // OnEach runs a subtest for each engine.
 func OnEach(t *testing.T, engines []Engine, test func(t *testing.T, e Engine)) {
@@ -69,6 +79,9 @@ type Database struct {
 	File string
 	// Admin connects to Postgres as the owner.
 	Admin *pgxpool.Pool
+	// Owner does so to MariaDB or MySQL, and Schema is the name of the database there.
+	Owner  *sql.DB
+	Schema string
 }
 
 // Connection is the YAML of a `connection` value that reaches the database.

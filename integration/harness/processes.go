@@ -104,10 +104,13 @@ func ProcessCPUTime(pid int) (total time.Duration) {
 	return total
 }
 
-// BusyProcesses asks the engine, not the gateway, which of its processes run a query.
+// BusyProcesses asks the engine, not the gateway, which of its processes run a query. For MySQL they are connections.
 func (r ServedDatabase) BusyProcesses(tb testing.TB) []int {
 	tb.Helper()
 	NeedProc(tb)
+	if r.Owner != nil {
+		return r.runningOnMySQL(tb)
+	}
 	if r.Admin == nil {
 		return Computing(r.ChildPIDs()...)
 	}
@@ -127,10 +130,13 @@ func (d Database) Sessions(tb testing.TB, condition string) []int {
 // AwaitBusyProcess returns a process, other than the known ones, that is well into a query.
 func (r ServedDatabase) AwaitBusyProcess(tb testing.TB, known ...int) (found int) {
 	tb.Helper()
-	first := map[int]time.Duration{}
+	first, began := map[int]time.Duration{}, time.Now()
 	Eventually(tb, "a query to run", func() bool {
 		for _, found = range r.BusyProcesses(tb) {
-			cpu := readProcStat(procFolder(found)).cpu
+			cpu := time.Since(began) // MySQL tells no connection's CPU time
+			if r.Owner == nil {
+				cpu = readProcStat(procFolder(found)).cpu
+			}
 			if since, seen := first[found]; !seen {
 				first[found] = cpu
 			} else if cpu-since >= 300*time.Millisecond && !slices.Contains(known, found) {

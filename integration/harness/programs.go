@@ -20,13 +20,16 @@ import (
 	"warehouse-mcp/integration/testenv"
 )
 
-// Main runs a suite, and then ends the Postgres that its tests share. Call it from TestMain.
+// Main runs a suite, and then ends the servers that its tests share. Call it from TestMain.
 func Main(m *testing.M) {
 	// Tests mostly wait for other processes, so more of them than cores run at once. A -parallel flag overrides this.
 	if err := flag.Set("test.parallel", strconv.Itoa(2*runtime.GOMAXPROCS(0))); err != nil {
 		panic(err)
 	}
 	defer postgres.Close()
+	for _, server := range mysqlServers {
+		defer server.Close()
+	}
 	m.Run()
 }
 

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/duckdb/duckdb-go/v2"
+	_ "github.com/go-sql-driver/mysql"
 	_ "github.com/jackc/pgx/v5/stdlib"
 	_ "github.com/mattn/go-sqlite3"
 
@@ -102,6 +103,8 @@ func portable(value any) any {
 		return v
 	case float32:
 		return float64(v)
+	case []byte:
+		return string(v)
 	case time.Time:
 		return v.UTC()
 	case duckdb.Decimal:
