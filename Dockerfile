@@ -15,6 +15,11 @@ FROM postgres:15-trixie AS demo-postgres
 COPY --from=build /out/load-demo /usr/local/bin/
 COPY deploy/compose/load-demo.sh /docker-entrypoint-initdb.d/
 
+# The same for docker-compose.mariadb.yml. The loader needs the glibc of Ubuntu 24.04 or later.
+FROM mariadb:11.4-noble AS demo-mariadb
+COPY --from=build /out/load-demo /usr/local/bin/
+COPY deploy/compose/load-demo-mariadb.sh /docker-entrypoint-initdb.d/
+
 # This base has glibc, libstdc++ and CA certificates, and no shell. Its Debian release must be the build stage's.
 FROM gcr.io/distroless/cc-debian13:nonroot AS gateway
 COPY --from=build /out/warehouse-mcp /usr/local/bin/

@@ -43,6 +43,7 @@ tracing:
 
 # The variables that the configuration names in dsn_env, redis_url_env and api_key_env. Pods read them at start.
 #   WAREHOUSE_MCP_POSTGRES_DSN: {name: warehouse-mcp, key: postgres-dsn}
+#   WAREHOUSE_MCP_MYSQL_DSN: {name: warehouse-mcp, key: mysql-dsn}
 secretEnv: {}
 # Other variables, as a container's `env`.
 extraEnv: []

@@ -92,6 +92,8 @@ func clusterStateFor(t *testing.T, example string) clusterState {
 		_, s.secrets["warehouse-mcp/postgres-dsn"] = harness.PostgresDatabase(t, ordersScript)
 		s.secrets["warehouse-mcp/redis-url"] = testenv.Redis(t).URL
 		s.secrets["warehouse-mcp/audit-key"], s.secrets["warehouse-mcp/otlp-headers"] = "an audit key of the test's own\n", "x-team=data\n"
+	case "mysql":
+		s.secrets["warehouse-mcp/mysql-dsn"] = harness.MariaDB.Load(t, ordersScript).DSN()
 	case "duckdb":
 		s.dataFile, s.dataName = harness.DuckDBFile(t, ordersScript), "warehouse.duckdb"
 	case "sqlite":

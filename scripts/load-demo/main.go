@@ -24,8 +24,10 @@ func run(ctx context.Context) error {
 	name := flag.String("demo", "wikipedia", "the demo to load: "+strings.Join(demo.Names(), " or "))
 	dsnEnv := flag.String("postgres-dsn-env", "",
 		"the `VARIABLE` that holds the connection string of a Postgres login that may create tables and roles")
+	mysqlDSNEnv := flag.String("mysql-dsn-env", "",
+		"the `VARIABLE` that holds the connection string of a MySQL or MariaDB login that may create tables and users")
 	login := flag.String("login", "warehouse_reader",
-		"the SELECT-only Postgres login to make; its password is $"+passwordVariable+", or else random")
+		"the SELECT-only Postgres or MySQL login to make; its password is $"+passwordVariable+", or else random")
 	sqliteFile := flag.String("sqlite", "", "the SQLite `FILE` to make")
 	bigQuery := flag.String("bigquery", "", "the BigQuery `PROJECT.DATASET` to fill, which must exist")
 	endpoint := flag.String("bigquery-endpoint", "", "the `URL` of the BigQuery API, if not Google's own; an http one gets no credentials")
@@ -36,6 +38,8 @@ func run(ctx context.Context) error {
 		return fmt.Errorf("there is no demo %q; the demos are: %s", *name, strings.Join(demo.Names(), ", "))
 	case *dsnEnv != "":
 		return loadPostgres(ctx, tables, *dsnEnv, *login)
+	case *mysqlDSNEnv != "":
+		return loadMySQL(ctx, tables, *mysqlDSNEnv, *login)
 	case *sqliteFile != "":
 		return sqlitefile.Write(ctx, tables, *sqliteFile)
 	case *bigQuery != "":
