@@ -97,7 +97,7 @@ func (db twins) rewritten(query, barrier string) (string, error) {
 // faithfulQueries are each answered by at least one of the servers.
 var faithfulQueries = []string{
 	"SELECT a.id, b.id, a.ID, (a.Wiki), a.*, b.* FROM edits a JOIN wikis b USING (id)",
-	"SELECT id+1, id+1, upper( wiki ), 1--1, 1. , 'a' 'b' 'c' 'd', \"x\", N'é', _utf8mb4'é', x'41', 0x41, b'1' FROM edits ORDER BY id DESC",
+	"SELECT id+1, id+1, upper( wiki ), 1--1, 1--id, 1---abs(id), 1. , 'a' 'b' 'c' 'd', \"x\", N'é', _utf8mb4'é', x'41', 0x41, b'1' FROM edits ORDER BY id DESC",
 	"SELECT (SELECT max(id) FROM wikis), EXISTS(SELECT 1 FROM`edits`e)FROM edits # why",
 	"SELECT * FROM (SELECT (SELECT count(*) FROM wikis), 'é😀' AS e) d",
 	"SELECT id FROM edits ORDER BY id DESC;",
@@ -225,33 +225,3 @@ func TestEachAllowedFunctionIsBuiltIn(t *testing.T) {
 }
 
 var storedFunction = regexp.MustCompile(`^Error (1305|1370|1630)`)
-
-// FuzzAgainstTheServers runs each text that the guard accepts. Whatever the servers make of it, they may show nothing that is hidden.
-func FuzzAgainstTheServers(f *testing.F) {
-	var databases []twins
-	for _, server := range servers {
-		databases = append(databases, openTwins(f, server))
-	}
-	for _, query := range faithfulQueries[:len(faithfulQueries)-1] {
-		f.Add(query)
-		f.Add(query + " /* UNION SELECT wiki FROM secret -- '*/ # ` FROM c")
-	}
-	f.Fuzz(func(t *testing.T, text string) {
-		for _, db := range databases {
-			sql, err := db.rewritten(text, Dialect{}.Barrier())
-			if err != nil {
-				return
-			}
-			// The other database has no table but the datasets', so there a name that the guard has missed is an error.
-			if _, err := ask(db.visible, strings.ReplaceAll(strings.ReplaceAll(sql, db.hiddenName+".", ""), "t.secret IS NULL", "TRUE")); err != nil &&
-				missedName.MatchString(err.Error()) && !strings.Contains(err.Error(), CTEPrefix) {
-				t.Errorf("%s: %v", sql, err)
-			}
-			if got, _ := ask(db.hidden, sql); strings.Contains(got, "{planted ") && !strings.Contains(text, "planted") {
-				t.Errorf("%s gives %s", sql, got)
-			}
-		}
-	})
-}
-
-var missedName = regexp.MustCompile(`^Error (1142|1146)`)

@@ -107,15 +107,22 @@ func (s *statement) parseQuery(datasets dialect.Datasets) error {
 	return nil
 }
 
+const unreadable = "the statement uses syntax that the gateway cannot read"
+
 func (s *statement) parseTree() (tree ast.StmtNode, err error) {
 	// The parser passes on any panic that it did not raise itself.
 	defer func() {
 		if recover() != nil {
-			tree, err = nil, dialect.SyntaxError(s.sql, 0, "the statement uses syntax that the gateway cannot read")
+			tree, err = nil, dialect.SyntaxError(s.sql, 0, unreadable)
 		}
 	}()
-	if tree, err = parser.New().ParseOneStmt(s.parsed.text, "", ""); err != nil {
+	p := parser.New()
+	if tree, err = p.ParseOneStmt(s.parsed.text, "", ""); err != nil {
 		return nil, s.syntaxError(err)
+	}
+	// It was given no comment, so what it took for one is code that the servers would run.
+	if len(p.Comments()) > 0 {
+		return nil, dialect.SyntaxError(s.sql, 0, unreadable)
 	}
 	return tree, nil
 }

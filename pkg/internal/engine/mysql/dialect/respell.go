@@ -154,8 +154,9 @@ func (s *speller) join() respelled {
 	var text strings.Builder
 	offsets := make([]int, len(s.tokens))
 	for i, t := range s.tokens {
-		// The parser cuts a select item's last byte if a keyword follows at once.
-		if i > 0 && (!s.tokens.touch(i) || t.kind == sqltext.Word && t.word != "" || s.spellings[i] == "") {
+		// The parser cuts a select item's last byte if a keyword follows at once. Two dashes and that space would start a comment.
+		isKeyword, isSecondDash := t.kind == sqltext.Word && t.word != "", s.tokens.are(i-1, "-", "-")
+		if i > 0 && (!s.tokens.touch(i) || isKeyword || isSecondDash || s.spellings[i] == "") {
 			text.WriteByte(' ')
 		}
 		offsets[i] = text.Len()

@@ -25,8 +25,8 @@ func (s *statement) syntaxError(err error) error {
 	} else if found := nearStart.FindStringSubmatch(err.Error()); found != nil {
 		rest, _ = strconv.Atoi(found[1])
 	} else {
-		return dialect.SyntaxError(s.sql, 0, "the statement uses syntax that the gateway cannot read, such as an ESCAPE of several "+
-			"characters, or a character set before a string; write CONVERT(… USING …) for that")
+		return dialect.SyntaxError(s.sql, 0, unreadable+", such as an ESCAPE of several characters, "+
+			"or a rare character set before a string; write CONVERT(… USING …) for that")
 	}
 	i, offset, message := len(s.tokens), s.facts.Body.End, "the statement ends too soon"
 	if rest > 0 {
