@@ -22,6 +22,7 @@ import (
 // Its superuser is "root", with no password.
 type MySQLServer struct {
 	Flavor    Flavor
+	TLS       MySQLCertificates
 	home      home
 	programs  mysqlPrograms
 	port      int
@@ -81,23 +82,32 @@ func (s *MySQLServer) create() (err error) {
 	if output, err := install.CombinedOutput(); err != nil {
 		return fmt.Errorf("%s: %w\n%s", s.programs.install[0], err, output)
 	}
+	if err := s.writeCertificates(); err != nil {
+		return err
+	}
 	if s.port, err = freePort(); err != nil {
 		return err
 	}
 	return s.start()
 }
 
+func (s *MySQLServer) file(name string) string { return filepath.Join(s.home.dir, name) }
+
+// Socket is the path of the server's Unix socket.
+func (s *MySQLServer) Socket() string { return s.file("socket") }
+
 // storageOptions trade durability for speed.
 func (s *MySQLServer) storageOptions() []string {
-	return []string{"--datadir=" + filepath.Join(s.home.dir, "data"), "--tmpdir=" + s.home.dir,
+	return []string{"--datadir=" + s.file("data"), "--tmpdir=" + s.home.dir,
 		"--innodb-flush-log-at-trx-commit=0", "--innodb-flush-method=nosync", "--innodb-doublewrite=0", "--innodb-use-native-aio=0",
 		"--performance-schema=0", "--skip-log-bin"}
 }
 
 func (s *MySQLServer) start() (err error) {
 	command := append(append([]string{}, s.programs.serve...), s.storageOptions()...)
-	command = append(command, "--port="+strconv.Itoa(s.port), "--bind-address=127.0.0.1", "--socket=socket", "--pid-file=pid",
-		"--character-set-server=utf8mb4", "--max-connections=500", "--innodb-buffer-pool-dump-at-shutdown=0")
+	command = append(command, "--port="+strconv.Itoa(s.port), "--bind-address=127.0.0.1", "--socket="+s.Socket(), "--pid-file=pid",
+		"--character-set-server=utf8mb4", "--max-connections=500", "--innodb-buffer-pool-dump-at-shutdown=0",
+		"--ssl-ca="+s.TLS.Authority, "--ssl-cert="+s.file("server.pem"), "--ssl-key="+s.file("server.key"))
 	s.process, err = s.home.serve(func() error {
 		ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 		defer cancel()

@@ -55,7 +55,7 @@ func New(options Options) (*Backend, error) {
 	if options.MaxConnections > 0 {
 		size = options.MaxConnections
 	}
-	b := &Backend{pool: &pool{config: config, size: size}, keySlots: admission.NewGate(size), killTurn: make(chan struct{}, 1)}
+	b := &Backend{pool: newPool(config, size), keySlots: admission.NewGate(size), killTurn: make(chan struct{}, 1)}
 	b.lifetime, b.endLifetime = context.WithCancel(context.Background())
 	go b.pool.keepTidy(b.lifetime)
 	return b, nil

@@ -124,7 +124,6 @@ func TestContract(t *testing.T) {
 			e.Exceptions["values/json"] = "JSON is text"
 		} else {
 			e.Exceptions["values/uuid"] = noSuchType
-			e.Exceptions["bound/time"] = "a time that is bound as text is read as a date"
 		}
 		backendtest.Run(t, e)
 	})

@@ -71,13 +71,10 @@ func (c *catalog) resolve(path []string) (name tableName, err error) {
 	if len(path) != 2 {
 		return tableName{}, nil
 	}
-	if name.database = path[0]; name.database != c.conn.database {
-		if err := c.listDatabases(); err != nil {
-			return tableName{}, err
-		}
-		name.database = bestMatch(c.databases, path[0])
+	if err := c.listDatabases(); err != nil {
+		return tableName{}, err
 	}
-	if name.database == "" {
+	if name.database = bestMatch(c.databases, path[0]); name.database == "" {
 		return tableName{}, nil
 	}
 	if err := c.listTables(name.database); err != nil {

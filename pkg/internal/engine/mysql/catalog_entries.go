@@ -41,7 +41,7 @@ func (s selection) each(c *conn, columns, from, rest string, visit func(table st
 }
 
 // localEngines hold their own rows. Others, such as FEDERATED, CONNECT and SPIDER, may pass a caller's predicate to a view elsewhere.
-var localEngines = []string{"innodb", "myisam", "aria", "memory", "csv", "archive", "blackhole", "rocksdb", "mrg_myisam", "s3"}
+var localEngines = []string{"innodb", "myisam", "aria", "memory", "csv", "archive", "blackhole", "rocksdb", "s3"}
 
 // readEntries is keyed by table.
 func readEntries(c *conn, s selection) (map[string]*entry, error) {
@@ -52,7 +52,7 @@ func readEntries(c *conn, s selection) (map[string]*entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	// MariaDB's period columns and MySQL's generated primary key are invisible, but can be read by name as any other.
+	// An invisible column is listed too, since it can be read by name.
 	err = s.each(c, "column_name, column_type, collation_name, is_nullable, extra, privileges, column_comment", "columns",
 		"ORDER BY ordinal_position", func(table string, row []string) {
 			if e := entries[table]; e != nil {
@@ -120,7 +120,7 @@ func (e *entry) explainNoColumns(c *conn) error {
 	switch number := numberOf(err); {
 	case err == nil:
 		return prepared.Close()
-	case number == 0:
+	case number == 0 || toFailure(err, c.flavor).Locked:
 		return err
 	case number != tableAccessDenied:
 		e.Problem = engineText(err)

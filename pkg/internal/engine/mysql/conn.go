@@ -68,8 +68,8 @@ func (s *meteredSocket) Read(buffer []byte) (int, error) {
 func (s *meteredSocket) renew() { s.allowance = maxRowBytes }
 
 // connect opens a connection and sets its session up.
-func connect(ctx context.Context, config *mysqldriver.Config) (*conn, error) {
-	ctx, cancel := context.WithTimeout(ctx, config.Timeout)
+func connect(config *mysqldriver.Config) (*conn, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), config.Timeout)
 	defer cancel()
 	c := &conn{}
 	config = config.Clone()

@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"context"
 	"database/sql/driver"
+	"slices"
 	"strconv"
 	"strings"
 
+	mysqldialect "warehouse-mcp/pkg/internal/engine/mysql/dialect"
 	"warehouse-mcp/pkg/internal/sql/schema"
+	"warehouse-mcp/pkg/internal/sql/sqltext"
 )
 
 // Describe gives the result columns of a SELECT without running it. While it plans, MySQL
@@ -69,7 +72,37 @@ func textType(f field, coercibility byte, collation string) schema.Type {
 }
 
 // withoutRows is for MySQL. MariaDB takes no WITH in these parentheses.
-func withoutRows(sql string) string { return "(\n" + sql + "\n) LIMIT 0" }
+func withoutRows(sql string) string { return "(\n" + withoutLimits(sql) + "\n) LIMIT 0" }
+
+// withoutLimits takes out the LIMIT at a query's end, beneath which MySQL would compute the rows in spite of LIMIT 0.
+// It takes out each LIMIT that keeps all rows too, since MySQL computes such a subquery if it expects only one.
+func withoutLimits(sql string) string {
+	d := mysqldialect.Dialect{}
+	tokens := slices.Collect(d.Syntax().Tokens(sql))
+	isInLimit := func(t sqltext.Token) bool {
+		return t.Kind == sqltext.Blank || t.Kind == sqltext.Literal || t.Text == "," || strings.EqualFold(t.Text, "OFFSET")
+	}
+	isEnclosed := strings.HasPrefix(strings.TrimSpace(sql), "(")
+	var kept []string
+	end, isAtEnd := len(tokens), true
+	for i, token := range slices.Backward(tokens) {
+		if isInLimit(token) {
+			continue
+		}
+		var clause strings.Builder
+		for _, t := range tokens[i:end] {
+			clause.WriteString(t.Text)
+		}
+		isLimit := strings.EqualFold(token.Text, "LIMIT") && (i == 0 || tokens[i-1].Text != ".") &&
+			slices.ContainsFunc(tokens[i:end], func(t sqltext.Token) bool { return t.Kind == sqltext.Literal })
+		if !isLimit || !isAtEnd && strings.TrimSpace(clause.String()) != d.Barrier() {
+			kept = append(kept, clause.String())
+		}
+		end, isAtEnd = i, isAtEnd && (isLimit || isEnclosed && token.Text == ")")
+	}
+	slices.Reverse(kept)
+	return strings.Join(kept, "")
+}
 
 // fieldsOf also counts the statement's placeholders.
 func (c *conn) fieldsOf(sql string) (fields []field, parameters int, err error) {

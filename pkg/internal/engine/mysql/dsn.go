@@ -74,7 +74,7 @@ func parseDSN(dsn string) (*mysqldriver.Config, error) {
 	return config, nil
 }
 
-var urlScheme = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+:.-]*://`)
+var urlScheme = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.-]*://`)
 
 func parseURL(dsn string) (config *mysqldriver.Config, query string, ok bool) {
 	address, err := url.Parse(dsn)

@@ -44,6 +44,9 @@ func engineText(err error) string {
 	if serverErr, ok := errors.AsType[*mysqldriver.MySQLError](err); ok {
 		return engine.ClipMessage(serverErr.Message)
 	}
+	if errors.Is(err, context.DeadlineExceeded) {
+		return "the server did not answer in time"
+	}
 	return err.Error()
 }
 

@@ -72,7 +72,8 @@ func (b *Backend) perform(ctx context.Context, ex exchange) *engine.Failure {
 			continue
 		}
 		failure = diagnose(ctx, c, err, time.Since(start))
-		if c.stillRunning {
+		// A connection that the network has cut may live on in the server.
+		if wasCut := err != nil && c.socket.err != nil && numberOf(err) == 0; c.stillRunning || wasCut {
 			b.abandon(c, releaseSlot)
 			return failure
 		}
@@ -103,7 +104,7 @@ func (b *Backend) attempt(ctx context.Context, c *conn, ex exchange) (err error)
 		err = b.holdTables(c, ex.tables)
 	}
 	if err == nil {
-		err = ex.work(c)
+		err = b.blameTables(c, ex.tables, ex.work(c))
 	}
 	// An error may have ended the transaction, and with it the locks.
 	if !c.stillRunning && (err != nil || c.lease.hasRunOut(time.Now())) {

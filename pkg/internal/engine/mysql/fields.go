@@ -6,6 +6,7 @@ import (
 
 	"warehouse-mcp/pkg/internal/engine"
 	"warehouse-mcp/pkg/internal/fault"
+	"warehouse-mcp/pkg/internal/sql/schema"
 )
 
 // field is the protocol's description of a result's column.
@@ -18,8 +19,8 @@ type field struct {
 	isEnum, isSet    bool
 }
 
-// The driver has all of a field, but exports no width, and nothing of a statement that has not run. So its own records are
-// read, and never written. With another layout, each query fails with unknownDriver.
+// The driver has all of a field, but exports no width, and nothing of a statement that has not run. So its own
+// records are read. With another layout, each query fails with unknownDriver.
 var unknownDriver = engine.Failure{Code: fault.Internal, Summary: "the gateway was built with a MySQL driver that it cannot use"}
 
 func fieldsOfRows(rows driver.Rows) ([]field, error) {
@@ -66,6 +67,19 @@ func readFields(records reflect.Value) ([]field, error) {
 		if !complete || name.Kind() != reflect.String {
 			return nil, new(unknownDriver)
 		}
+		fixDecimals(member(record, "decimals"), fields[i])
 	}
 	return fields, nil
+}
+
+// fixDecimals corrects the driver's record of a time that has no fixed number of decimals, such as FROM_UNIXTIME
+// of a DOUBLE. MariaDB gives it 39, for which the driver refuses to read the rows.
+func fixDecimals(decimals reflect.Value, f field) {
+	const most = 6
+	if f.decimals <= most || decimals.Kind() != reflect.Uint8 {
+		return
+	}
+	if kind := f.resultType().Kind; kind == schema.Time || kind.IsCalendar() {
+		*(*uint8)(decimals.Addr().UnsafePointer()) = most
+	}
 }

@@ -1,6 +1,8 @@
 package mysql
 
 import (
+	"context"
+	"errors"
 	"slices"
 	"sync"
 	"time"
@@ -25,16 +27,25 @@ type lockedSet struct {
 	isTried bool
 }
 
-// lockMemory is how long a set is remembered if no call asks for it.
-const lockMemory = 5 * time.Second
+const (
+	// lockMemory is how long a set is remembered if no call asks for it.
+	lockMemory = 5 * time.Second
+	// longestWait is a little over lock_wait_timeout. A call that has taken longer has got its locks.
+	longestWait = 1100 * time.Millisecond
+)
 
 // attempt runs a query on tables, unless another call is already waiting for their locks.
-func (l *lockedTables) attempt(tables []*schema.Table, run func() *engine.Failure) *engine.Failure {
+func (l *lockedTables) attempt(ctx context.Context, tables []*schema.Table, run func() *engine.Failure) *engine.Failure {
 	set, admitted := l.admit(tables)
 	if !admitted {
 		return new(tableLocked)
 	}
+	start := time.Now()
 	failure := run()
+	// The deadline has come before the wait could run out, so the lock is named as the cause.
+	if set != nil && failure != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) && time.Since(start) < longestWait {
+		failure = new(tableLocked)
+	}
 	if isLocked := failure != nil && failure.Locked && len(tables) > 0; isLocked || set != nil {
 		l.record(tables, set, isLocked)
 	}
@@ -44,8 +55,6 @@ func (l *lockedTables) attempt(tables []*schema.Table, run func() *engine.Failur
 func (l *lockedTables) admit(tables []*schema.Table) (set *lockedSet, admitted bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	// A call that has waited for longer has got its locks.
-	const longestWait = 1100 * time.Millisecond
 	l.sets = slices.DeleteFunc(l.sets, func(s *lockedSet) bool {
 		return time.Since(s.found) > lockMemory || s.isTried && time.Since(s.found) > longestWait
 	})

@@ -10,6 +10,7 @@ import (
 	mysqldriver "github.com/go-sql-driver/mysql"
 
 	"warehouse-mcp/pkg/internal/engine"
+	"warehouse-mcp/pkg/internal/fault"
 	"warehouse-mcp/pkg/internal/sql/schema"
 )
 
@@ -27,6 +28,8 @@ type pool struct {
 	config *mysqldriver.Config
 	// size is the number that are kept.
 	size int
+	// handshakes has an entry for each connection that is being opened.
+	handshakes chan struct{}
 
 	mu sync.Mutex
 	// idle has the last used at its end.
@@ -37,6 +40,11 @@ type pool struct {
 	leaseTimer *time.Timer
 }
 
+func newPool(config *mysqldriver.Config, size int) *pool {
+	const forPingAndKill = 2
+	return &pool{config: config, size: size, handshakes: make(chan struct{}, engine.WithSpares(size)+forPingAndKill)}
+}
+
 // get prefers a connection that has those tables locked. isNew is set if it was opened for this call.
 func (p *pool) get(ctx context.Context, tables []*schema.Table) (c *conn, isNew bool, err error) {
 	if c, err = p.takeIdle(tables); err != nil {
@@ -45,13 +53,48 @@ func (p *pool) get(ctx context.Context, tables []*schema.Table) (c *conn, isNew 
 		c.rollback.Wait()
 		return c, false, nil
 	}
-	if c, err = connect(ctx, p.config); err != nil {
-		return nil, false, err
+	c, err = p.open(ctx)
+	return c, true, err
+}
+
+// open returns when ctx ends, but finishes the handshake and keeps the connection. A server
+// blocks a host whose handshakes keep breaking off, which callers who hang up could bring about.
+func (p *pool) open(ctx context.Context) (*conn, error) {
+	type outcome struct {
+		conn *conn
+		err  error
 	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.inUse++
-	return c, true, nil
+	select {
+	case p.handshakes <- struct{}{}:
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	outcomes := make(chan outcome)
+	go func() {
+		var o outcome
+		o.err = fault.Contain(func() (err error) {
+			o.conn, err = connect(p.config)
+			return err
+		})
+		if <-p.handshakes; o.err == nil {
+			p.mu.Lock()
+			p.inUse++
+			p.mu.Unlock()
+		}
+		select {
+		case outcomes <- o:
+		case <-ctx.Done():
+			if o.err == nil {
+				p.put(o.conn)
+			}
+		}
+	}()
+	select {
+	case o := <-outcomes:
+		return o.conn, o.err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
 }
 
 func (p *pool) takeIdle(tables []*schema.Table) (*conn, error) {

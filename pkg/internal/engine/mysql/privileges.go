@@ -93,7 +93,7 @@ func excessIn(lines []string) (sentences []string) {
 			continue
 		}
 		privileges := strings.Split(columnList.ReplaceAllString(parts[1], ""), ",")
-		if strings.Contains(line[len(parts[0]):], " WITH GRANT OPTION") {
+		if parts[1] != "PROXY" && strings.Contains(line[len(parts[0]):], " WITH GRANT OPTION") {
 			privileges = append(privileges, "GRANT OPTION")
 		}
 		place := strings.NewReplacer("*.*", "every database", ".*", "", "`", "", `\_`, "_").Replace(parts[2])

@@ -30,7 +30,7 @@ func (b *Backend) Run(ctx context.Context, query engine.Query) (*result.Table, e
 		table, err = c.run(text, query.Caps)
 		return err
 	}}
-	if failure := b.locked.attempt(query.Tables, func() *engine.Failure { return b.perform(ctx, ex) }); failure != nil {
+	if failure := b.locked.attempt(ctx, query.Tables, func() *engine.Failure { return b.perform(ctx, ex) }); failure != nil {
 		return nil, failure
 	}
 	return table, nil
@@ -123,7 +123,7 @@ func (c *conn) readTable(rows driver.Rows, caps result.Caps) (*result.Table, err
 	if err != nil {
 		return nil, c.cause(err)
 	}
-	return writer.table(), nil
+	return writer.table()
 }
 
 func startsAsQuery(sql string) bool {

@@ -3,6 +3,7 @@ package mysql
 import (
 	"crypto/sha256"
 	"encoding/binary"
+	"errors"
 	"regexp"
 	"slices"
 	"strings"
@@ -35,6 +36,17 @@ func (b *Backend) holdTables(c *conn, tables []*schema.Table) error {
 	}
 	c.lease.tables = slices.Clone(tables)
 	return nil
+}
+
+// blameTables gives TablesChanged for a query that failed because its tables can no longer be read. Their locks do not hold off a REVOKE.
+func (b *Backend) blameTables(c *conn, tables []*schema.Table, err error) error {
+	if !slices.Contains(unreadableNumbers, numberOf(err)) || c.endLease() != nil {
+		return err
+	}
+	if changed, ok := errors.AsType[*engine.Failure](b.holdTables(c, tables)); ok {
+		return changed
+	}
+	return err
 }
 
 // lockSQL opens the tables, and all beneath a view, and reads none. LOCK TABLES would need a privilege of its own.

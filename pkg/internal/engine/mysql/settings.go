@@ -66,12 +66,15 @@ func (c *conn) startSession() error {
 	c.timeout = c.loginTimeout
 
 	modes := slices.DeleteFunc(strings.Split(mode, ","), func(flag string) bool { return !slices.Contains(keptModes, flag) })
-	all := slices.Concat(settings, c.flavor.settings, []string{"sql_mode = " + quoteText(strings.Join(modes, ","))})
+	// The mode is set first, and never to '', which one of MariaDB's flags reads as NULL.
+	setMode := "SET sql_mode = " + quoteText(strings.Join(append(modes, "NO_ENGINE_SUBSTITUTION"), ","))
+	all := slices.Concat(settings, c.flavor.settings)
 	if encodingOf(collation) == "" {
 		all = append(all, "collation_connection = "+quoteText(collation))
 	}
 	// Each statement sees the newest rows, though its transaction may have begun for an earlier one.
-	for _, sql := range []string{"SET " + strings.Join(all, ", "), "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED, READ ONLY"} {
+	const setTransactions = "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED, READ ONLY"
+	for _, sql := range []string{setMode, "SET " + strings.Join(all, ", "), setTransactions} {
 		if err := c.exec(sql); err != nil {
 			return err
 		}
@@ -84,8 +87,9 @@ func (c *conn) startSession() error {
 func (c *conn) limitTime(ctx context.Context) error {
 	// Callers' time-outs repeat, so the session keeps one that is near enough.
 	const leastSlack, mostSlack = 500 * time.Millisecond, 3 * time.Second
+	const longest = 30 * 24 * time.Hour // the variable takes little more
 	timeout := c.loginTimeout
-	if deadline, ok := ctx.Deadline(); ok {
+	if deadline, ok := ctx.Deadline(); ok && time.Until(deadline) < longest {
 		left := time.Until(deadline)
 		if left+leastSlack <= c.timeout && c.timeout <= left+mostSlack {
 			return nil

@@ -17,8 +17,8 @@ type rowWriter struct {
 	kinds   []schema.Kind
 	// scratch holds a value that is being respelled.
 	scratch []byte
-	// doubtsBits is set once a BIT value could have been read in two ways.
-	doubtsBits bool
+	// doubtsBits is set once a BIT value could have been read in two ways, and garbledBits once one could be read in neither.
+	doubtsBits, garbledBits bool
 }
 
 func newRowWriter(fields []field, caps result.Caps) *rowWriter {
@@ -32,7 +32,7 @@ func newRowWriter(fields []field, caps result.Caps) *rowWriter {
 	return w
 }
 
-// write returns false when the result is full.
+// write returns false when no more rows are wanted.
 func (w *rowWriter) write(row []driver.Value) bool {
 	if !w.builder.BeginRow() {
 		return false
@@ -52,7 +52,7 @@ func (w *rowWriter) write(row []driver.Value) bool {
 		}
 	}
 	w.builder.EndRow()
-	return true
+	return !w.garbledBits
 }
 
 func (w *rowWriter) writeBytes(column int, value []byte) {
@@ -110,15 +110,18 @@ func (w *rowWriter) writeBits(value []byte, width int) {
 		w.builder.Number(value)
 		return
 	}
-	w.doubtsBits = w.doubtsBits || mayBeDigits
+	w.doubtsBits, w.garbledBits = w.doubtsBits || mayBeDigits, w.garbledBits || !mayBeBits
 	w.scratch = strconv.AppendUint(w.scratch[:0], asBits, 10)
 	w.builder.Number(w.scratch)
 }
 
-func (w *rowWriter) table() *result.Table {
+func (w *rowWriter) table() (*result.Table, error) {
+	if w.garbledBits {
+		return nil, new(failed("the server has garbled the value of an expression on BIT columns; add 0 to each, as in IF(a, b + 0, c + 0)"))
+	}
 	table := w.builder.Table()
 	if w.doubtsBits {
 		table.Notices = append(table.Notices, doubtfulBitsNotice)
 	}
-	return table
+	return table, nil
 }
