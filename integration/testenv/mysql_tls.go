@@ -44,5 +44,6 @@ func (s *MySQLServer) writeCertificates() error {
 
 // writePEM lets the server's account read the file. Its folder keeps others out.
 func (s *MySQLServer) writePEM(name, kind string, data []byte) error {
-	return errors.Join(os.WriteFile(s.file(name), pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: data}), 0o644), os.Chmod(s.file(name), 0o644))
+	text := pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: data})
+	return errors.Join(os.WriteFile(s.file(name), text, 0o644), os.Chmod(s.file(name), 0o644))
 }

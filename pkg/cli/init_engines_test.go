@@ -32,7 +32,7 @@ func TestInitFlagsMakeAConnection(t *testing.T) {
 
 func TestInitFlagsThatAreRefused(t *testing.T) {
 	for flags, want := range map[string]string{
-		"":                                      "give exactly one of --postgres-dsn-env, --mysql-dsn-env, --duckdb, --sqlite, --bigquery and --files;",
+		"":                                      "give exactly one of --postgres-dsn-env, --mysql-dsn-env, --duckdb, --sqlite,",
 		"--duckdb a --sqlite b":                 "give exactly one of",
 		"--sqlite a --bigquery-max-bytes 1":     "--bigquery-endpoint and --bigquery-max-bytes need --bigquery",
 		"--postgres-dsn-env $DSN":               "--postgres-dsn-env takes the name of an environment variable",

@@ -106,7 +106,8 @@ func (c *catalog) listDatabases() (err error) {
 
 func (c *catalog) listTables(database string) (err error) {
 	if _, listed := c.tableNames[database]; !listed {
-		c.tableNames[database], err = c.sortedNames("SELECT table_name FROM information_schema.tables WHERE table_schema = " + quoteText(database))
+		sql := "SELECT table_name FROM information_schema.tables WHERE table_schema = " + quoteText(database)
+		c.tableNames[database], err = c.sortedNames(sql)
 	}
 	return err
 }

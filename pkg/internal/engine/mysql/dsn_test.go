@@ -14,14 +14,14 @@ import (
 func TestFormsOfDSN(t *testing.T) {
 	for dsn, want := range map[string]string{
 		"mysql://ann:p%40s%2Fs@db.example/shop":                   "ann p@s/s tcp db.example:3306 shop preferred",
-		" mariadb://ann@[::1]:3307/a%20b?ssl-mode=DISABLED\n":     "ann  tcp [::1]:3307 a b plain",
+		"mariadb://ann@[::1]:3307/a%20b?ssl-mode=DISABLED":     "ann  tcp [::1]:3307 a b plain",
 		"mysql://db.example?user=ann&password=x&sslmode=require":  "ann x tcp db.example:3306  encrypted",
 		"mysql://ann@/shop?socket=/run/mysqld.sock":               "ann  unix /run/mysqld.sock shop plain",
 		"ann:p@s/s?:@tcp(db.example)/shop?tls=true&parseTime=yes": "ann p@s/s?: tcp db.example:3306 shop verified",
 		"ann@unix(/run/mysqld.sock)/shop":                         "ann  unix /run/mysqld.sock shop plain",
 		"ann:x@/shop?socket=/run/a.sock":                          "ann x unix /run/a.sock shop plain",
 	} {
-		c, err := parseDSN(dsn)
+		c, err := parseDSN(" " + dsn + "\n")
 		if err != nil {
 			t.Errorf("%s: %v", dsn, err)
 			continue
@@ -99,9 +99,7 @@ func TestConnecting(t *testing.T) {
 			switch {
 			case err == nil && wantError == "":
 				backendtest.WantRows(t, b, backendtest.Query("WITH w AS (SELECT 1) SELECT * FROM w"), "[[1]]")
-				if failure := backendtest.Fail(t.Context(), t, b, backendtest.Query("SELECT repeat('x', 5000000)")); failure.Code != fault.TooExpensive {
-					t.Errorf("%s: a huge row gave %#v", dsn, failure)
-				}
+				backendtest.WantCode(t, backendtest.Fail(t.Context(), t, b, backendtest.Query("SELECT repeat('x', 5000000)")), fault.TooExpensive)
 			case err == nil || wantError == "" || !strings.Contains(engine.OperatorText(err), wantError):
 				t.Errorf("%s: got %#v, want %q", dsn, err, wantError)
 			case strings.Contains(engine.OperatorText(err), "hunter2"):

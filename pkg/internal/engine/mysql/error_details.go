@@ -58,9 +58,11 @@ var unknownColumnRules = []engine.ErrorRule{
 	{Pattern: `Unknown column '(?P<column>.*)' in '[^']*'$`, Detail: "column `$1` does not exist"},
 }
 
+const ungroupedDetail = "column `$1` is neither grouped nor aggregated; " + groupingAdvice
+
 var ungroupedRules = []engine.ErrorRule{
-	{Pattern: `.* nonaggregated column '` + qualifiers + `([^']*)'`, Detail: "column `$1` is neither grouped nor aggregated; " + groupingAdvice},
-	{Pattern: `'` + qualifiers + `(.*)' isn't in GROUP BY`, Detail: "column `$1` is neither grouped nor aggregated; " + groupingAdvice},
+	{Pattern: `.* nonaggregated column '` + qualifiers + `([^']*)'`, Detail: ungroupedDetail},
+	{Pattern: `'` + qualifiers + `(.*)' isn't in GROUP BY`, Detail: ungroupedDetail},
 }
 
 var unsupportedRules = []engine.ErrorRule{

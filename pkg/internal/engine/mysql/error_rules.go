@@ -27,8 +27,8 @@ var (
 		"outside subqueries, aggregates, window functions and outer joins")
 	badWindowName    = failed("a named window is not defined, is defined twice, or is extended with a clause that it already has")
 	badPrecision     = failed("a type's precision or scale is too large: at most DECIMAL(65, 30), and 6 digits of a second")
-	misplacedWindow  = failed("a window function can stand only in the select list or ORDER BY, and in no other; compute it in a subquery")
-	misplacedGroup   = failed("an aggregate cannot stand in WHERE, GROUP BY, a UNION's ORDER BY or another aggregate; use HAVING or a subquery")
+	misplacedWindow  = failed("a window function can stand only in the select list or ORDER BY, and not nested; compute it in a subquery")
+	misplacedGroup   = failed("an aggregate cannot stand in WHERE, GROUP BY, a UNION's ORDER BY or an aggregate; use HAVING or a subquery")
 	ungrouped        = failed("a column is neither grouped nor aggregated; " + groupingAdvice)
 	columnCount      = failed("a column list has more or fewer names than its query has columns")
 	collationsClash  = failed("two texts have collations or character sets that do not mix; " + collationAdvice)
@@ -37,7 +37,7 @@ var (
 	tableNotInScope  = failed("the query refers to a table or alias that is not in scope there")
 	sameAlias        = failed("two tables or WITH queries have the same name; give each its own")
 	readOnly         = engine.Failure{Code: fault.NotAllowed, Summary: "the warehouse is read-only"}
-	lacksPrivilege   = engine.Failure{Code: fault.NotAllowed, Summary: "the gateway's login to the warehouse lacks a privilege that the query needs"}
+	lacksPrivilege   = engine.Failure{Code: fault.NotAllowed, Summary: "the gateway's login lacks a privilege that the query needs"}
 	brokenView       = failed("a view in the warehouse no longer works; its operator must mend it")
 	unreachable      = *engine.Unavailable("")
 	queryTooLong     = tooExpensive("the query and its values are longer than the warehouse's max_allowed_packet")

@@ -14,7 +14,6 @@ import (
 	"warehouse-mcp/pkg/internal/engine"
 	"warehouse-mcp/pkg/internal/engine/backendtest"
 	"warehouse-mcp/pkg/internal/fault"
-	"warehouse-mcp/pkg/internal/sql/schema"
 )
 
 // eventually is patient, so that a busy machine fails nothing.
@@ -81,7 +80,8 @@ func TestASessionOfAnotherClientIsNotKilled(t *testing.T) {
 func TestAHugeResultIsNotReadToItsEnd(t *testing.T) {
 	onBoth(t, func(t *testing.T, server *testenv.MySQLServer) {
 		d := newDatabase(t, server, backendtest.Fixture)
-		query := backendtest.Query("SELECT repeat('x', 500) " + endless[strings.Index(endless, "FROM"):])
+		_, tables, _ := strings.Cut(endless, " FROM ")
+		query := backendtest.Query("SELECT repeat('x', 500) FROM " + tables)
 		// Without the join buffer, rows come at once.
 		settings := "&optimizer_switch='block_nested_loop=off'"
 		if server.Flavor == testenv.MariaDB {
@@ -148,26 +148,3 @@ func TestARestartCostsOnlyTheCallsInFlight(t *testing.T) {
 	}
 }
 
-// BenchmarkLookup gives the time of a key lookup as a ratio to the bare driver's, which prepares and executes it and checks no table.
-func BenchmarkLookup(b *testing.B) {
-	for _, shared := range servers {
-		b.Run(string(shared.Flavor), func(b *testing.B) {
-			d, integer := newDatabase(b, shared.Get(b), tenants), schema.Type{Kind: schema.Integer}
-			bare, query := d.server.Open(b, d.reader), d.queryOn("t", "SELECT word FROM t WHERE id = "+templates.Placeholder(1, integer))
-			query.Values = []schema.Value{{Type: integer, Text: "1"}}
-			var own, others time.Duration
-			for b.Loop() {
-				ctx, cancel := context.WithTimeout(b.Context(), time.Minute)
-				start := time.Now()
-				_, ownErr := d.Run(ctx, query)
-				middle := time.Now()
-				bareErr := bare.QueryRowContext(ctx, "SELECT word FROM t WHERE id = ?", 1).Scan(new(string))
-				own, others = own+middle.Sub(start), others+time.Since(middle)
-				if cancel(); ownErr != nil || bareErr != nil {
-					b.Fatal(ownErr, bareErr)
-				}
-			}
-			b.ReportMetric(float64(own)/float64(others), "times-bare")
-		})
-	}
-}

@@ -26,7 +26,8 @@ func TestNoSettingChangesWhatSQLMeans(t *testing.T) {
 			"multiStatements": {"true"}, "parseTime": {"true"}, "columnsWithAlias": {"true"}, "tinyInt1IsBool": {"true"}, "compress": {"true"},
 		}
 		b := openBackend(t, d.reader+"&"+hostile.Encode(), 1)
-		sql := `SELECT "id", 'a\'😀', 1 || 0, NOT 1 BETWEEN -5 AND 5, '', from_unixtime(0), collation('a'), group_concat(id ORDER BY id) FROM items`
+		sql := `SELECT "id", 'a\'😀', 1 || 0, NOT 1 BETWEEN -5 AND 5, '', from_unixtime(0), collation('a'),
+			group_concat(id ORDER BY id) FROM items`
 		want := `[["id","a'😀",1,0,"","1970-01-01T00:00:00","utf8mb4_unicode_520_ci","1,2,3"]]`
 		backendtest.WantRows(t, b, backendtest.Query(sql), want)
 		wantEqual(t, "names", backendtest.WantRows(t, b, backendtest.Query("SELECT id FROM items LIMIT 1"), "[[1]]").Columns, []string{"id"})

@@ -71,7 +71,8 @@ func TestComputedValues(t *testing.T) {
 func TestABitThatCouldBeADigitHasANotice(t *testing.T) {
 	onBoth(t, func(t *testing.T, server *testenv.MySQLServer) {
 		d := newDatabase(t, server, "CREATE TABLE t (bits bit(8)); INSERT INTO t VALUES (53)")
-		wantEqual(t, "notices", backendtest.WantRows(t, d, backendtest.Query("SELECT bits FROM t"), "[[53]]").Notices, []string{doubtfulBitsNotice})
-		wantEqual(t, "notices", backendtest.WantRows(t, d, backendtest.Query("SELECT bits + 0 FROM t"), "[[53]]").Notices, nil)
+		for sql, want := range map[string][]string{"SELECT bits FROM t": {doubtfulBitsNotice}, "SELECT bits + 0 FROM t": nil} {
+			wantEqual(t, sql, backendtest.WantRows(t, d, backendtest.Query(sql), "[[53]]").Notices, want)
+		}
 	})
 }
