@@ -32,6 +32,7 @@ type Backend struct {
 	// this one counts a query until it ends in the server.
 	keySlots     *admission.Gate
 	fingerprints fingerprintCache
+	textShapes   textShapes
 	// killTurn lets one abandoned session be ended at a time, so that all of them need one more connection.
 	killTurn chan struct{}
 	// answers counts the exchanges that the server has answered.

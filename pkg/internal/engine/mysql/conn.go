@@ -122,14 +122,23 @@ func (c *conn) cause(err error) error {
 	return err
 }
 
-// each runs a statement of the gateway's own, and visits its rows. NULL is the empty string.
-func (c *conn) each(sql string, visit func(row []string)) error {
+// query sends a statement in the text protocol. Close the rows afterwards.
+func (c *conn) query(sql string) (driver.Rows, error) {
 	c.socket.renew()
 	rows, err := c.driver.QueryContext(context.Background(), sql, nil)
 	if err != nil {
-		return c.cause(err)
+		return nil, c.cause(err)
 	}
 	c.answered = true
+	return rows, nil
+}
+
+// each runs a statement of the gateway's own, and visits its rows. NULL is the empty string.
+func (c *conn) each(sql string, visit func(row []string)) error {
+	rows, err := c.query(sql)
+	if err != nil {
+		return err
+	}
 	values := make([]driver.Value, len(rows.Columns()))
 	for err == nil && len(values) > 0 {
 		c.socket.renew()

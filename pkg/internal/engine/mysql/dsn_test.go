@@ -14,7 +14,7 @@ import (
 func TestFormsOfDSN(t *testing.T) {
 	for dsn, want := range map[string]string{
 		"mysql://ann:p%40s%2Fs@db.example/shop":                   "ann p@s/s tcp db.example:3306 shop preferred",
-		"mariadb://ann@[::1]:3307/a%20b?ssl-mode=DISABLED":     "ann  tcp [::1]:3307 a b plain",
+		"mariadb://ann@[::1]:3307/a%20b?ssl-mode=DISABLED":        "ann  tcp [::1]:3307 a b plain",
 		"mysql://db.example?user=ann&password=x&sslmode=require":  "ann x tcp db.example:3306  encrypted",
 		"mysql://ann@/shop?socket=/run/mysqld.sock":               "ann  unix /run/mysqld.sock shop plain",
 		"ann:p@s/s?:@tcp(db.example)/shop?tls=true&parseTime=yes": "ann p@s/s?: tcp db.example:3306 shop verified",

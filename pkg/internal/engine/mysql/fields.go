@@ -3,6 +3,7 @@ package mysql
 import (
 	"database/sql/driver"
 	"reflect"
+	"sync"
 
 	"warehouse-mcp/pkg/internal/engine"
 	"warehouse-mcp/pkg/internal/fault"
@@ -32,11 +33,35 @@ func fieldsOfStatement(statement driver.Stmt) ([]field, error) {
 	return readFields(member(reflect.ValueOf(statement), "columns"))
 }
 
-func member(record reflect.Value, name string) reflect.Value {
-	if record = reflect.Indirect(record); record.Kind() != reflect.Struct {
-		return reflect.Value{}
+type memberKey struct {
+	of   reflect.Type
+	name string
+}
+
+// memberIndexes spares each query the search for members by name.
+var memberIndexes sync.Map
+
+// indexOf gives nil if there is no such member.
+func indexOf(record reflect.Type, name string) []int {
+	key := memberKey{record, name}
+	if index, found := memberIndexes.Load(key); found {
+		return index.([]int)
 	}
-	return record.FieldByName(name)
+	var found reflect.StructField
+	if record.Kind() == reflect.Struct {
+		found, _ = record.FieldByName(name)
+	}
+	memberIndexes.Store(key, found.Index)
+	return found.Index
+}
+
+func member(record reflect.Value, name string) reflect.Value {
+	if record = reflect.Indirect(record); record.IsValid() {
+		if index := indexOf(record.Type(), name); index != nil {
+			return record.FieldByIndex(index)
+		}
+	}
+	return reflect.Value{}
 }
 
 func readFields(records reflect.Value) ([]field, error) {
@@ -47,27 +72,21 @@ func readFields(records reflect.Value) ([]field, error) {
 	if records.Kind() != reflect.Slice {
 		return nil, new(unknownDriver)
 	}
-	fields := make([]field, records.Len())
-	for i := range fields {
-		record := records.Index(i)
-		name, complete := member(record, "name"), true
-		number := func(name string) int {
-			value := member(record, name)
-			if complete = complete && value.CanUint(); !complete {
-				return 0
-			}
-			return int(value.Uint())
-		}
-		flags := number("flags")
-		fields[i] = field{
-			name: name.String(), code: fieldCode(number("fieldType")), length: number("length"), decimals: number("decimals"),
-			unsigned: flags&unsignedFlag != 0, binary: number("charSet") == binaryCharset,
-			isEnum: flags&enumFlag != 0, isSet: flags&setFlag != 0,
-		}
-		if !complete || name.Kind() != reflect.String {
+	var indexes [6][]int
+	for i, name := range [...]string{"name", "fieldType", "length", "decimals", "flags", "charSet"} {
+		if indexes[i] = indexOf(records.Type().Elem(), name); indexes[i] == nil {
 			return nil, new(unknownDriver)
 		}
-		fixDecimals(member(record, "decimals"), fields[i])
+	}
+	fields := make([]field, records.Len())
+	for i := range fields {
+		at := func(n int) reflect.Value { return records.Index(i).FieldByIndex(indexes[n]) }
+		name, code, length, decimals, flags, charset := at(0), at(1), at(2), at(3), at(4).Uint(), at(5)
+		fields[i] = field{
+			name: name.String(), code: fieldCode(code.Uint()), length: int(length.Uint()), decimals: int(decimals.Uint()),
+			unsigned: flags&unsignedFlag != 0, isEnum: flags&enumFlag != 0, isSet: flags&setFlag != 0, binary: charset.Uint() == binaryCharset,
+		}
+		fixDecimals(decimals, fields[i])
 	}
 	return fields, nil
 }

@@ -26,7 +26,7 @@ func compareLookups(b *testing.B, d *database, tables ...string) {
 	for _, table := range tables {
 		query := d.queryOn(table, "SELECT word FROM "+table+" WHERE id = "+templates.Placeholder(1, integer))
 		query.Values = []schema.Value{{Type: integer, Text: "1"}}
-		queries = append(queries, query)
+		queries = append(queries, repeated(query))
 	}
 	var own, others time.Duration
 	for i := 0; b.Loop(); i = (i + 1) % len(tables) {

@@ -147,4 +147,3 @@ func TestARestartCostsOnlyTheCallsInFlight(t *testing.T) {
 		})
 	}
 }
-

@@ -16,8 +16,8 @@ import (
 	"warehouse-mcp/pkg/internal/sql/sqltext"
 )
 
-// Run runs one SELECT. It is prepared, since only the binary protocol keeps every digit of a FLOAT, and it is
-// executed once, since MariaDB has often given other rows on a statement's second execution.
+// Run runs one SELECT. Unless it is one of textShapes it is prepared, since only the binary protocol keeps every digit
+// of a FLOAT. A statement is executed once, since MariaDB has often given other rows on its second execution.
 func (b *Backend) Run(ctx context.Context, query engine.Query) (*result.Table, error) {
 	text, err := readStatement(query.SQL, query.Values)
 	if err != nil {
@@ -25,13 +25,19 @@ func (b *Backend) Run(ctx context.Context, query engine.Query) (*result.Table, e
 	}
 	// A view in the warehouse may call any function.
 	text.mayBeCut = text.mayBeCut || slices.ContainsFunc(query.Tables, mayCompute)
+	repeats := mayGoAsText(&query)
+	text.goesAsText = repeats && b.textShapes.has(query.Shape)
 	var table *result.Table
+	var fields []field
 	ex := exchange{key: query.Key, tables: query.Tables, work: func(c *conn) (err error) {
-		table, err = c.run(text, query.Caps)
+		table, fields, err = c.run(text, query.Caps)
 		return err
 	}}
 	if failure := b.locked.attempt(ctx, query.Tables, func() *engine.Failure { return b.perform(ctx, ex) }); failure != nil {
 		return nil, failure
+	}
+	if repeats && !text.goesAsText {
+		b.textShapes.consider(query.Shape, fields)
 	}
 	return table, nil
 }
@@ -46,6 +52,7 @@ type statement struct {
 	args []any
 	// leavesState is set if it may change its session, and mayBeCut if the server may cut its answer with only a warning.
 	leavesState, mayBeCut bool
+	goesAsText            bool
 }
 
 // stateWords are what a SELECT needs in order to change its session. The guard refuses them all; a string that
@@ -69,37 +76,48 @@ func readStatement(sql string, values []schema.Value) (statement, error) {
 	return s, nil
 }
 
-func (c *conn) run(text statement, caps result.Caps) (*result.Table, error) {
+func (c *conn) run(text statement, caps result.Caps) (*result.Table, []field, error) {
 	c.spoiled = text.leavesState
+	if text.goesAsText {
+		rows, err := c.query(text.withLiterals())
+		if err != nil {
+			return nil, nil, err
+		}
+		return c.readAnswer(rows, text, caps)
+	}
 	prepared, err := c.prepare(text.sql)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer prepared.Close()
 	if prepared.NumInput() != len(text.args) {
-		return nil, new(engine.QueryFailed("the query has a ? that stands for no value"))
+		return nil, nil, new(engine.QueryFailed("the query has a ? that stands for no value"))
 	}
 	rows, err := c.execute(prepared, text.args)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	if len(rows.Columns()) == 0 { // SELECT … INTO
-		c.spoiled = true
-		return nil, new(notASelect)
-	}
-	table, err := c.readTable(rows, caps)
-	if err == nil && text.mayBeCut && !c.stillRunning {
-		err = c.refuseCutAnswer()
-	}
-	return table, err
+	return c.readAnswer(rows, text, caps)
 }
 
-func (c *conn) readTable(rows driver.Rows, caps result.Caps) (*result.Table, error) {
+func (c *conn) readAnswer(rows driver.Rows, text statement, caps result.Caps) (*result.Table, []field, error) {
 	fields, err := fieldsOfRows(rows)
 	if err != nil {
 		c.stillRunning = true
-		return nil, err
+		return nil, nil, err
 	}
+	if len(fields) == 0 { // SELECT … INTO
+		c.spoiled = true
+		return nil, nil, new(notASelect)
+	}
+	table, err := c.readTable(rows, fields, caps)
+	if err == nil && text.mayBeCut && !c.stillRunning {
+		err = c.refuseCutAnswer()
+	}
+	return table, fields, err
+}
+
+func (c *conn) readTable(rows driver.Rows, fields []field, caps result.Caps) (_ *result.Table, err error) {
 	writer := newRowWriter(fields, caps)
 	values := make([]driver.Value, len(fields))
 	for {

@@ -70,15 +70,18 @@ func encodingOf(collation string) string {
 type fieldCode uint8
 
 const (
-	codeBit  fieldCode = 16
-	codeJSON fieldCode = 245
+	codeFloat  fieldCode = 4
+	codeDouble fieldCode = 5
+	codeBit    fieldCode = 16
+	codeJSON   fieldCode = 245
 )
 
 var (
 	codeNames = map[fieldCode]string{
-		0: "decimal", 1: "tinyint", 2: "smallint", 3: "int", 4: "float", 5: "double", 6: "null", 7: "timestamp", 8: "bigint", 9: "mediumint",
-		10: "date", 11: "time", 12: "datetime", 13: "year", 14: "date", 15: "varchar", codeBit: "bit", 242: "vector", codeJSON: "json",
-		246: "decimal", 247: "enum", 248: "set", 249: "text", 250: "text", 251: "text", 252: "text", 253: "varchar", 254: "char", 255: "geometry",
+		0: "decimal", 1: "tinyint", 2: "smallint", 3: "int", codeFloat: "float", codeDouble: "double", 6: "null", 7: "timestamp",
+		8: "bigint", 9: "mediumint", 10: "date", 11: "time", 12: "datetime", 13: "year", 14: "date", 15: "varchar", codeBit: "bit",
+		242: "vector", codeJSON: "json", 246: "decimal", 247: "enum", 248: "set",
+		249: "text", 250: "text", 251: "text", 252: "text", 253: "varchar", 254: "char", 255: "geometry",
 	}
 	binaryNames = map[string]string{"char": "binary", "varchar": "varbinary", "text": "blob"}
 )

@@ -14,6 +14,7 @@ func TestStoredValuesAreExact(t *testing.T) {
 		{"float", "16777216", `16777216`},
 		{"float", "1.2345678", `1.2345678`},
 		{"double", "1.7976931348623157e308", `1.7976931348623157e+308`},
+		{"double", "-2.2250738585072014e-308", `-2.2250738585072014e-308`},
 		{"bigint unsigned", "18446744073709551615", `"18446744073709551615"`},
 		{"int unsigned", "4294967295", `4294967295`},
 		{"int(5) zerofill", "42", `42`},
@@ -44,7 +45,7 @@ func TestStoredValuesAreExact(t *testing.T) {
 		d := newDatabase(t, server, "SET sql_mode = ''; CREATE TABLE t ("+strings.Join(columns, ", ")+");"+
 			"INSERT INTO t VALUES ("+strings.Join(literals, ", ")+")")
 		for i, c := range cases {
-			backendtest.WantRows(t, d, backendtest.Query(fmt.Sprintf("SELECT c%d AS `%s` FROM t", i, c.declared)), "[["+c.want+"]]")
+			d.wantRowsEitherWay(t, backendtest.Query(fmt.Sprintf("SELECT c%d AS `%s` FROM t", i, c.declared)), "[["+c.want+"]]")
 		}
 	})
 }
@@ -54,10 +55,11 @@ func TestComputedValues(t *testing.T) {
 		d := newDatabase(t, server, "CREATE TABLE t (flag bit(1), bits bit(8), word varchar(30)); INSERT INTO t VALUES (1, 200, '1.5')")
 		for expression, want := range map[string]string{
 			"max(flag)": "1", "coalesce(flag)": "1", "(SELECT flag FROM t)": "1", "max(bits)": "200",
+			"word / 7": "0.21428571428571427", "round(word, 1) / 7": "0.21428571428571427", "bits / 3": "66.6667", "pi()": "3.141592653589793",
 			"NULL": "null", "from_unixtime(word)": `"1970-01-01T00:00:01.5"`, "sec_to_time(word + 0e0)": `"00:00:01.5"`,
 			"coalesce(date('2024-01-02'), now())": `"2024-01-02T00:00:00"`, "timediff(word, '0:0:0')": `"00:00:01.5"`,
 		} {
-			backendtest.WantRows(t, d, backendtest.Query("SELECT "+expression+" FROM t"), "[["+want+"]]")
+			d.wantRowsEitherWay(t, backendtest.Query("SELECT "+expression+" FROM t"), "[["+want+"]]")
 		}
 		// MySQL converts this one as if it were text.
 		if table, err := d.Run(t.Context(), backendtest.Query("SELECT if(flag, bits, bits) FROM t")); err != nil {

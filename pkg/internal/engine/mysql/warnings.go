@@ -7,11 +7,11 @@ import (
 	"warehouse-mcp/pkg/internal/fault"
 )
 
-// cuttingWords are parts of the names of all that can make the server cut an answer with only a warning.
+// cuttingWords are parts of the names of what can make the server cut an answer with only a warning.
 // The driver hides the count of warnings, so a query that holds one costs another round trip.
 var cuttingWords = []string{
 	"concat", "recursive", "json", "->", "repeat", "space", "pad", "replace", "insert", "hex", "base64", "quote", "_set", "regexp", "rlike",
-	"cast", "convert", "weight_string", "compress",
+	"weight_string", "compress",
 }
 
 var valueTooLong = engine.Failure{
