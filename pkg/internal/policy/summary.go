@@ -73,6 +73,8 @@ func (b *binding) resolveSummary(ctx context.Context, r *relation) error {
 		if i < len(r.Summary.By) {
 			raw := source.fields[r.Summary.By[i]]
 			column = schema.Column{Name: r.Summary.By[i], Type: raw.Type, Collation: raw.Collation, Deterministic: raw.Deterministic}
+		} else if column.Name == config.PooledColumn && column.Type.Kind == schema.Integer {
+			column.Type = schema.Type{Name: "boolean", Kind: schema.Bool} // some engines give a comparison as a number
 		}
 		r.physical = append(r.physical, field{Column: column, sql: b.dialect.Quote(r.Name) + "." + b.dialect.Quote(column.Name)})
 	}
