@@ -103,7 +103,10 @@ func (v *View) CTE(params *Parameters, decision barrier.Decision) dialect.View {
 		sql.WriteString(" FROM " + v.from + whereClause(filter))
 	}
 	cte.HasBarrier = v.barrier != "" && !decision.OmitBarrier
-	if cte.HasBarrier {
+	if params.describeOnly && params.dialect.Traits().DescribeReadsRows {
+		// Or else a hidden row could make the check fail, and so take a metric or a saved query away.
+		sql.WriteString(" LIMIT 0")
+	} else if cte.HasBarrier {
 		sql.WriteString(" " + v.barrier)
 	}
 	cte.SQL = sql.String()

@@ -34,6 +34,8 @@ type Traits struct {
 	NarrowDecimals bool
 	// TypedPlaceholders is set when a placeholder has the type of its value's literal wherever it stands, and so needs no cast.
 	TypedPlaceholders bool
+	// DescribeReadsRows is set when the engine may run parts of a query in order to describe it. It is then given empty views.
+	DescribeReadsRows bool
 	// LacksNullsLast is set when ORDER BY has no such words, and puts NULL below every value.
 	LacksNullsLast bool
 	// LacksComputedInstants is set when only a column can be an instant. Templates then give the timestamp that it is in UTC.

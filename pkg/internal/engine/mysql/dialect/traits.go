@@ -14,7 +14,7 @@ var traits = dialect.Traits{
 	Optimizer: &optimizer, Bytewise: bytewise, StrictForm: strictForm, InsteadOf: insteadOf,
 
 	BytesAsText: bytesAsText, KeepStoredCollation: keepStoredCollation,
-	TypedPlaceholders: true, LacksNullsLast: true, LacksComputedInstants: true,
+	TypedPlaceholders: true, LacksNullsLast: true, LacksComputedInstants: true, DescribeReadsRows: true,
 }
 
 // optimizer leaves NeverDecorrelates and FiltersOnScan unset. The servers read a row that a unique key names while they
