@@ -21,7 +21,7 @@ func (w *queryWriter) chart() question {
 		case 1:
 			x, request["type"] = w.value(scope{columns: s.columns}, integer), "scatter"
 		}
-		q.Direct = "SELECT " + x + " AS x, " + y + " AS y" + from + w.where(s) + " GROUP BY 1 ORDER BY 1 NULLS LAST"
+		q.Direct = w.respell("SELECT " + x + " AS x, " + y + " AS y" + from + w.where(s) + " GROUP BY 1 ORDER BY 1 NULLS LAST")
 		maps.Copy(request, arguments{"sql": q.Direct, "x": "x", "y": []string{"y"}})
 	}
 	q.Tool.Arguments = request

@@ -66,6 +66,8 @@ func (w tangler) value(depth int) string {
 			"COLUMNS('COLUMN')", "NAME.abs()"},
 		config.Postgres: {"length(ALIAS::text)", "ALIAS.to_json::text", "(ALIAS).COLUMN", "NAME::int"},
 		config.SQLite:   {`"a:1"`, `"COLUMN"`},
+		config.MySQL: {"`COLUMN`", `"COLUMN"`, "(SELECT NAME)", "NAME IN (QUERY)", "group_concat(NAME ORDER BY VALUE)",
+			"sum(NAME) OVER (ORDER BY VALUE)", "(SELECT 1 HAVING VALUE > 4)"},
 	})
 }
 
@@ -73,6 +75,8 @@ func (w tangler) item(depth int) string {
 	return w.one(max(1, depth), []string{"*", "*", "*", "ALIAS.*", "VALUE", "VALUE",
 		"VALUE AS COLUMN", "VALUE AS COLUMN"}, map[config.Kind][]string{
 		config.DuckDB: {"* EXCLUDE (NAME)", "* REPLACE (VALUE AS COLUMN)", "* RENAME (NAME AS COLUMN)", "unnest({'COLUMN': 1, 'x': 2})"},
+		// Each of these gives a column a name.
+		config.MySQL: {"VALUE 'COLUMN'", "'COLUMN'", "(NAME)", "+NAME"},
 	})
 }
 
@@ -91,13 +95,19 @@ func (w tangler) source(depth int) string {
 			"range(2) ALIAS(COLUMN, COLUMN)", "unnest([VALUE]) ALIAS(COLUMN, COLUMN)",
 			"SOURCE UNPIVOT (COLUMN FOR k IN (COLUMN))", "SOURCE PIVOT (sum(COLUMN) FOR COLUMN IN (1, 2) GROUP BY COLUMN)"),
 		config.SQLite: {"SOURCE, json_each(VALUE)", "json_each(VALUE), SOURCE", "(SOURCE)"},
+		config.MySQL: {"(QUERY) ALIAS(COLUMN, COLUMN)", "SOURCE, LATERAL (QUERY) ALIAS", "SOURCE STRAIGHT_JOIN SOURCE", "(SOURCE, SOURCE)",
+			"SOURCE RIGHT JOIN SOURCE USING (COLUMN)", "SOURCE NATURAL RIGHT JOIN SOURCE",
+			"SOURCE, JSON_TABLE(json_array(VALUE), '$[*]' COLUMNS (COLUMN INT PATH '$')) ALIAS"},
 	})
 }
 
 func (w tangler) tail(depth int) string {
 	return w.one(max(1, depth), []string{"", "", "", "", "WHERE VALUE > 4", "GROUP BY VALUE", "GROUP BY NAME HAVING VALUE > 4",
 		"HAVING VALUE > 4", "ORDER BY VALUE"},
-		map[config.Kind][]string{config.DuckDB: {"GROUP BY ALL HAVING VALUE > 4", "QUALIFY sum(NAME) OVER (ORDER BY NAME) > VALUE"}})
+		map[config.Kind][]string{
+			config.DuckDB: {"GROUP BY ALL HAVING VALUE > 4", "QUALIFY sum(NAME) OVER (ORDER BY NAME) > VALUE"},
+			config.MySQL:  {"GROUP BY NAME WITH ROLLUP", "GROUP BY NAME ORDER BY VALUE", "HAVING VALUE > 4 ORDER BY VALUE"},
+		})
 }
 
 func (w tangler) query(depth int) string {
@@ -109,11 +119,12 @@ func (w tangler) query(depth int) string {
 		"WITH w(COLUMN, COLUMN, COLUMN) AS (QUERY) SELECT ITEM FROM w, SOURCE"}, map[config.Kind][]string{
 		config.DuckDB: {"SELECT ITEM FROM SOURCE UNION ALL BY NAME SELECT ITEM FROM SOURCE",
 			"SELECT DISTINCT ON (VALUE) ITEM FROM SOURCE ORDER BY VALUE", "WITH w(COLUMN, COLUMN) AS (QUERY) SELECT ITEM FROM w"},
+		config.MySQL: {"(QUERY) ORDER BY VALUE LIMIT 2", "(QUERY) UNION (QUERY) ORDER BY VALUE LIMIT 2"},
 	})
 }
 
 // numberedTables fills each table with four rows of small numbers.
-func numberedTables(tables map[string][]string, texts ...string) (script string) {
+func (e storage) numberedTables(tables map[string][]string, texts ...string) (script string) {
 	for name, columns := range tables {
 		types, rows := map[string]string{}, []row{{}, {}, {}, {}}
 		for at, column := range columns {
@@ -124,13 +135,13 @@ func numberedTables(tables map[string][]string, texts ...string) (script string)
 				r[column] = fmt.Sprint(1 + (i*(1+at%2*2)+at+len(columns))%7)
 			}
 		}
-		script += table(name, columns, columns, types, rows)
+		script += e.plainTable(name, columns, types, rows)
 	}
 	return script
 }
 
 // dependsOnOthers reports whether new values in the columns that are not listed change a query's answer.
-func dependsOnOthers(t *testing.T, db *sql.DB, query string, tables map[string][]string, listed []string) bool {
+func (e engineSQL) dependsOnOthers(t *testing.T, db *sql.DB, query string, tables map[string][]string, listed []string) bool {
 	before := askDirectly(t.Context(), db, query).normalized(false)
 	must(db.Exec("BEGIN"))
 	defer func() { must(db.Exec("ROLLBACK")) }()
@@ -138,7 +149,7 @@ func dependsOnOthers(t *testing.T, db *sql.DB, query string, tables map[string][
 		var changes []string
 		for _, column := range columns {
 			if !slices.Contains(listed, name+"."+column) {
-				changes = append(changes, column+" = 9 - CAST("+column+" AS INTEGER)")
+				changes = append(changes, column+" = 9 - "+e.asInteger(column))
 			}
 		}
 		if changes != nil {
@@ -153,31 +164,39 @@ func TestNoEngineReadsAColumnThatIsNotListed(t *testing.T) {
 		if e.asFiles {
 			continue
 		}
-		t.Run(e.name(), func(t *testing.T) {
+		t.Run(e.name, func(t *testing.T) {
 			t.Parallel()
 			b, w := newTestDatabases(t, e), tangler{newGenerator(*firstSeed, e)}
-			db := b.view(0, numberedTables(tangledTables)+numberedTables(dialecttest.ReadTables, "name"))
+			db := b.view(0, e.numberedTables(tangledTables)+e.numberedTables(dialecttest.ReadTables, "name")).DB
 			defer db.Close()
 			db.SetMaxOpenConns(1)
-			for _, c := range dialecttest.ReadCases(string(must(os.ReadFile("../../engine/" + e.name() + "/dialect/testdata/reads.txt")))) {
+			cases := dialecttest.ReadCases(string(must(os.ReadFile("../../engine/" + string(e.kind) + "/dialect/testdata/reads.txt"))))
+			ofOtherServer := 0
+			for _, c := range cases {
 				query := strings.ReplaceAll(c.SQL, "hr.", "")
 				refusal := askDirectly(t.Context(), db, query).refusal
-				if refusal != "" || dependsOnOthers(t, db, query, dialecttest.ReadTables, c.Want) {
+				if refusal != "" && e.sharesDialect {
+					ofOtherServer++
+				} else if refusal != "" || e.dependsOnOthers(t, db, query, dialecttest.ReadTables, c.Want) {
 					t.Errorf("the case is wrong: %s %s", query, refusal)
 				}
 			}
-			valid := 0
+			valid, inDoubt := 0, 0
 			for range *tangledQueries {
 				query := w.one(2+w.upTo(4), []string{"SELECT VALUE FROM SOURCE", "SELECT NAME FROM (QUERY) t", "QUERY"}, nil)
 				listed, ok, err := dialecttest.ColumnsRead(b.dialect, query, tangledTables)
 				if err != nil || mayNeverEnd.MatchString(query) && e.recursesUnasked || askDirectly(t.Context(), db, query).refusal != "" {
 					continue
 				}
-				if valid++; !ok || dependsOnOthers(t, db, query, tangledTables, listed) {
+				if !ok && e.sharesDialect {
+					inDoubt++
+					continue
+				}
+				if valid++; !ok || e.dependsOnOthers(t, db, query, tangledTables, listed) {
 					t.Errorf("%s\nlists only %v, followed: %v", query, listed, ok)
 				}
 			}
-			if t.Logf("%d valid queries", valid); valid < *tangledQueries/20 {
+			if t.Logf("%d valid queries, and %d in doubt", valid, inDoubt); valid < *tangledQueries/20 || ofOtherServer > len(cases)/5 {
 				t.Error("too few queries are valid to test much")
 			}
 		})

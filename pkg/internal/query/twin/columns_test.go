@@ -60,7 +60,9 @@ func auditedScenario(seed uint64, e testEngine) scenario {
 func (b *testDatabases) wrongLists(t *testing.T, seed uint64, counts *auditOutcomes) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		ctx, s, d := t.Context(), auditedScenario(seed, b.testEngine), newGenerator(seed, b.testEngine)
-		script := func(rowsOf func(*dataset) []row) string { return d.seeded(seed).database(s.rules, "id", rowsOf) }
+		script := func(rowsOf func(*dataset) []row) string {
+			return d.seeded(seed).database(s.rules, layout{indexed: "id"}, rowsOf)
+		}
 		path := filepath.Join(t.TempDir(), "audit.jsonl")
 		log := must(audit.Open(path, os.Stderr, audit.Process{}))
 		defer log.Close()
@@ -68,7 +70,7 @@ func (b *testDatabases) wrongLists(t *testing.T, seed uint64, counts *auditOutco
 		defer twin.Close()
 		g := b.serve(ctx, cfg, twin, log)
 		defer g.Close()
-		engine := binder{ctx, b.view(0, s.Stages[0].Views[0]), s.rules}
+		engine := binder{ctx, b.view(0, s.Stages[0].Views[0]).DB, s.rules}
 		defer engine.db.Close()
 
 		replies, lines := []reply{}, []auditLine{}
@@ -140,7 +142,7 @@ func TestAuditedColumnsAreNeitherShortNorPadded(t *testing.T) {
 		if e.asFiles { // which have DuckDB's SQL
 			continue
 		}
-		t.Run(e.name(), func(t *testing.T) {
+		t.Run(e.name, func(t *testing.T) {
 			t.Parallel()
 			b, counts := newTestDatabases(t, e), &auditOutcomes{}
 			for seed := *firstSeed; counts.asked < *auditedCalls; seed++ {

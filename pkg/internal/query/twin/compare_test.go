@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"database/sql"
 	"encoding/json"
 	"fmt"
 	"iter"
@@ -89,7 +88,7 @@ type servedWorld struct {
 	*testDatabases
 	gateways [2]gateway
 	// direct is by tenant.
-	direct   []*sql.DB
+	direct   []directDB
 	outcomes *outcomes
 }
 
@@ -157,16 +156,24 @@ func (t servedWorld) askStage(ctx context.Context, s scenario, n int, yield func
 	return text == "" || yield(difference{text, n, nil})
 }
 
-func (t servedWorld) both(call func(gateway) reply) (first reply, difference string) {
+func (t servedWorld) both(q question, call func(gateway) reply) (first reply, difference string) {
 	if t.beforeCall != nil {
 		t.beforeCall(t.gateways[0])
 		t.beforeCall(t.gateways[1])
 	}
 	first, second := call(t.gateways[0]), call(t.gateways[1])
-	if !reflect.DeepEqual(first, second) {
+	if !reflect.DeepEqual(first, second) && !t.excuse(q, first, second) {
 		return first, fmt.Sprintf("leak: the twins reply\n%+v\nand\n%+v", first, second)
 	}
 	return first, ""
+}
+
+func (t servedWorld) excuse(q question, a, b reply) bool {
+	excused := t.isExcused(q, a, b)
+	if excused {
+		t.outcomes.engineFaults++
+	}
+	return excused
 }
 
 func (g gateway) ask(ctx context.Context, q question) reply {
@@ -177,16 +184,18 @@ func (g gateway) ask(ctx context.Context, q question) reply {
 	if q.SQL == "" {
 		return readReply(g.QueryMetrics(ctx, g.calls[q.Key], q.Metrics)).normalized(q.Ordered)
 	}
-	return readReply(g.RunSQL(ctx, g.calls[q.Key], q.SQL, "")).normalized(q.Ordered)
+	return readReply(g.RunSQL(ctx, g.calls[q.Key], strings.ReplaceAll(q.SQL, ownDatabase, g.database), "")).normalized(q.Ordered)
 }
 
 func (t servedWorld) ask(ctx context.Context, q question) string {
-	got, difference := t.both(func(g gateway) reply { return g.ask(ctx, q) })
+	got, difference := t.both(q, func(g gateway) reply { return g.ask(ctx, q) })
 	t.outcomes.add(q, got, t.gateways[0].ran)
 	sql := cmp.Or(q.SQL, q.Direct)
 	switch {
 	case difference != "":
 		return difference
+	case q.Unspecified:
+		return ""
 	case got.refusal != "" && q.Probing:
 		// An engine may overlook a name in a CTE that nothing reads.
 		return ""
@@ -198,8 +207,8 @@ func (t servedWorld) ask(ctx context.Context, q question) string {
 		check(json.Unmarshal([]byte(got.fields["sql"]), &sql))
 	}
 	direct := t.direct[apiKeys[q.Key].tenant]
-	want := normalizeNumbers(askDirectly(ctx, direct, sql))
-	if (got.refusal == "") != (want.refusal == "") && q.OnEveryRow != "" && askDirectly(ctx, direct, q.OnEveryRow).refusal != "" {
+	want := normalizeNumbers(askDirectly(ctx, direct.DB, strings.ReplaceAll(sql, ownDatabase, direct.name)))
+	if (got.refusal == "") != (want.refusal == "") && q.OnEveryRow != "" && askDirectly(ctx, direct.DB, q.OnEveryRow).refusal != "" {
 		t.outcomes.leftOpen++
 		return ""
 	}
@@ -219,7 +228,8 @@ func (t servedWorld) ask(ctx context.Context, q question) string {
 		return ""
 	}
 	sameRows := got.fields["truncated"] == "true" || slices.Equal(normalizeNumbers(got).normalized(q.Ordered).rows, want.rows)
-	if (got.refusal == "") != (want.refusal == "") || !sameRows || q.SQL != "" && got.fields["columns"] != want.fields["columns"] {
+	isWrong := (got.refusal == "") != (want.refusal == "") || !sameRows || q.SQL != "" && got.fields["columns"] != want.fields["columns"]
+	if isWrong && !t.excuse(q, normalizeNumbers(got).normalized(q.Ordered), want) {
 		return fmt.Sprintf("wrong answer: the gateway replies\n%+v\nand the engine\n%+v", got, want)
 	}
 	return ""
@@ -227,10 +237,11 @@ func (t servedWorld) ask(ctx context.Context, q question) string {
 
 // catalog tries the tools that list and describe.
 func (t servedWorld) catalog(ctx context.Context) string {
-	if _, difference := t.both(func(g gateway) reply { return readReply(g.ListDatasets(ctx, g.calls[0], "", "")) }); difference != "" {
+	_, difference := t.both(question{}, func(g gateway) reply { return readReply(g.ListDatasets(ctx, g.calls[0], "", "")) })
+	if difference != "" {
 		return difference
 	}
-	listing, difference := t.both(func(g gateway) reply { return readReply(g.ListTables(ctx, g.calls[0], "", "")) })
+	listing, difference := t.both(question{}, func(g gateway) reply { return readReply(g.ListTables(ctx, g.calls[0], "", "")) })
 	if difference != "" {
 		return difference
 	}
@@ -243,9 +254,9 @@ func (t servedWorld) catalog(ctx context.Context) string {
 		return fmt.Sprintf("wrong answer: the tables are %+v", listing)
 	}
 	for _, table := range tables {
-		visible := normalizeNumbers(askDirectly(ctx, t.direct[0], "SELECT * FROM "+table.Name)).rows
+		visible := normalizeNumbers(askDirectly(ctx, t.direct[0].DB, "SELECT * FROM "+table.Name)).rows
 		foreign := func(row string) bool { return !slices.Contains(visible, row) }
-		described, difference := t.both(func(g gateway) reply {
+		described, difference := t.both(question{}, func(g gateway) reply {
 			r := normalizeNumbers(readReply(g.DescribeDataset(ctx, g.calls[0], table.Name)))
 			// Any visible rows will do as samples.
 			if len(r.rows) == min(3, len(visible)) && !slices.ContainsFunc(r.rows, foreign) {

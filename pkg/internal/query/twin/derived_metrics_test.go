@@ -22,7 +22,7 @@ var definedMetrics = []definedMetric{
 	{name: "top_price", reads: "price", at: "day"},
 	{"joiners", "sql: count(*), time_column: joined", "joined", "joined", false},
 	{"by_parent", "sql: sum(n), time_column: parent.day", "n parent.day", "parent.day", false},
-	{"closing", `sql: "max(CAST(code AS INTEGER))", balance: last`, "code day", "day", false},
+	{"closing", `sql: "max($code)", balance: last`, "code day", "day", false},
 	{"opening", "sql: sum(id), balance: first, time_column: joined", "joined", "joined", false},
 	{"per_person", "formula: total / people", "n who", "day", false},
 	{"across", "formula: 2 * codes - a.total / (b.people - 1)", "code a:n b:who", "day a:day b:day", false},
@@ -43,10 +43,10 @@ var definedMetrics = []definedMetric{
 	{"per_org", "formula: total / orgs.org_count", "secret", "day", false},
 }
 
-func definedMetricsConfig() (config string) {
+func definedMetricsConfig(e engineSQL) (config string) {
 	for _, m := range definedMetrics {
 		if m.definition != "" {
-			config += ",\n      {name: " + m.name + ", " + m.definition + "}"
+			config += ",\n      {name: " + m.name + ", " + strings.ReplaceAll(m.definition, "$code", e.asInteger("code")) + "}"
 		}
 	}
 	return config

@@ -63,8 +63,10 @@ func asJSON(value any, typeName string) any {
 		return v.UTC().Format(time.DateOnly)
 	case duckdb.Decimal:
 		return must(strconv.ParseFloat(v.String(), 64))
+	case []byte:
+		return asJSON(string(v), typeName)
 	case string:
-		if typeName == "NUMERIC" {
+		if typeName == "NUMERIC" || typeName == "DECIMAL" {
 			return must(strconv.ParseFloat(v, 64))
 		}
 	}

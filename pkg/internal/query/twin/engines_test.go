@@ -3,7 +3,6 @@ package twin
 import (
 	"context"
 	"database/sql"
-	"fmt"
 	"io"
 	"log/slog"
 	"os"
@@ -35,6 +34,8 @@ var (
 
 func TestMain(m *testing.M) {
 	defer postgres.Close()
+	defer mariaDB.Close()
+	defer mySQL.Close()
 	m.Run()
 }
 
@@ -42,53 +43,80 @@ func TestMain(m *testing.M) {
 // the `connection` that reaches it, and the name that its driver opens, which is also $DSN.
 type loader func(script string) (connection, dsn string)
 
+// directDB is a database that is asked without the gateway.
+type directDB struct {
+	*sql.DB
+	// name is what ownDatabase stands for.
+	name string
+}
+
+// viewer makes the third database, which is one for each tenant. Close it before making that tenant's next.
+type viewer func(of tenant, script string) directDB
+
 type testEngine struct {
-	kind   config.Kind
-	driver string
+	name string
+	kind config.Kind
 	engineSQL
+	storage
+	// planners are endings of the DSN, one of which each world takes.
+	planners []string
 	database func(t *testing.T) loader
+	viewer   func(t *testing.T) viewer
 	// asFiles serves each table from data files, which no view can replace.
 	asFiles bool
-}
-
-func (e testEngine) name() string {
-	if e.asFiles {
-		return "files"
-	}
-	return string(e.kind)
-}
-
-// engineSQL holds formats of SQL that differs between engines.
-type engineSQL struct {
-	dateLiteral, earlierDate string
-	// failingCall gets a positive and a code, and fails if one is not.
-	failingCall string
-	// recursesUnasked is set if a UNION that names its own CTE is recursive even without that keyword.
-	recursesUnasked bool
-	// barrier ends a query, so that no predicate is moved into it.
-	barrier string
-	// computesViewsFirst is set if a view's columns are computed before a row filter that becomes a join. That is outside the promises.
-	computesViewsFirst bool
-}
-
-func standardSQL(computesViewsFirst bool) engineSQL {
-	return engineSQL{"DATE %s", "DATE %s - INTERVAL '3 days'", "CAST(floor(ln(%[1]s)) AS INTEGER)", false, "OFFSET 0", computesViewsFirst}
+	// sharesDialect is set if another server has the same one. That reads SQL which only the other takes, and
+	// follows no names where the two might differ.
+	sharesDialect bool
+	excuses       []excuse
 }
 
 var testedEngines = []testEngine{
-	{config.Postgres, "pgx", standardSQL(false), func(t *testing.T) loader {
-		server := postgres.Get(t)
-		dsn := server.CreateDatabase(t)
-		return func(script string) (string, string) {
-			server.Exec(t, dsn, "DROP SCHEMA public CASCADE; CREATE SCHEMA public;"+script)
-			// Tables that were never analysed seem large, and compiling their plans takes seconds.
-			return "{kind: postgres, dsn_env: DSN}", dsn + "&jit=off"
+	{name: "postgres", kind: config.Postgres, engineSQL: postgresSQL, planners: plannerSettings, database: inPostgres, viewer: viewInPostgres},
+	{name: "duckdb", kind: config.DuckDB, engineSQL: duckDBSQL(), database: inFile(duckDBSettings, "duckdb"), viewer: viewInDuckDB},
+	{name: "files", kind: config.DuckDB, engineSQL: duckDBSQL(), database: inLake, viewer: viewInDuckDB, asFiles: true},
+	onMariaDB, onMySQL,
+	{name: "sqlite", kind: config.SQLite, engineSQL: sqliteSQL(), database: inFile("kind: sqlite, max_connections: 1", directSQLite),
+		viewer: viewInSQLite},
+}
+
+func (e testEngine) plannerOf(w world) string {
+	if e.planners == nil {
+		return ""
+	}
+	return e.planners[w.Planner%len(e.planners)]
+}
+
+func inPostgres(t *testing.T) loader {
+	server := postgres.Get(t)
+	dsn := server.CreateDatabase(t)
+	return func(script string) (string, string) {
+		server.Exec(t, dsn, "DROP SCHEMA public CASCADE; CREATE SCHEMA public;"+script)
+		// Tables that were never analysed seem large, and compiling their plans takes seconds.
+		return "{kind: postgres, dsn_env: DSN}", dsn + "&jit=off"
+	}
+}
+
+func viewInPostgres(t *testing.T) viewer {
+	fills := map[tenant]loader{}
+	return func(of tenant, script string) directDB {
+		if fills[of] == nil {
+			fills[of] = inPostgres(t)
 		}
-	}, false},
-	{config.DuckDB, "duckdb", standardSQL(true), inFile(duckDBSettings, "duckdb"), false},
-	{config.DuckDB, "duckdb", standardSQL(true), inLake, true},
-	{config.SQLite, directSQLite, engineSQL{"(%s)", "date(%s, '-3 days')", "length(json(%[2]s))", true, "LIMIT -1 OFFSET 0", false},
-		inFile("kind: sqlite, max_connections: 1", directSQLite), false},
+		_, dsn := fills[of](script)
+		return directDB{DB: must(sql.Open("pgx", dsn+"&default_query_exec_mode=exec"))}
+	}
+}
+
+// viewInDuckDB has no optimizer. That halves the cost, and the answers owe nothing to the rewrites that the twins' go through.
+func viewInDuckDB(*testing.T) viewer {
+	return func(_ tenant, script string) directDB {
+		return directDB{DB: filled("duckdb", ":memory:", script+"PRAGMA disable_optimizer;")}
+	}
+}
+
+func viewInSQLite(*testing.T) viewer {
+	addSQLiteFunctions()
+	return func(_ tenant, script string) directDB { return directDB{DB: filled(directSQLite, ":memory:", script)} }
 }
 
 // plannerSettings make Postgres choose, for small tables, the plans that it would for large ones. Parallel ones are slow to start.
@@ -134,45 +162,27 @@ type testDatabases struct {
 	// editPolicy, if set, changes the policy that the gateways get.
 	editPolicy func(string) string
 	twins      [2]loader
-	// view makes the third database, which is one for each tenant. Close it before making that tenant's next.
-	view func(t tenant, script string) *sql.DB
-	file string
+	view       viewer
+	file       string
 }
 
 func newTestDatabases(t *testing.T, e testEngine) *testDatabases {
-	view := func(_ tenant, script string) *sql.DB { return filled(e.driver, ":memory:", script) }
-	if e.kind == config.DuckDB {
-		// That halves the cost, and the answers owe nothing to the rewrites that the twins' go through.
-		view = func(_ tenant, script string) *sql.DB {
-			return filled(e.driver, ":memory:", script+"PRAGMA disable_optimizer;")
-		}
-	}
-	if e.kind == config.SQLite {
-		addSQLiteFunctions()
-	}
-	if e.kind == config.Postgres {
-		fills := map[tenant]loader{}
-		view = func(of tenant, script string) *sql.DB {
-			if fills[of] == nil {
-				fills[of] = e.database(t)
-			}
-			_, dsn := fills[of](script)
-			return must(sql.Open(e.driver, dsn+"&default_query_exec_mode=exec"))
-		}
-	}
 	return &testDatabases{
-		testEngine: e, dialect: all.Dialect(e.kind), twins: [2]loader{e.database(t), e.database(t)}, view: view,
+		testEngine: e, dialect: all.Dialect(e.kind), twins: [2]loader{e.database(t), e.database(t)}, view: e.viewer(t),
 		file: filepath.Join(t.TempDir(), "config.yaml"),
 	}
 }
 
+type openTwin struct {
+	engine.Backend
+	name string
+}
+
 // open fills a database and connects to it.
-func (b *testDatabases) open(ctx context.Context, fill loader, script string, w world) (*config.Config, engine.Backend) {
+func (b *testDatabases) open(ctx context.Context, fill loader, script string, w world) (*config.Config, openTwin) {
 	connection, dsn := fill(script)
 	policy := w.Config
-	if b.kind == config.Postgres {
-		dsn += plannerSettings[w.Planner%len(plannerSettings)]
-	}
+	dsn += b.plannerOf(w)
 	getenv := func(string) string { return dsn }
 	if b.editPolicy != nil {
 		policy = b.editPolicy(policy)
@@ -182,7 +192,7 @@ func (b *testDatabases) open(ctx context.Context, fill loader, script string, w 
 	}
 	check(os.WriteFile(b.file, []byte("connection: "+connection+"\n"+policy), 0o600))
 	cfg := must(config.Load(b.file, getenv))
-	return cfg, must(all.Open(ctx, cfg.Connections[0], getenv))
+	return cfg, openTwin{must(all.Open(ctx, cfg.Connections[0], getenv)), testenv.MySQLDatabase(dsn)}
 }
 
 // gateway is the query service in front of a twin, with the keys that call it.
@@ -194,14 +204,16 @@ type gateway struct {
 	// ran is the last query that reached the twin.
 	ran     *engine.Query
 	metrics *telemetry.Metrics
+	// database is what ownDatabase stands for.
+	database string
 }
 
-func (b *testDatabases) serve(ctx context.Context, cfg *config.Config, twin engine.Backend, log *audit.Log) gateway {
+func (b *testDatabases) serve(ctx context.Context, cfg *config.Config, twin openTwin, log *audit.Log) gateway {
 	if b.wrap != nil {
-		twin = b.wrap(twin)
+		twin.Backend = b.wrap(twin.Backend)
 	}
-	g := gateway{ran: &engine.Query{}, metrics: telemetry.New()}
-	warehouse := query.NewWarehouse(withMarkedBarrier{b.dialect}, recorder{twin, g.ran})
+	g := gateway{ran: &engine.Query{}, metrics: telemetry.New(), database: twin.name}
+	warehouse := query.NewWarehouse(withMarkedBarrier{b.dialect}, recorder{twin.Backend, g.ran})
 	service := must(query.New(query.Options{
 		Config: cfg, Warehouses: map[string]*query.Warehouse{"default": warehouse}, Salt: salt,
 		Calls: &admission.Calls{}, Budgets: &budget.Ledger{}, Audit: log, Metrics: g.metrics, Log: errorLog,
@@ -209,14 +221,15 @@ func (b *testDatabases) serve(ctx context.Context, cfg *config.Config, twin engi
 	for _, reason := range must(service.Connect(ctx)) {
 		panic(reason)
 	}
-	if offline := service.Connections()[0].DatasetsOffline; offline > 0 {
-		panic(fmt.Sprint(offline, " datasets are offline"))
+	g.Service = service
+	if service.Connections()[0].DatasetsOffline > 0 {
+		panic(g.bound().Err())
 	}
 	keyring := must(auth.NewKeyring(cfg))
 	for key := range apiKeys {
 		g.calls = append(g.calls, query.Call{Caller: must(keyring.AuthenticateName(keyName(key), time.Now())), Tool: "twin"})
 	}
-	g.Service, g.tools = service, tools.New(cfg, service, "twin", errorLog)
+	g.tools = tools.New(cfg, service, "twin", errorLog)
 	return g
 }
 

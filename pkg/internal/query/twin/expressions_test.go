@@ -174,9 +174,9 @@ func (w *queryWriter) failingExpression(s scope) string {
 	return pick(w.generator,
 		"("+overflowsAtZero(n)+")",
 		"("+overflowsAtZero(n)+")",
-		"CAST("+w.column(s, code)+" AS INTEGER)",
-		"(100 % "+n+")",
-		fmt.Sprintf(w.failingCall, n, w.column(s, code)),
+		w.asInteger(w.column(s, code)),
+		fmt.Sprintf(anyOf(w.generator, w.failsAtZero...), n),
+		fmt.Sprintf(anyOf(w.generator, w.failingCalls...), n, w.column(s, code)),
 	)
 }
 
@@ -244,7 +244,7 @@ func (w *queryWriter) aggregate(s scope, k kind) string {
 	case k == integer && w.oneIn(3):
 		return pick(w.generator, "count(*)", "count(DISTINCT "+w.value(s, text)+")")
 	case k == integer && w.oneIn(5):
-		return "count(*) FILTER (WHERE " + w.comparison(s) + ")"
+		return fmt.Sprintf(w.countWhere, w.comparison(s))
 	case k == integer && w.oneIn(2):
 		return "sum(" + w.value(s, k) + ")"
 	default:

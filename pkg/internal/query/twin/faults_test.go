@@ -47,12 +47,13 @@ func removeRecheck(b *testDatabases) {
 	b.wrap = func(twin engine.Backend) engine.Backend { return withoutRecheck{twin} }
 }
 
-// views gives the views that the gateway now serves. It takes reflection, since the product has no way to change them.
-func (g gateway) views() map[string]*policy.View {
+// bound gives what the gateway now serves. It takes reflection, since the product has no way to change that.
+func (g gateway) bound() *policy.Catalog {
 	warehouse := reflect.ValueOf(g.Service).Elem().FieldByName("warehouses").MapIndex(reflect.ValueOf("default"))
-	catalog := (*policy.Catalog)(warehouse.Elem().FieldByName("catalog").FieldByName("v").UnsafePointer())
-	return catalog.Views(g.calls[0].Caller.Role)
+	return (*policy.Catalog)(warehouse.Elem().FieldByName("catalog").FieldByName("v").UnsafePointer())
 }
+
+func (g gateway) views() map[string]*policy.View { return g.bound().Views(g.calls[0].Caller.Role) }
 
 // takeForStored lets a caller's predicate on a view's column be copied inside it, where it reads the stored column of that name.
 func takeForStored(view *policy.View, name string) {
@@ -169,10 +170,10 @@ func TestABrokenGatewayFailsTheTwins(t *testing.T) {
 	}
 	for _, e := range testedEngines {
 		for _, fault := range faults {
-			if fault.on == nil && e.asFiles || fault.on != nil && !slices.Contains(fault.on, e.name()) {
+			if fault.on == nil && e.asFiles || fault.on != nil && !slices.Contains(fault.on, e.name) {
 				continue
 			}
-			t.Run(e.name()+"/"+fault.name, func(t *testing.T) {
+			t.Run(e.name+"/"+fault.name, func(t *testing.T) {
 				t.Parallel()
 				fault.find(t, newTestDatabases(t, e))
 			})
@@ -190,7 +191,7 @@ func (f injectedFault) find(t *testing.T, intact *testDatabases) {
 	if f.inRowWorlds && f.mayShow != nil {
 		questions *= 10
 	}
-	for seed := *firstSeed + f.skips[intact.name()]; counts.asked < 1000 && seed < *firstSeed+200; seed++ {
+	for seed := *firstSeed + f.skips[intact.name]; counts.asked < 1000 && seed < *firstSeed+200; seed++ {
 		d := newGenerator(seed, intact.testEngine)
 		d.dwellsOnRows = f.inRowWorlds
 		if d.seeded(seed).startsUnfiltered() != f.startsUnfiltered {

@@ -177,7 +177,7 @@ func (g *grant) relation() relation {
 }
 
 // view writes the table of what the role sees.
-func (g *grant) view(t tenant, zone *time.Location) string {
+func (g *grant) view(e storage, t tenant, zone *time.Location) string {
 	var columns []string
 	types := map[string]string{}
 	for _, c := range declaredColumns {
@@ -194,5 +194,5 @@ func (g *grant) view(t tenant, zone *time.Location) string {
 		}
 		rows = append(rows, seen)
 	}
-	return table(g.dataset.name, columns, columns, types, rows)
+	return e.plainTable(g.dataset.name, columns, types, rows)
 }

@@ -46,11 +46,13 @@ func (g gateway) cacheHits() int {
 // outcomes counts how the questions ended, to show that they test something.
 type outcomes struct {
 	asked, withRows, empty, refused, engineFaults int
-	missedExemptions, leftOpen                    int
-	readMasks, rowsFromMasks                      int
-	readSummary, rowsFromSummary                  int
-	byKind                                        map[string]callOutcomes
-	repeats, cacheHits                            int
+	// probes and failures count the refusals of questions that name what the role lacks, and of those that fail on a visible row.
+	probes, failures             int
+	missedExemptions, leftOpen   int
+	readMasks, rowsFromMasks     int
+	readSummary, rowsFromSummary int
+	byKind                       map[string]callOutcomes
+	repeats, cacheHits           int
 	// hidRows counts the queries that reached a dataset with hidden rows, and noBarrier those of them that had no barrier at all.
 	hidRows, noBarrier int
 	// These count, of noBarrier, each reason that a query may owe it to.
@@ -68,6 +70,8 @@ func (o *outcomes) add(q question, got reply, ran *engine.Query) {
 	count(&o.withRows, hasRows)
 	count(&o.empty, !hasRows && got.refusal == "")
 	count(&o.refused, got.refusal != "")
+	count(&o.probes, got.refusal != "" && (q.Probing || q.Unspecified))
+	count(&o.failures, failsOnAValue.MatchString(got.refusal) && !q.Probing && !q.Unspecified)
 	count(&o.readMasks, q.readsMask)
 	count(&o.rowsFromMasks, q.readsMask && hasRows)
 	count(&o.readSummary, q.readsSummary)
@@ -89,6 +93,8 @@ func (o *outcomes) add(q question, got reply, ran *engine.Query) {
 	}
 }
 
+var failsOnAValue = regexp.MustCompile(`^query_failed: .*(does not convert|overflow)`)
+
 // testOnScan matches the two forms of a filter's subquery that no planner makes a join of.
 var testOnScan = regexp.MustCompile(dialect.ReservedPrefix + `_parent|\)\) IS (TRUE|1)\)`)
 
@@ -99,7 +105,7 @@ func (o *outcomes) checkShortCuts(t *testing.T, optimizer *dialect.Optimizer) {
 		"has no barrier on a view":                             o.throughView > 0,
 		"has no barrier through a CTE or subquery":             o.throughStep > 0,
 		"has a chained filter as a test on the scan":           o.testOnScan > 0 || !optimizer.FiltersOnScan,
-		"has a chained filter, failing outputs and no barrier": o.failingUnderChain > 0,
+		"has a chained filter, failing outputs and no barrier": o.failingUnderChain > 0 || !optimizer.FiltersOnScan && !optimizer.OutputsAfterJoins,
 	} {
 		if !taken {
 			t.Error("no query " + name)
@@ -109,8 +115,9 @@ func (o *outcomes) checkShortCuts(t *testing.T, optimizer *dialect.Optimizer) {
 
 func (o *outcomes) String() string {
 	share := func(part, whole int) string { return fmt.Sprintf("%d (%d%%)", part, 100*part/max(whole, 1)) }
-	text := fmt.Sprintf("asked %d: rows %s, empty %d, refused %d, engine faults %d, missed exemptions %d, errors left open %d\n",
-		o.asked, share(o.withRows, o.asked), o.empty, o.refused, o.engineFaults, o.missedExemptions, o.leftOpen)
+	text := fmt.Sprintf("asked %d: rows %s, empty %d, refused %d (%d probes, %d for a value, %d others)\n",
+		o.asked, share(o.withRows, o.asked), o.empty, o.refused, o.probes, o.failures, o.refused-o.probes-o.failures)
+	text += fmt.Sprintf("engine faults %d, missed exemptions %d, errors left open %d\n", o.engineFaults, o.missedExemptions, o.leftOpen)
 	text += fmt.Sprintf("read a mask %s, a summary %s; repeated a shape %s, cache hits %s\n",
 		share(o.readMasks, o.asked), share(o.readSummary, o.asked), share(o.repeats, o.asked), share(o.cacheHits, o.asked))
 	text += fmt.Sprintf("had hidden rows %d, of which no barrier %s: through a view %d, through a CTE or subquery %d, "+

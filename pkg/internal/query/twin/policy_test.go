@@ -155,18 +155,18 @@ func (p *rules) relations() (relations []relation) {
 }
 
 // config lacks a connection.
-func (p *rules) config() string {
+func (p *rules) config(e engineSQL) string {
 	config := "datasets:\n  - {name: orgs, table: orgs, columns: [org, state], metrics: [{name: org_count, sql: count(*)}]}\n"
 	moreMetrics, savedQueries := "", ""
 	if p.hasTools {
 		config = fmt.Sprintf("calendar: {time_zone: %s, week_start: %s, fiscal_year_start: %d}\n",
 			p.zone, p.weekStart, p.fiscalYearStart) + config
-		moreMetrics, savedQueries = definedMetricsConfig(), "    queries: '*'\n"
+		moreMetrics, savedQueries = definedMetricsConfig(e), "    queries: '*'\n"
 	} else if p.zone != time.UTC {
 		config = "calendar: {time_zone: " + p.zone.String() + "}\n" + config
 	}
 	for _, s := range p.datasets {
-		config += s.config(moreMetrics)
+		config += s.config(e, moreMetrics)
 	}
 	config += p.summary.config() + "roles:\n  - name: partner\n    pseudonym_scope: twins\n" + savedQueries + p.roleConfig(p.partner)
 	if p.team != nil {
@@ -175,7 +175,7 @@ func (p *rules) config() string {
 	return config + keysConfig() + fmt.Sprintf("limits: {max_rows: %d, max_result_chars: %d, timeout_s: 120}\n", caps.MaxRows, caps.MaxChars)
 }
 
-func (s *dataset) config(moreMetrics string) string {
+func (s *dataset) config(e engineSQL, moreMetrics string) string {
 	source := "table: " + s.relationName()
 	if s.source == "sql" {
 		source = fmt.Sprintf("sql: %q", s.querySQL())
@@ -188,7 +188,7 @@ func (s *dataset) config(moreMetrics string) string {
 		settings["note"] = ", free_text: true"
 	}
 	for _, c := range computedColumns {
-		settings[c.name] = fmt.Sprintf(", sql: %q", c.sql)
+		settings[c.name] = fmt.Sprintf(", sql: %q", e.respell(c.sql))
 	}
 	for _, name := range s.pii {
 		settings[name] += ", pii: true"
@@ -202,10 +202,10 @@ func (s *dataset) config(moreMetrics string) string {
     primary_key: [id]
     time_column: day
     columns: [%s]
-    metrics: [{name: total, sql: sum(n)}, {name: people, sql: count(DISTINCT who)}, {name: codes, sql: "max(CAST(code AS INTEGER))"},
+    metrics: [{name: total, sql: sum(n)}, {name: people, sql: count(DISTINCT who)}, {name: codes, sql: "max(%s)"},
       {name: top_price, sql: max(price)}, {name: mails, sql: count(DISTINCT mail)}%s]
     references: [{name: parent, dataset: a, columns: {ref: id}}]
-`, s.name, source, strings.Join(columns, ", "), moreMetrics)
+`, s.name, source, strings.Join(columns, ", "), e.asInteger("code"), moreMetrics)
 }
 
 func (p *rules) roleConfig(r *role) string {

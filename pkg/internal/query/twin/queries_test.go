@@ -29,6 +29,8 @@ type question struct {
 	// OnEveryRow, if set, computes one of the query's tests on every visible row. If that fails, the order of the tests decides
 	// whether the query does.
 	OnEveryRow string
+	// Unspecified is set if SQL does not say what the answer is. The twins must still agree.
+	Unspecified bool
 	// Key is the caller's place in apiKeys.
 	Key int
 	features
@@ -40,8 +42,8 @@ type features struct {
 	// readsDerived and readsChain are set by a relation's isDerived and isChained, and readsStep by a CTE or a subquery in FROM.
 	readsDerived, readsChain, readsStep bool
 	// hasTrap is set when an expression would fail on a value that the role cannot see.
-	hasTrap bool
-	isBait  bool
+	hasTrap         bool
+	isBait, isKeyed bool
 	// isRepeat is set if the world has had a question of this shape.
 	isRepeat bool
 }
@@ -89,6 +91,9 @@ func (s scope) nested() scope {
 func (s scope) uncorrelated() scope { return scope{ctes: s.ctes, depth: s.depth + 1} }
 
 func (w *queryWriter) question() question {
+	if w.readsKeysEarly && w.oneIn(5) {
+		return w.finish(w.keyedQuestion())
+	}
 	w.plain = w.oneIn(3)
 	// In a hundred questions, these many are of each family.
 	steps, baits, lookups := 15, 0, 0
@@ -113,6 +118,7 @@ func (w *queryWriter) question() question {
 // finish adds what was noted while the question was written.
 func (w *queryWriter) finish(q question) question {
 	q.Probing, q.features = w.probing, w.features
+	q.SQL, q.OnEveryRow = w.respell(q.SQL), w.respell(q.OnEveryRow)
 	return q
 }
 
@@ -128,7 +134,7 @@ func (w *queryWriter) sqlQuestion() question {
 	case 4:
 		// This may fail on a visible row. It stands where it must be computed.
 		from, s := w.from(top)
-		failing := pick(w.generator, "CAST("+w.column(s, text)+" AS INTEGER)", overflowsAtZero(w.column(s, positive)+" - 1"))
+		failing := pick(w.generator, w.asInteger(w.column(s, text)), overflowsAtZero(w.column(s, positive)+" - 1"))
 		q.SQL = "SELECT " + failing + from + w.where(s)
 	case 5:
 		from, s := w.from(top)
@@ -354,7 +360,11 @@ func (w *queryWriter) source(s scope, bare bool) (sql string, columns []column) 
 		default:
 			columns, lacks = w.relation(sql).columns, w.relation(sql).lacks
 		}
-		sql = pick(w.generator, sql, sql, strings.ToUpper(sql), `"`+sql+`"`, "/* c */ "+sql)
+		otherCase := strings.ToUpper(sql)
+		if w.namesHaveCase {
+			otherCase = sql
+		}
+		sql = pick(w.generator, sql, sql, otherCase, `"`+sql+`"`, "/* c */ "+sql)
 	}
 	columns = slices.Clone(columns)
 	if w.oneIn(60) {

@@ -121,43 +121,6 @@ func (d generator) instant(zone *time.Location) string {
 	return start.Add(pick(d, time.Second, -time.Second) * pick[time.Duration](d, 0, 1, 1800, 3600, 13*3600)).UTC().Format(time.DateTime)
 }
 
-// table writes a table with its rows. It stores each of columns under the name at that place in names. types is keyed by column.
-func table(name string, names, columns []string, types map[string]string, rows []row) string {
-	var declarations, tuples []string
-	for i, column := range columns {
-		declarations = append(declarations, names[i]+" "+types[column])
-	}
-	for _, r := range rows {
-		if r == nil {
-			continue
-		}
-		literals := make([]string, len(columns))
-		for i, column := range columns {
-			literals[i] = sqlLiteral(r[column], types[column])
-		}
-		tuples = append(tuples, "("+strings.Join(literals, ", ")+")")
-	}
-	script := "CREATE TABLE " + name + " (" + strings.Join(declarations, ", ") + ");\n"
-	if len(tuples) > 0 {
-		script += "INSERT INTO " + name + " VALUES\n  " + strings.Join(tuples, ",\n  ") + ";\n"
-	}
-	return script
-}
-
-func sqlLiteral(value, sqlType string) string {
-	switch {
-	case value == null:
-		return null
-	case sqlType == "TIMESTAMPTZ":
-		return quote(must(time.Parse(time.DateTime, value)).In(time.FixedZone("", 2*3600)).Format("2006-01-02 15:04:05-07:00"))
-	case sqlType == "TEXT", sqlType == "VARCHAR(20)", sqlType == "DATE", sqlType == "TIMESTAMP":
-		return quote(value)
-	case value == planted:
-		return "0"
-	}
-	return value
-}
-
 func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
 
 // overflowsAtZero is an integer that every engine fails to compute when n is 0.

@@ -95,7 +95,10 @@ func (w *queryWriter) argument(k kind) (value any, literal string) {
 		return literal == "TRUE", literal
 	}
 	literal = strings.TrimPrefix(w.literal(k), "1 + ")
-	return json.Number(literal), "(" + literal + ")"
+	if strings.HasPrefix(literal, "-") {
+		return json.Number(literal), "(" + literal + ")"
+	}
+	return json.Number(literal), literal
 }
 
 func (w *queryWriter) callSaved(saved []savedQuery) question {

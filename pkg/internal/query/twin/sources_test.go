@@ -2,6 +2,7 @@ package twin
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -26,6 +27,8 @@ const (
 	asSubquery   = "subquery"
 	asCTE        = "cte"
 	failingExtra = "TRAP"
+
+	limitedToOpenOrgs = " ORDER BY CASE WHEN " + orgIsOpen + " THEN 0 ELSE 1 END LIMIT (SELECT count(*) FROM $from r WHERE " + orgIsOpen + ")"
 )
 
 var swappedNames = map[string]string{"n": "code", "code": "n", "ref": "title", "title": "ref"}
@@ -65,7 +68,7 @@ var droppingLayers = []layer{
 	{sql: "SELECT $columns FROM (SELECT r.*, max(r.org) OVER (PARTITION BY r.id) AS top FROM $from r) r WHERE r.top IN ('a', 'b')"},
 	{sql: allOfLayer + " WHERE r.org = 'a' UNION ALL " + allOfLayer + " WHERE r.org = 'b'"},
 	{sql: allOfLayer + " EXCEPT " + allOfLayer + " WHERE r.org IS NULL OR NOT " + orgIsOpen},
-	{sql: allOfLayer + " ORDER BY CASE WHEN " + orgIsOpen + " THEN 0 ELSE 1 END LIMIT (SELECT count(*) FROM $from r WHERE " + orgIsOpen + ")"},
+	{sql: allOfLayer + limitedToOpenOrgs},
 }
 
 // layers draws a view, lowest layer first. Most are shallow.
@@ -87,6 +90,7 @@ func (d generator) layers(drops bool) []layer {
 		layers[at].drops = true
 	}
 	for i := range layers {
+		layers[i] = layers[i].spelled(d.engine.engineSQL)
 		layers[i].nesting = pick(d, "", "", asSubquery, asCTE)
 	}
 	return layers
@@ -101,7 +105,15 @@ func (d generator) withFailingColumn(s *dataset, layers []layer) []layer {
 	name := pick(d, "who", "title")
 	failure := overflowsAtZero("CASE WHEN r.extra = '" + failingExtra + "' THEN 0 ELSE 1 END")
 	computes := map[string]string{name: fmt.Sprintf("CAST(CASE WHEN %s >= 0 THEN r.%s END AS TEXT)", failure, name)}
-	return append(layers, layer{sql: allOfLayer, computes: computes, nesting: pick(d, "", asSubquery)})
+	return append(layers, layer{sql: allOfLayer, computes: computes, nesting: pick(d, "", asSubquery)}.spelled(d.engine.engineSQL))
+}
+
+func (l layer) spelled(e engineSQL) layer {
+	l.sql, l.computes = e.respell(l.sql), maps.Clone(l.computes)
+	for name, sql := range l.computes {
+		l.computes[name] = e.respell(sql)
+	}
+	return l
 }
 
 func (l layer) over(from string) string {

@@ -137,7 +137,7 @@ func (s *summary) relation() relation {
 const weightedName = "weighted"
 
 // view writes the table of what the role sees, and the one with weights.
-func (s *summary) view() string {
+func (s *summary) view(e storage) string {
 	types := maps.Clone(s.source.dataset.types)
 	// SQLite has no booleans, but its driver would make them of a column called BOOLEAN.
 	types["people"], types["pooled"] = "BIGINT", "BOOL"
@@ -146,5 +146,5 @@ func (s *summary) view() string {
 		columns, weights, types[m.weight()] = append(columns, m.column), append(weights, m.weight()), "BIGINT"
 	}
 	rows, all := s.rows(s.source.dataset.rows), slices.Concat(columns, weights)
-	return table(summaryName, columns, columns, types, rows) + table(weightedName, all, all, types, rows)
+	return e.plainTable(summaryName, columns, types, rows) + e.plainTable(weightedName, all, types, rows)
 }

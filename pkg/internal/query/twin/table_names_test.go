@@ -4,8 +4,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	"warehouse-mcp/pkg/config"
 )
 
 // overOwnTables draws a world of one stage, with queries in the forms that need a
@@ -18,10 +16,10 @@ func (d generator) overOwnTables(e testEngine) scenario {
 		w := d.writer(e, s.Stages[0])
 		w.plain = d.oneIn(2)
 		write := w.byTableName
-		if e.kind == config.Postgres && d.oneIn(2) {
+		if e.rollups != nil && d.oneIn(2) {
 			write = w.groupedByKey
 		}
-		sql := write(e, pick(d, tables...))
+		sql := write(pick(d, tables...))
 		s.questions[0] = append(s.questions[0], w.finish(question{SQL: sql}))
 	}
 	return s
@@ -36,8 +34,8 @@ func (w *queryWriter) columnsAs(name string, qualifiers ...string) (s scope) {
 	return s
 }
 
-func (w *queryWriter) byTableName(e testEngine, name string) string {
-	qualified := map[config.Kind]string{config.Postgres: "public.", config.DuckDB: "main.", config.SQLite: "main."}[e.kind] + name
+func (w *queryWriter) byTableName(name string) string {
+	qualified := w.ownSchema + "." + name
 	if w.oneIn(4) {
 		// The CTE has the dataset's name, and must not capture the table's.
 		return "WITH " + name + " AS (SELECT 1 AS id) SELECT count(*) AS n, (SELECT max(id) FROM " + name + ") AS one FROM " + qualified
@@ -46,12 +44,15 @@ func (w *queryWriter) byTableName(e testEngine, name string) string {
 	return "SELECT " + w.value(s, integer) + " AS x, " + w.value(s, text) + " AS y FROM " + qualified + w.where(s)
 }
 
-func (w *queryWriter) groupedByKey(_ testEngine, name string) string {
+func (w *queryWriter) groupedByKey(name string) string {
 	child := pick(w.generator, datasetNames...)
 	s, children := w.columnsAs(name, "p"), w.columnsAs(child, "child")
 	sql := "SELECT " + w.value(s, integer) + " AS x, " + w.value(s, text) + " AS y, " + w.aggregate(children, integer) + " AS z" +
 		pick(w.generator, "", "", ", p.*") + " FROM " + name + " p LEFT JOIN " + child +
-		" child ON child.ref = p.id" + w.where(s) + " GROUP BY p.id" + pick(w.generator, "", "", ", ROLLUP (child.ref)", ", CUBE (p.ref)")
+		" child ON child.ref = p.id" + w.where(s) + " GROUP BY p.id" + pick(w.generator, w.rollups...)
+	if w.havingNeedsOutputs {
+		s = scope{columns: []column{{sql: "x", kind: integer}, {sql: "y", kind: text}}, depth: maxDepth}
+	}
 	return sql + pick(w.generator, "", " HAVING "+w.predicate(s), " HAVING count(*) >= "+w.column(s, integer))
 }
 
@@ -64,7 +65,7 @@ func TestTwinsGiveTheSameRepliesByTableNameAndKey(t *testing.T) {
 		if e.asFiles {
 			continue // they have no table
 		}
-		t.Run(e.name(), func(t *testing.T) {
+		t.Run(e.name, func(t *testing.T) {
 			t.Parallel()
 			b, counts := newTestDatabases(t, e), &outcomes{}
 			for seed := *firstSeed; counts.asked < wanted; seed++ {

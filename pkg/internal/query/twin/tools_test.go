@@ -106,7 +106,7 @@ func TestTwinsGiveTheSameRepliesThroughOtherTools(t *testing.T) {
 		t.Fatalf("-kind is one of %v", callKinds)
 	}
 	for _, e := range testedEngines {
-		t.Run(e.name(), func(t *testing.T) {
+		t.Run(e.name, func(t *testing.T) {
 			t.Parallel()
 			b, counts := newTestDatabases(t, e), &outcomes{}
 			for seed := *firstSeed; counts.asked < *calls; seed++ {

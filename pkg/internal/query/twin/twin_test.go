@@ -80,8 +80,8 @@ func shorten(name string) {
 func (b *testDatabases) report(t *testing.T, seed uint64, s scenario, counts *outcomes) {
 	t.Helper()
 	if found := slices.Collect(b.differences(t.Context(), s, counts)); found != nil {
-		t.Errorf("%s\n\nin the world of -worlds %s -seed %d -per-world %d -per-stage %d:%s",
-			describe(found), *worlds, seed, *perWorld, *perStage, s)
+		t.Errorf("%s\n\nin the world of -worlds %s -seed %d -per-world %d -per-stage %d %s:%s",
+			describe(found), *worlds, seed, *perWorld, *perStage, b.plannerOf(s.world), s)
 	}
 }
 
@@ -94,7 +94,7 @@ func TestTwinsGiveTheSameReplies(t *testing.T) {
 		t.Fatal("-worlds is masks, rows, both or small")
 	}
 	for _, e := range testedEngines {
-		t.Run(e.name(), func(t *testing.T) {
+		t.Run(e.name, func(t *testing.T) {
 			t.Parallel()
 			b, counts := newTestDatabases(t, e), &outcomes{}
 			for seed := *firstSeed; counts.asked < *queries; seed++ {

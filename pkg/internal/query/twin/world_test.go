@@ -2,7 +2,6 @@ package twin
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"math/rand/v2"
 	"slices"
@@ -16,7 +15,7 @@ type world struct {
 	// StartsUnfiltered is set when no dataset hides a row at first, and views replace them all.
 	// Stale knowledge of a table does the most harm there.
 	StartsUnfiltered bool
-	// Planner picks one of an engine's plannerSettings.
+	// Planner picks one of an engine's planners.
 	Planner int
 	// rules holds the rows of the last stage.
 	rules *rules
@@ -77,7 +76,7 @@ func (d generator) worldOf(stages int, adjust func(*rules)) world {
 	d.dwellsOnChains = d.dwellsOnRows && !w.StartsUnfiltered && (d.oneIn(3) || d.dwellsOnChains)
 	p := d.rules(!w.StartsUnfiltered)
 	adjust(p)
-	w.Config, w.rules = p.config(), p
+	w.Config, w.rules = p.config(d.engine.engineSQL), p
 	for i := range stages {
 		for _, s := range p.datasets {
 			switch {
@@ -101,15 +100,13 @@ func (d generator) stage(p *rules) stage {
 		d.fill(p, s)
 		for t := range views {
 			if s.grants != nil {
-				views[t] += s.grants[0].view(tenant(t), p.zone)
+				views[t] += s.grants[0].view(d.engine.storage, tenant(t), p.zone)
 			}
 		}
 	}
-	views[0] += p.summary.view()
-	// SQLite tests what an index holds before it reads the row, and so may before the filter.
-	indexed := pick(d, "ref", "n", "code", "org", "ref, n, code", "n, code, pay", "pay, n, code", "code, n, who")
-	analyze := pick(d, "ANALYZE;", "")
-	return stage{Twins: [2]string{d.twin(p, indexed) + analyze, d.twin(p, indexed) + analyze}, Views: views, relations: p.relations()}
+	views[0] += p.summary.view(d.engine.storage)
+	l := d.layout()
+	return stage{Twins: [2]string{d.twin(p, l), d.twin(p, l)}, Views: views, relations: p.relations()}
 }
 
 func (d generator) fill(p *rules, s *dataset) {
@@ -118,7 +115,7 @@ func (d generator) fill(p *rules, s *dataset) {
 		s.types[c.name] = pick(d, c.types...)
 	}
 	if d.dwellsOnRows && d.oneIn(5) {
-		s.types["id"] = pick(d, "INTEGER", "BIGINT NOT NULL")
+		s.types["id"] = pick(d, append([]string{"INTEGER", "BIGINT NOT NULL"}, d.engine.uniqueIDs...)...)
 	}
 	for i := range s.rows {
 		if !d.oneIn(10) {
@@ -136,14 +133,14 @@ func (d generator) fill(p *rules, s *dataset) {
 	}
 }
 
-func (d generator) twin(p *rules, indexed string) string {
-	return d.database(p, indexed, func(s *dataset) []row { return d.vary(p, s) })
+func (d generator) twin(p *rules, l layout) string {
+	return d.database(p, l, func(s *dataset) []row { return d.vary(p, s) })
 }
 
 // database writes the script that makes a world's tables and views.
-func (d generator) database(p *rules, indexed string, rowsOf func(*dataset) []row) string {
-	script := "CREATE TABLE orgs (org TEXT, state TEXT);\nINSERT INTO orgs VALUES ('a', 'open'), ('b', 'open'), ('z', '" +
-		pick(d, "shut", "gone") + "');\n"
+func (d generator) database(p *rules, l layout, rowsOf func(*dataset) []row) string {
+	orgs := []row{{"org": "a", "state": "open"}, {"org": "b", "state": "open"}, {"org": "z", "state": pick(d, "shut", "gone")}}
+	script := d.engine.plainTable("orgs", []string{"org", "state"}, map[string]string{"org": "TEXT", "state": "TEXT"}, orgs)
 	vault := &dataset{table: "vault", source: "table", size: 4}
 	d.fill(p, vault)
 	for _, s := range append(slices.Clone(p.datasets), vault) {
@@ -155,10 +152,9 @@ func (d generator) database(p *rules, indexed string, rowsOf func(*dataset) []ro
 			}
 			names, columns = append(names, name), append(columns, c.name)
 		}
-		script += table(s.storedName(), names, columns, s.types, rowsOf(s)) +
-			fmt.Sprintf("CREATE INDEX %s_index ON %[1]s (%s);\n", s.storedName(), indexed) + s.createViews()
+		script += d.engine.table(s.storedName(), names, columns, s.types, rowsOf(s), l) + s.createViews()
 	}
-	return script
+	return script + l.analyzeAll
 }
 
 // vary changes a table at random, and keeps each change that the role cannot see.
@@ -183,8 +179,8 @@ func (d generator) vary(p *rules, s *dataset) []row {
 	for i := range rows {
 		if try(i, nil) {
 			// Not every row that is drawn is hidden, so it gets a second chance.
-			if d.upTo(3) < hiddenInThree && !try(i, d.trappedRow(i+1, p)) {
-				try(i, d.trappedRow(i+1, p))
+			if d.upTo(3) < hiddenInThree && !try(i, d.trappedRow(i+1, p, s)) {
+				try(i, d.trappedRow(i+1, p, s))
 			}
 			continue
 		}
@@ -209,7 +205,7 @@ func (d generator) ballast(p *rules, s *dataset, hiddenInThree int) (rows []row)
 		return nil
 	}
 	for id := sourceSize + 1; id < 200; id++ {
-		if r := d.trappedRow(id, p); p.looksTheSame(s, nil, r) && (s != p.summary.source.dataset || !p.summary.reads(nil, r)) {
+		if r := d.trappedRow(id, p, s); p.looksTheSame(s, nil, r) && (s != p.summary.source.dataset || !p.summary.reads(nil, r)) {
 			rows = append(rows, r)
 		}
 	}
@@ -217,7 +213,7 @@ func (d generator) ballast(p *rules, s *dataset, hiddenInThree int) (rows []row)
 }
 
 // trappedRow draws a row on which most expressions that can fail do.
-func (d generator) trappedRow(id int, p *rules) row {
+func (d generator) trappedRow(id int, p *rules, s *dataset) row {
 	r := d.row(id, p.zone)
 	r["extra"] = failingExtra
 	for _, c := range storedColumns {
@@ -225,8 +221,17 @@ func (d generator) trappedRow(id int, p *rules) row {
 			r[c.name] = pick(d, c.traps...)
 		}
 	}
+	// A view's own tests and a summary's groups go by the collation, so there such a row would not be hidden.
+	if d.engine.ignoresCase && !s.dropsRows && d.oneIn(2) {
+		if other := r.with("org", pick(d, otherSpellings...)); s != p.summary.source.dataset || !p.summary.reads(nil, other) {
+			return other
+		}
+	}
 	return r
 }
+
+// otherSpellings are other tenants than a and b, though a collation may call them equal.
+var otherSpellings = []string{"A", "A", "a ", "á", "B", "b "}
 
 // looksTheSame reports whether every key sees the same of two rows, leaving the summary aside.
 func (p *rules) looksTheSame(s *dataset, a, b row) bool {
