@@ -83,7 +83,7 @@ func (c *conn) run(text statement, caps result.Caps) (*result.Table, []field, er
 		if err != nil {
 			return nil, nil, err
 		}
-		return c.readAnswer(rows, text, caps)
+		return c.readAnswer(rows, nil, text, caps)
 	}
 	prepared, err := c.prepare(text.sql)
 	if err != nil {
@@ -93,14 +93,18 @@ func (c *conn) run(text statement, caps result.Caps) (*result.Table, []field, er
 	if prepared.NumInput() != len(text.args) {
 		return nil, nil, new(engine.QueryFailed("the query has a ? that stands for no value"))
 	}
+	declared, err := fieldsOfStatement(prepared)
+	if err != nil {
+		return nil, nil, err
+	}
 	rows, err := c.execute(prepared, text.args)
 	if err != nil {
 		return nil, nil, err
 	}
-	return c.readAnswer(rows, text, caps)
+	return c.readAnswer(rows, declared, text, caps)
 }
 
-func (c *conn) readAnswer(rows driver.Rows, text statement, caps result.Caps) (*result.Table, []field, error) {
+func (c *conn) readAnswer(rows driver.Rows, declared []field, text statement, caps result.Caps) (*result.Table, []field, error) {
 	fields, err := fieldsOfRows(rows)
 	if err != nil {
 		c.stillRunning = true
@@ -110,16 +114,15 @@ func (c *conn) readAnswer(rows driver.Rows, text statement, caps result.Caps) (*
 		c.spoiled = true
 		return nil, nil, new(notASelect)
 	}
-	table, err := c.readTable(rows, fields, caps)
+	table, err := c.readTable(rows, newRowWriter(fields, declared, caps))
 	if err == nil && text.mayBeCut && !c.stillRunning {
 		err = c.refuseCutAnswer()
 	}
 	return table, fields, err
 }
 
-func (c *conn) readTable(rows driver.Rows, fields []field, caps result.Caps) (_ *result.Table, err error) {
-	writer := newRowWriter(fields, caps)
-	values := make([]driver.Value, len(fields))
+func (c *conn) readTable(rows driver.Rows, writer *rowWriter) (_ *result.Table, err error) {
+	values := make([]driver.Value, len(writer.fields))
 	for {
 		c.socket.renew()
 		if err = rows.Next(values); err != nil || !writer.write(values) {

@@ -104,6 +104,22 @@ func (f field) resultType() schema.Type {
 	return typeOf(base, size, f.unsigned)
 }
 
+// settledName is the type's name once the value has been through a temporary table. Whether it
+// has depends on the plan, which a result must not show, since hidden rows have a part in it.
+func (f field) settledName() string {
+	const longestVarchar, widestInt = 512, 9
+	switch name := f.resultType().Name; {
+	case (name == "varchar" || name == "char") && f.length > 4*longestVarchar:
+		return "text"
+	case (name == "varbinary" || name == "binary") && f.length > longestVarchar:
+		return "blob"
+	case strings.HasPrefix(name, "bigint") && f.length <= widestInt:
+		return strings.TrimPrefix(name, "big")
+	default:
+		return name
+	}
+}
+
 // precision is a decimal's width without its sign and its point.
 func (f field) precision() int {
 	digits := f.length - min(f.decimals, 1)

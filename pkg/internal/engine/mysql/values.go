@@ -21,12 +21,22 @@ type rowWriter struct {
 	doubtsBits, garbledBits bool
 }
 
-func newRowWriter(fields []field, caps result.Caps) *rowWriter {
+// newRowWriter prefers the names and types that were declared when the statement was prepared, if there are any. MariaDB's
+// later ones follow the plan, and so the hidden rows: a column may even get another's name.
+func newRowWriter(fields, declared []field, caps result.Caps) *rowWriter {
 	w := &rowWriter{fields: fields, kinds: make([]schema.Kind, len(fields))}
 	names, types := make([]string, len(fields)), make([]string, len(fields))
 	for i, f := range fields {
 		t := f.resultType()
-		names[i], types[i], w.kinds[i] = f.name, t.Name, t.Kind
+		names[i], types[i], w.kinds[i] = f.name, f.settledName(), t.Kind
+		if len(declared) != len(fields) {
+			continue
+		}
+		names[i] = declared[i].name
+		// A placeholder has no type until it is bound.
+		if declared[i].resultType().Kind == t.Kind {
+			types[i] = declared[i].settledName()
+		}
 	}
 	w.builder = result.NewBuilder(caps, names, types)
 	return w

@@ -1,0 +1,34 @@
+package mysql
+
+import (
+	"slices"
+	"testing"
+
+	"warehouse-mcp/integration/testenv"
+	"warehouse-mcp/pkg/internal/engine/backendtest"
+)
+
+func TestNamesAndTypesDoNotFollowThePlan(t *testing.T) {
+	onBoth(t, func(t *testing.T, server *testenv.MySQLServer) {
+		d := newDatabase(t, server, `CREATE TABLE a (id int PRIMARY KEY, ref int, who varchar(80));
+			INSERT INTO a VALUES (1, 2, 'x'), (2, 1, 'y'), (3, 1, 'z')`)
+		describe := func(sql string) (names, types []string) {
+			table, err := d.Run(t.Context(), backendtest.Query(sql))
+			if err != nil {
+				t.Fatal(err)
+			}
+			return table.Columns, table.ColumnTypes
+		}
+		names, _ := describe(`WITH v AS (SELECT id, ref % 7 AS r FROM a)
+			SELECT r AS x, count(DISTINCT c.who) AS n, r AS y FROM v LEFT JOIN a c ON c.ref = v.id GROUP BY v.id`)
+		if !slices.Equal(names, []string{"x", "n", "y"}) {
+			t.Errorf("the columns are %v", names)
+		}
+		const outputs = ` repeat(who, 6), repeat(who, 7), CAST(repeat(who, 7) AS BINARY), length(who), ref IS NULL, ref + 1,
+			ref % 7, sign(ref), 7, ref / 2, CAST(ref AS CHAR), NULL, ref * 1e0, curdate() + INTERVAL ref DAY FROM a`
+		_, direct := describe("SELECT" + outputs)
+		if _, buffered := describe("SELECT SQL_BUFFER_RESULT" + outputs); !slices.Equal(direct, buffered) {
+			t.Errorf("the types are %v, but %v through a temporary table", direct, buffered)
+		}
+	})
+}
