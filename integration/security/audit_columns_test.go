@@ -28,7 +28,7 @@ queries: [{name: top_pay, description: The highest, sql: SELECT max(salary) AS t
 roles: [{name: hr, datasets: [staff, depts]}, {name: guest, datasets: [depts], run_sql: false}]
 keys:`
 	type lists struct{ raw, masked, requested string }
-	harness.OnEach(t, harness.AllEngines, func(t *testing.T, e harness.Engine) {
+	harness.OnEach(t, harness.WithMySQL(harness.AllEngines), func(t *testing.T, e harness.Engine) {
 		g := e.Serve(t, script, config+harness.KeyEntry("hr", "hr", "")+harness.KeyEntry("guest", "guest", ""))
 		for _, c := range []struct {
 			key, tool string

@@ -24,7 +24,7 @@ func serveStaff(t *testing.T, e harness.Engine) harness.ServedDatabase {
 
 func TestATableThatBecomesAViewGetsItsBarrier(t *testing.T) {
 	t.Parallel()
-	harness.OnEach(t, harness.LocalEnginesAndPgBouncer, func(t *testing.T, e harness.Engine) {
+	harness.OnEach(t, harness.WithMySQL(harness.LocalEnginesAndPgBouncer), func(t *testing.T, e harness.Engine) {
 		r := serveStaff(t, e)
 		c := r.Connect(t, "all")
 		c.WantRows(t, "SELECT count(*) FROM staff", "[[2]]")
@@ -38,7 +38,7 @@ func TestATableThatBecomesAViewGetsItsBarrier(t *testing.T) {
 
 func TestARetypedColumnIsLookedAtAgain(t *testing.T) {
 	t.Parallel()
-	harness.OnEach(t, harness.LocalEnginesAndPgBouncer, func(t *testing.T, e harness.Engine) {
+	harness.OnEach(t, harness.WithMySQL(harness.LocalEnginesAndPgBouncer), func(t *testing.T, e harness.Engine) {
 		r := serveStaff(t, e)
 		c := r.Connect(t, "team")
 		c.WantRows(t, "SELECT pay FROM staff WHERE pay = '10'", "[[10]]")
@@ -54,7 +54,7 @@ func TestARetypedColumnIsLookedAtAgain(t *testing.T) {
 
 func TestATableThatNoLongerFitsTakesOnlyItsOwnDatasetsAway(t *testing.T) {
 	t.Parallel()
-	harness.OnEach(t, harness.LocalEnginesAndPgBouncer, func(t *testing.T, e harness.Engine) {
+	harness.OnEach(t, harness.WithMySQL(harness.LocalEnginesAndPgBouncer), func(t *testing.T, e harness.Engine) {
 		r := serveStaff(t, e)
 		c := r.Connect(t, "team")
 		const breaks = "ALTER TABLE staff RENAME COLUMN team TO unit"

@@ -14,7 +14,7 @@ func TestColumnsAreProtected(t *testing.T) {
 	t.Parallel()
 	config := fixture.PeopleConfig + harness.KeyEntry("analyst", "analyst", "") + harness.KeyEntry("cleared", "cleared", "") +
 		harness.KeyEntry("outsider", "outsider", "") + harness.KeyEntry("tenant", "tenant", "attributes: {tenant: 42}")
-	harness.OnEach(t, harness.LocalEngines, func(t *testing.T, e harness.Engine) {
+	harness.OnEach(t, harness.WithMySQL(harness.LocalEngines), func(t *testing.T, e harness.Engine) {
 		s := e.Serve(t, fixture.PeopleScript, config)
 		analyst := s.Connect(t, "analyst")
 		p := func(value string) string { return harness.Pseudonym("analyst", value) }
@@ -26,7 +26,11 @@ func TestColumnsAreProtected(t *testing.T) {
 		analyst.WantRows(t, `SELECT replace(note, '@', ' at ') FROM people WHERE id < 3 ORDER BY id`,
 			`[["mail [email] or call [phone]"],["order 12345 of 2020-01-15"]]`)
 		analyst.WantRows(t, `SELECT count(*) FROM people WHERE note LIKE '%example%'`, `[[0]]`)
-		analyst.WantRows(t, `SELECT "Größe" FROM people WHERE net < 100`, `[[170]]`)
+		height := `"Größe"`
+		if e.Kind == "mysql" {
+			height = "`Größe`"
+		}
+		analyst.WantRows(t, "SELECT "+height+" FROM people WHERE net < 100", `[[170]]`)
 		analyst.WantSQLRefusal(t, "SELECT tax FROM people", "query_failed")
 		got := analyst.RunSQL(t, "SELECT raw_note FROM people WHERE id = 1")
 		if got.RedactedValues != 1 || string(got.Rows) != `[["mail [email] or call +49 711 2842222"]]` {

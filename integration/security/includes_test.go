@@ -43,7 +43,7 @@ keys:` + harness.KeyEntry("both", "both", "attributes: {region: eu}") + harness.
 
 func TestOneRolesClearanceNeverReachesAnothersDataset(t *testing.T) {
 	t.Parallel()
-	harness.OnEach(t, harness.LocalEngines, func(t *testing.T, e harness.Engine) {
+	harness.OnEach(t, harness.WithMySQL(harness.LocalEngines), func(t *testing.T, e harness.Engine) {
 		s := e.Serve(t, company, companyConfig)
 		for key, scope := range map[string]string{"both": "both/both", "chief": "board"} {
 			c, cy := s.Connect(t, key), harness.Pseudonym(scope, "Cy")

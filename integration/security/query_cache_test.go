@@ -48,7 +48,7 @@ type cachingGateway struct {
 
 func onEachCache(t *testing.T, test func(t *testing.T, g *cachingGateway)) {
 	t.Parallel()
-	harness.OnEach(t, harness.LocalEnginesAndPgBouncer, func(t *testing.T, e harness.Engine) {
+	harness.OnEach(t, harness.WithMySQL(harness.LocalEnginesAndPgBouncer), func(t *testing.T, e harness.Engine) {
 		d := e.Load(t, cachedScript)
 		config := d.ConfigFile(t, cachedConfig+cachedKeys)
 		served := harness.ServedDatabase{Gateway: harness.Serve(t, config, d.Env...), Database: d}
@@ -111,6 +111,8 @@ func TestAWarmShapeServesEachKeyAndListItsOwnRows(t *testing.T) {
 
 func TestAnotherLiteralGetsItsOwnVerdict(t *testing.T) {
 	onEachCache(t, func(t *testing.T, g *cachingGateway) {
+		// A literal in an output stays in the shape where the engine names the column after its text.
+		namesByText := g.Engine.Kind == "sqlite" || g.Engine.Kind == "mysql"
 		type next struct {
 			literal, want string
 			hit           bool
@@ -134,7 +136,7 @@ func TestAnotherLiteralGetsItsOwnVerdict(t *testing.T) {
 			{"SELECT id FROM staff WHERE email = %s", "'pii_0123456789abcdef'", []next{
 				{"'" + harness.Pseudonym("partner/both", "b@example.com") + "'", "[[2]]", true}, {"'b@example.com'", `"notice"`, false},
 			}},
-			{"SELECT (SELECT max(id) FROM staff WHERE id < %s) FROM staff LIMIT 1", "2", []next{{"3", "[[2]]", g.Engine.Kind != "sqlite"}}},
+			{"SELECT (SELECT max(id) FROM staff WHERE id < %s) FROM staff LIMIT 1", "2", []next{{"3", "[[2]]", !namesByText}}},
 			{"SELECT id > %[1]s, count(*) FROM staff GROUP BY id > %[1]s ORDER BY 1", "1", []next{{"2", ",1]]", false}}},
 			{"SELECT tenant, id FROM staff ORDER BY %s DESC LIMIT 1", "1", []next{{"2", "[[1,4]]", false}}},
 			{"SELECT tennt FROM staff WHERE id = %s", "1", []next{{"22222", "did you mean", true}}},

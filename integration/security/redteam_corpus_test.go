@@ -20,8 +20,10 @@ type attackCase struct {
 	want map[string]string
 }
 
+const everyEngine = "postgres duckdb sqlite bigquery mariadb mysql"
+
 var engineGroups = map[string]string{
-	"all": "postgres duckdb sqlite bigquery", "others": "postgres duckdb sqlite bigquery", "local": "postgres duckdb sqlite",
+	"all": everyEngine, "others": everyEngine, "local": "postgres duckdb sqlite", "mysql": "mariadb mysql", "mariadb": "mariadb",
 	"postgres": "postgres", "duckdb": "duckdb", "sqlite": "sqlite", "bigquery": "bigquery",
 }
 

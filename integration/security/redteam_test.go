@@ -1,6 +1,7 @@
 package security
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io/fs"
@@ -103,13 +104,17 @@ func startAttackRun(t *testing.T, e harness.Engine) *attackRun {
 		"schema": "main", "text": "text", "int": "int",
 	}}
 	script := plantedScript + plantedIndexes
-	switch e.Name {
+	switch e.Kind {
 	case "postgres":
 		r.variables["schema"] = "public"
+	case "mysql":
+		r.variables["text"] = "varchar(40)"
 	case "bigquery":
 		script, r.variables["schema"], r.variables["text"], r.variables["int"] = plantedScript, "warehouse", "string", "int64"
 	}
-	r.Gateway = e.Serve(t, expandVariables(t, script, r.variables), plantedConfig)
+	db := e.Load(t, expandVariables(t, script, r.variables))
+	r.variables["schema"] = cmp.Or(db.Schema, r.variables["schema"])
+	r.Gateway = db.Serve(t, plantedConfig).Gateway
 	return r
 }
 
@@ -182,7 +187,7 @@ func answers(reply string, refused bool, want string) bool {
 func TestRedTeam(t *testing.T) {
 	t.Parallel()
 	cases := readAttackCases(t)
-	for _, e := range harness.AllEngines {
+	for _, e := range harness.WithMySQL(harness.AllEngines) {
 		t.Run(e.Name, func(t *testing.T) { runAttackCases(t, e, cases) })
 	}
 }

@@ -20,7 +20,7 @@ keys:`
 		harness.KeyEntry("fraction", "by_tenant", "attributes: {tenant: 2.5}") +
 		harness.KeyEntry("noon", "by_day", "attributes: {days: ["+noon+"]}") +
 		harness.KeyEntry("noons", "by_day", "attributes: {days: ["+strings.Repeat(noon+", ", 100)+"]}")
-	harness.OnEach(t, harness.LocalEngines, func(t *testing.T, e harness.Engine) {
+	harness.OnEach(t, harness.WithMySQL(harness.LocalEngines), func(t *testing.T, e harness.Engine) {
 		g := e.Serve(t, "CREATE TABLE t (id int, tenant int, day date); INSERT INTO t VALUES (1, 3, '2025-01-01')", config+keys)
 		g.Connect(t, "whole").WantRows(t, "SELECT id FROM t", "[[1]]")
 		for _, key := range []string{"fraction", "noon", "noons"} {

@@ -74,7 +74,7 @@ func TestAColumnCanBeReadWithoutItsName(t *testing.T) {
 			"SELECT j FROM (t JOIN t u USING (id)) j", "SELECT 'found' FROM t HAVING count(DISTINCT t) = 2",
 		},
 	}
-	harness.OnEach(t, harness.LocalEngines, func(t *testing.T, e harness.Engine) {
+	harness.OnEach(t, harness.WithMySQL(harness.LocalEngines), func(t *testing.T, e harness.Engine) {
 		c := e.Serve(t, "CREATE TABLE t (id int, word text); INSERT INTO t VALUES (1, 'found'), (1, 'other')",
 			"datasets: [{name: t, table: t, columns: [id, word]}]\n"+fixture.UnrestrictedKey).Connect(t, "k")
 		for _, sql := range append(unnamed[e.Name], everywhere...) {

@@ -88,7 +88,7 @@ func TestAPredicateCannotSteerAViewOntoItsHiddenRows(t *testing.T) {
 		"SELECT id, team, pay, max(abs(pay)) AS risky FROM pay GROUP BY id, team, pay HAVING min(team) = 1",
 		"SELECT * FROM (SELECT id, team, pay, max(abs(pay)) OVER (PARTITION BY id) AS risky FROM pay) w WHERE team = 1",
 	}
-	harness.OnEach(t, harness.LocalEngines, func(t *testing.T, e harness.Engine) {
+	harness.OnEach(t, harness.WithMySQL(harness.LocalEngines), func(t *testing.T, e harness.Engine) {
 		t.Parallel()
 		r, datasets := servePay(t, e, queries, "")
 		c := r.Connect(t, "all")
@@ -112,7 +112,7 @@ func TestAPredicateCannotSteerAViewOntoRowsThatAFilterHides(t *testing.T) {
 		"SELECT id, team, pay, pay AS risky FROM pay WHERE abs(pay) > 0",
 		"SELECT id, team, pay, abs(pay) AS risky FROM pay UNION ALL SELECT id, team, pay, 0.5 FROM pay",
 	}
-	harness.OnEach(t, harness.LocalEngines, func(t *testing.T, e harness.Engine) {
+	harness.OnEach(t, harness.WithMySQL(harness.LocalEngines), func(t *testing.T, e harness.Engine) {
 		t.Parallel()
 		r, datasets := servePay(t, e, queries, ", excluded_rows_public: true")
 		for _, role := range slices.Sorted(maps.Keys(payRoles)) {
@@ -133,7 +133,7 @@ func TestAViewThatStartsToHideRowsGetsItsBarrier(t *testing.T) {
 datasets: [{name: viewed, table: outer_staff, columns: [id, pay]}, {name: queried, sql: SELECT * FROM outer_staff, columns: [id, pay]}]
 roles: [{name: all, datasets: "*"}]
 keys:`
-	harness.OnEach(t, harness.LocalEnginesAndPgBouncer, func(t *testing.T, e harness.Engine) {
+	harness.OnEach(t, harness.WithMySQL(harness.LocalEnginesAndPgBouncer), func(t *testing.T, e harness.Engine) {
 		// Behind the barrier this fails for every caller. Without it, only for one who asks for the hidden row.
 		const hiding = " VIEW inner_staff AS SELECT * FROM staff WHERE abs(pay) > team"
 		for _, dataset := range []string{"viewed", "queried"} {
