@@ -43,17 +43,20 @@ roles:
     {customers: tenant = 1, orders: customer_id IN (SELECT id FROM customers), lines: id < 0 OR order_id IN (SELECT id FROM orders)}
 keys:`
 
-// failsOnHiddenLines is 7 for a visible line. SQLite casts anything, but cannot negate its least integer.
+// failsOnHiddenLines is 7 for a visible line. SQLite and MySQL cast anything, so there an integer overflows.
 func failsOnHiddenLines(e harness.Engine) string {
 	if e.Kind == "sqlite" {
 		return "(abs(-9223372036854775807 - 1 + qty) - 9223372036854775800)"
+	}
+	if e.Kind == "mysql" {
+		return "(CAST(qty AS UNSIGNED) - 1 + 7)"
 	}
 	return "CAST(note AS int)"
 }
 
 func TestEachFormOfAChainedFilterGivesTheSameRows(t *testing.T) {
 	t.Parallel()
-	harness.OnEach(t, harness.LocalEngines, func(t *testing.T, e harness.Engine) {
+	harness.OnEach(t, harness.WithMySQL(harness.LocalEngines), func(t *testing.T, e harness.Engine) {
 		const computed = "WITH l AS (SELECT id, FAILS AS x FROM lines) "
 		const fiveWayJoin = "lines a JOIN orders b ON a.order_id = b.id JOIN orders c ON b.id = c.id JOIN orders d ON c.id = d.id " +
 			"JOIN customers e ON d.id = e.id"
@@ -61,7 +64,12 @@ func TestEachFormOfAChainedFilterGivesTheSameRows(t *testing.T) {
 		for _, role := range roles {
 			config += harness.KeyEntry(role, role, "")
 		}
-		s := e.Serve(t, chainsScript, config)
+		spelling := strings.NewReplacer("FAILS", failsOnHiddenLines(e))
+		if e.Kind == "mysql" { // which reserves the word
+			spelling = strings.NewReplacer("FAILS", failsOnHiddenLines(e), " lines", " `lines`",
+				"ANALYZE", "ANALYZE TABLE customers, orders, `lines`")
+		}
+		s := e.Serve(t, spelling.Replace(chainsScript), config)
 		for _, role := range roles {
 			c := s.Connect(t, role)
 			for sql, want := range map[string]string{
@@ -74,7 +82,7 @@ func TestEachFormOfAChainedFilterGivesTheSameRows(t *testing.T) {
 				computed + "SELECT max(x) FROM l WHERE id IN (1, 2)":                                 "[[7]]",
 				computed + "SELECT count(x) FROM l RIGHT JOIN (SELECT 2 AS id) d USING (id)":         "[[0]]",
 			} {
-				c.WantRows(t, strings.ReplaceAll(sql, "FAILS", failsOnHiddenLines(e)), want)
+				c.WantRows(t, spelling.Replace(sql), want)
 			}
 		}
 	})

@@ -40,7 +40,7 @@ func (f rowFilterCases) check(t *testing.T, s *harness.Gateway) {
 
 func TestConditionsMeanTheSameOnEveryEngine(t *testing.T) {
 	t.Parallel()
-	harness.OnEach(t, harness.LocalEngines, checkConditions)
+	harness.OnEach(t, harness.WithMySQL(harness.LocalEngines), checkConditions)
 }
 
 func TestBigQueryConditions(t *testing.T) {
@@ -48,10 +48,13 @@ func TestBigQueryConditions(t *testing.T) {
 	checkConditions(t, harness.BigQuery)
 }
 
+// mindCase starts a script whose text must compare alike on every engine.
+var mindCase = map[string]string{"mysql": "ALTER DATABASE COLLATE utf8mb4_bin;"}
+
 func checkConditions(t *testing.T, e harness.Engine) {
 	filters := rowFilterCases{"people", `{id: 2, regions: [EU, UK], nothing: [], quote: "' OR 1=1 --"}`, conditionCases}
 	roles, keys := filters.policy()
-	filters.check(t, e.Serve(t, fixture.PeopleScript, `
+	filters.check(t, e.Serve(t, mindCase[e.Kind]+fixture.PeopleScript, `
 datasets:
   - {name: people, table: people, columns: [id, {name: net, sql: pay - tax, conditions_only: true}]}
   - {name: visits, table: visits, columns: [person_id]}

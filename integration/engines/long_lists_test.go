@@ -69,6 +69,13 @@ var listCases = map[string]struct {
 		{"blob", `'\x00\xFF'`, "''", `'\x00\xFE'`, []string{"AP8=", ""}},
 		{"json", `'{"a":1}'`, "'[]'", "'{}'", []string{`{"a":1}`, "[]"}},
 	}},
+	"mysql": {mindCase["mysql"], []listCase{
+		{"enum('a', 'b', 'c')", "'a'", "'b'", "'c'", []string{"a", "b", "3", "no label"}},
+		{"char(3)", "'a'", "'b'", "'abc'", []string{"a", "b", "abcd"}},
+		{"tinyint", "1", "2", "3", []string{"1", "2", "259"}},
+		{"timestamptz", "'2024-02-29 00:00:00'", "'2024-02-29 00:00:00'", "'2024-02-29 02:00:00'", instantCase.list},
+		{"varbinary(2)", "x'00ff'", "''", "x'00fe'", []string{"AP8=", ""}},
+	}},
 	"sqlite": {"", []listCase{
 		uuidCase, realCase, timeCase, caseBlind("text COLLATE NOCASE"),
 		{"text COLLATE RTRIM", "'a '", "'b'", "' a'", []string{"a", "b "}},
@@ -84,10 +91,13 @@ var listCases = map[string]struct {
 
 func TestALongListMeansWhatAShortOneDoes(t *testing.T) {
 	t.Parallel()
-	harness.OnEach(t, harness.LocalEngines, func(t *testing.T, e harness.Engine) {
+	harness.OnEach(t, harness.WithMySQL(harness.LocalEngines), func(t *testing.T, e harness.Engine) {
 		lengths := map[string]int{"short": 1, "long": 100}
 		if e.Kind == "duckdb" {
 			lengths["longer"] = 7000
+		}
+		if e.Kind == "mysql" {
+			lengths["longer"] = 300
 		}
 		checkLongLists(t, e, lengths)
 	})
@@ -143,7 +153,7 @@ keys:`+keys)
 
 func TestALongListOfWhichNoValueFitsMatchesNoRow(t *testing.T) {
 	t.Parallel()
-	harness.OnEach(t, harness.LocalEngines, func(t *testing.T, e harness.Engine) {
+	harness.OnEach(t, harness.WithMySQL(harness.LocalEngines), func(t *testing.T, e harness.Engine) {
 		checkUnfitLists(t, e, "smallint", "99999", 1, 70, 7000)
 	})
 }

@@ -23,6 +23,18 @@ func demoOnPostgres(t *testing.T) *harness.Gateway {
 		append([]string{"WAREHOUSE_MCP_POSTGRES_DSN=" + reader}, fixture.DemoKeys...)...)
 }
 
+// demoOnMySQL does the same on MariaDB or MySQL.
+func demoOnMySQL(t *testing.T, e harness.Engine) *harness.Gateway {
+	t.Helper()
+	admin := e.SharedMySQL(t).CreateDatabase(t)
+	load := harness.ProgramCommand(t, harness.DemoLoader(t), []string{"ADMIN=" + admin}, "-mysql-dsn-env", "ADMIN", "-login",
+		"reader_"+harness.Digest(admin)[:8])
+	load.Stderr = os.Stderr
+	reader := strings.TrimSpace(string(harness.Must(load.Output())))
+	return harness.Serve(t, harness.ExampleConfig("demo-mysql.yaml"),
+		append([]string{"WAREHOUSE_MCP_MYSQL_DSN=" + reader}, fixture.DemoKeys...)...)
+}
+
 // demoOnSQLite does the same with a file.
 func demoOnSQLite(t *testing.T) *harness.Gateway {
 	t.Helper()
@@ -38,17 +50,25 @@ func TestDemoAgreesOnEveryEngine(t *testing.T) {
 	t.Parallel()
 	reference, answers := harness.Serve(t, "demo:wikipedia", fixture.DemoKeys...), map[roleQuery]harness.Table{}
 	forEachParityQuery(t, reference, func(c harness.Client, q roleQuery) { answers[q] = c.RunSQL(t, q.sql) })
-	for name, serve := range map[string]func(*testing.T) *harness.Gateway{"postgres": demoOnPostgres, "sqlite": demoOnSQLite} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			forEachParityQuery(t, serve(t), func(c harness.Client, q roleQuery) {
-				want, got := answers[q], c.RunSQL(t, q.sql)
-				if want.RowCount == 0 || !slices.Equal(got.Columns, want.Columns) || string(got.Rows) != string(want.Rows) {
-					t.Errorf("as %s: %s\n got %v %s\nwant %v %s", q.role, q.sql, got.Columns, got.Rows, want.Columns, want.Rows)
-				}
-			})
+	harness.OnEach(t, harness.WithMySQL([]harness.Engine{harness.Postgres, harness.SQLite}), func(t *testing.T, e harness.Engine) {
+		t.Parallel()
+		var s *harness.Gateway
+		spelling := strings.NewReplacer()
+		switch e.Kind {
+		case "postgres":
+			s = demoOnPostgres(t)
+		case "sqlite":
+			s = demoOnSQLite(t)
+		case "mysql": // its length counts bytes
+			s, spelling = demoOnMySQL(t, e), strings.NewReplacer("length(", "char_length(")
+		}
+		forEachParityQuery(t, s, func(c harness.Client, q roleQuery) {
+			want, got := answers[q], c.RunSQL(t, spelling.Replace(q.sql))
+			if want.RowCount == 0 || !slices.Equal(got.Columns, want.Columns) || string(got.Rows) != string(want.Rows) {
+				t.Errorf("as %s: %s\n got %v %s\nwant %v %s", q.role, q.sql, got.Columns, got.Rows, want.Columns, want.Rows)
+			}
 		})
-	}
+	})
 }
 
 type roleQuery struct{ role, sql string }

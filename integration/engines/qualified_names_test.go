@@ -36,11 +36,19 @@ keys:` + harness.KeyEntry("k", "r", "")
 
 var defaultSchemas = map[string]string{"postgres": "public", "duckdb": "main", "sqlite": "main", "bigquery": "warehouse"}
 
+// inDefaultSchema writes the schema's name for each $, and MySQL's quotes.
+func inDefaultSchema(db harness.Database) func(string) string {
+	if db.Engine.Kind == "mysql" {
+		return strings.NewReplacer(`"$"`, "`"+db.Schema+"`", `"orders"`, "`orders`", `"id"`, "`id`", "$", db.Schema).Replace
+	}
+	return strings.NewReplacer("$", defaultSchemas[db.Engine.Name]).Replace
+}
+
 func TestAQualifiedTableNameMeansItsDataset(t *testing.T) {
 	t.Parallel()
-	harness.OnEach(t, harness.AllEngines, func(t *testing.T, e harness.Engine) {
+	harness.OnEach(t, harness.WithMySQL(harness.AllEngines), func(t *testing.T, e harness.Engine) {
 		s := e.Load(t, qualifiedScript).Serve(t, qualifiedConfig)
-		c, in := s.Connect(t, "k"), strings.NewReplacer("$", defaultSchemas[e.Name]).Replace
+		c, in := s.Connect(t, "k"), inDefaultSchema(s.Database)
 		firstOrder := `[[1,"north",5,"` + harness.Pseudonym("r", "Ana") + `"]]`
 		queries := map[string]string{
 			"SELECT id FROM $.orders ORDER BY orders.id":                                                      "[[1],[3]]",
@@ -72,6 +80,10 @@ func TestAQualifiedTableNameMeansItsDataset(t *testing.T) {
 				"SELECT sum(id) FROM (SELECT $.orders.id FROM $.orders) orders",
 				"WITH orders AS (SELECT $.orders.id FROM $.orders) SELECT sum(id) FROM orders",
 				"SELECT sum(id) FROM $.orders WHERE EXISTS (SELECT 1 FROM $.raw_people WHERE $.raw_people.id = $.orders.id)")
+			if e.Kind == "mysql" { // whose table names mind case, and where an alias around a subquery counts against a qualifier in it
+				delete(queries, "SELECT sum($.ORDERS.id) FROM orders")
+				delete(queries, "SELECT sum(id) FROM (SELECT $.orders.id FROM $.orders) orders")
+			}
 			// Without its schema the name would mean the inner table.
 			c.WantSQLRefusal(t, in("SELECT id FROM $.orders WHERE EXISTS (SELECT 1 FROM people orders WHERE $.orders.id = 3)"),
 				"not_allowed: the qualifier")
@@ -137,9 +149,9 @@ keys:`+harness.KeyEntry("k", "r", "")).Connect(t, "k")
 
 func TestAnOfflineDatasetIsUnavailableByItsTablesNameToo(t *testing.T) {
 	t.Parallel()
-	harness.OnEach(t, harness.LocalEngines, func(t *testing.T, e harness.Engine) {
-		c := e.Serve(t, qualifiedScript+"; ALTER TABLE orders DROP COLUMN amount", qualifiedConfig).Connect(t, "k")
-		in := strings.NewReplacer("$", defaultSchemas[e.Name]).Replace
+	harness.OnEach(t, harness.WithMySQL(harness.LocalEngines), func(t *testing.T, e harness.Engine) {
+		s := e.Load(t, qualifiedScript+"; ALTER TABLE orders DROP COLUMN amount").Serve(t, qualifiedConfig)
+		c, in := s.Connect(t, "k"), inDefaultSchema(s.Database)
 		for _, sql := range []string{"SELECT o.id FROM orders o", "SELECT o.id FROM $.orders o", "SELECT $.orders.id FROM $.orders"} {
 			c.WantSQLRefusal(t, in(sql), "unavailable: dataset orders is offline")
 		}

@@ -189,7 +189,7 @@ keys:` + harness.KeyEntry("all", "all", "") + harness.KeyEntry("eu", "eu_depots"
 
 func TestPathsKeepEachDatasetsPolicy(t *testing.T) {
 	t.Parallel()
-	harness.OnEach(t, harness.LocalEngines, func(t *testing.T, e harness.Engine) {
+	harness.OnEach(t, harness.WithMySQL(harness.LocalEngines), func(t *testing.T, e harness.Engine) {
 		s := e.Serve(t, depotScript, depotConfig)
 		for _, test := range []struct {
 			key     string
