@@ -12,7 +12,7 @@ import (
 
 func TestCancellingACallEndsItsQueryInTheEngine(t *testing.T) {
 	t.Parallel()
-	harness.OnEach(t, harness.LocalEnginesAndPgBouncer, func(t *testing.T, e harness.Engine) {
+	harness.OnEach(t, harness.WithMySQL(harness.LocalEnginesAndPgBouncer), func(t *testing.T, e harness.Engine) {
 		s := e.Load(t, fixture.NumbersScript)
 		for _, transport := range fixture.ForeverTransports {
 			t.Run(transport.Name, func(t *testing.T) {
@@ -26,7 +26,7 @@ func TestCancellingACallEndsItsQueryInTheEngine(t *testing.T) {
 // A cancel request can arrive before its query has begun, or after it has ended.
 func TestCancellingAtAnyMomentHarmsNoOtherCall(t *testing.T) {
 	t.Parallel()
-	harness.OnEach(t, harness.LocalEnginesAndPgBouncer, func(t *testing.T, e harness.Engine) {
+	harness.OnEach(t, harness.WithMySQL(harness.LocalEnginesAndPgBouncer), func(t *testing.T, e harness.Engine) {
 		r := fixture.ServeNumbers(t, e)
 		stop := harness.InBackground(t, func() { fixture.WantSum(t, r.Gateway, "steady") })
 		for i := range 40 {

@@ -26,7 +26,7 @@ keys:`
 
 func TestChartsOnEachEngine(t *testing.T) {
 	t.Parallel()
-	harness.OnEach(t, harness.LocalEngines, func(t *testing.T, e harness.Engine) {
+	harness.OnEach(t, harness.WithMySQL(harness.LocalEngines), func(t *testing.T, e harness.Engine) {
 		c := e.Serve(t, salesScript, salesConfig+harness.KeyEntry("k", "analyst", "")).Connect(t, "k")
 		for _, arguments := range []harness.Args{
 			{"type": "line", "query": harness.Args{"dataset": "sales", "metrics": "revenue", "dimensions": "shop", "time_grain": "month"}},

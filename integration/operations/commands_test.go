@@ -33,7 +33,7 @@ func ledger(t *testing.T, e harness.Engine, more string) (config string, env []s
 
 func TestQueryAndExplainCommands(t *testing.T) {
 	t.Parallel()
-	harness.OnEach(t, harness.LocalEngines, func(t *testing.T, e harness.Engine) {
+	harness.OnEach(t, harness.WithMySQL(harness.LocalEngines), func(t *testing.T, e harness.Engine) {
 		config, env := ledger(t, e, "")
 		run := func(stdin string, arguments ...string) harness.Outcome {
 			return harness.Run(t, env, stdin, append(arguments, "--config", config)...)

@@ -64,7 +64,7 @@ func (x exporter) wantAudited(t *testing.T, want ...string) {
 }
 
 func TestQueryAllExportsAWholeResult(t *testing.T) {
-	harness.OnEach(t, harness.LocalEngines, func(t *testing.T, e harness.Engine) {
+	harness.OnEach(t, harness.WithMySQL(harness.LocalEngines), func(t *testing.T, e harness.Engine) {
 		t.Parallel()
 		x := exporter{Database: e.Load(t, exportScript), log: filepath.Join(t.TempDir(), "audit.jsonl")}
 		x.config = x.ConfigFile(t, fmt.Sprintf(exportConfig, x.log))

@@ -80,7 +80,7 @@ func TestInitSaysWhyEachTableOrColumnIsLeftOut(t *testing.T) {
 
 func TestInitNamesADatasetInItsTablesScript(t *testing.T) {
 	t.Parallel()
-	harness.OnEach(t, harness.LocalEngines, func(t *testing.T, e harness.Engine) {
+	harness.OnEach(t, harness.WithMySQL(harness.LocalEngines), func(t *testing.T, e harness.Engine) {
 		d := initFrom(t, e, `CREATE TABLE "客户" (id int PRIMARY KEY); CREATE TABLE "Заказы 2" (id int);
 			CREATE TABLE "订单" (id int, "客户_id" int REFERENCES "客户" (id), "金额" int);
 			INSERT INTO "客户" VALUES (1); INSERT INTO "订单" VALUES (1, 1, 5), (2, 1, 6)`)
@@ -93,7 +93,7 @@ func TestInitNamesADatasetInItsTablesScript(t *testing.T) {
 
 func TestInitAndScanFindPayByItsTablesName(t *testing.T) {
 	t.Parallel()
-	harness.OnEach(t, harness.LocalEngines, func(t *testing.T, e harness.Engine) {
+	harness.OnEach(t, harness.WithMySQL(harness.LocalEngines), func(t *testing.T, e harness.Engine) {
 		db := e.Load(t, `CREATE TABLE compensation_history (employee_id int, base_amount decimal(9, 2), since date);
 			CREATE TABLE invoices (employee_id int, base_amount decimal(9, 2));
 			INSERT INTO compensation_history VALUES (7, 81234.50, '2024-01-02'); INSERT INTO invoices VALUES (7, 12.50)`)

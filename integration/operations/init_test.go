@@ -50,7 +50,7 @@ func initArguments(db harness.Database) []string {
 	if db.File != "" {
 		return []string{"init", "--" + db.Engine.Name, db.File}
 	}
-	return []string{"init", "--postgres-dsn-env", "TEST_DSN"}
+	return []string{"init", "--" + db.Engine.Kind + "-dsn-env", "TEST_DSN"}
 }
 
 // serveAll reads every dataset, metric and reference of the unedited file. It

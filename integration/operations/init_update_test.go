@@ -139,7 +139,7 @@ func TestInitUpdateKeepsEachStyleOfFile(t *testing.T) {
 
 func TestInitUpdateMarksWhatIsLostUntilItIsBack(t *testing.T) {
 	t.Parallel()
-	harness.OnEach(t, harness.LocalEngines, func(t *testing.T, e harness.Engine) {
+	harness.OnEach(t, harness.WithMySQL(harness.LocalEngines), func(t *testing.T, e harness.Engine) {
 		db := e.Load(t, `CREATE TABLE staff (id int, c9 int)`)
 		const text = `
 datasets:

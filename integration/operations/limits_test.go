@@ -12,7 +12,7 @@ import (
 )
 
 // endlessSQL runs until it is stopped, in little memory.
-const endlessSQL = `WITH RECURSIVE n AS (SELECT 1 AS i UNION ALL SELECT i + 1 FROM n WHERE i < 2000)
+const endlessSQL = `WITH RECURSIVE n AS (SELECT 1 AS i UNION ALL SELECT i + 1 FROM n WHERE i < 999)
 SELECT count(*) FROM n a, n b, n c, n d WHERE a.i + b.i + c.i + d.i < 0`
 
 func TestLimitsSayWhenTheyTruncate(t *testing.T) {
@@ -21,7 +21,7 @@ func TestLimitsSayWhenTheyTruncate(t *testing.T) {
 		harness.KeyEntry("cells", "analyst", "limits: {max_cell_chars: 30}") +
 		harness.KeyEntry("size", "analyst", "limits: {max_result_chars: 1000}") + harness.KeyEntry("time", "analyst", "limits: {timeout_s: 2}")
 	long := "'" + strings.Repeat("é", 200) + "'"
-	harness.OnEach(t, harness.LocalEngines, func(t *testing.T, e harness.Engine) {
+	harness.OnEach(t, harness.WithMySQL(harness.LocalEngines), func(t *testing.T, e harness.Engine) {
 		s := e.Serve(t, fixture.SalesScript, config)
 		rows := s.Connect(t, "rows")
 		got := rows.RunSQL(t, "SELECT id FROM sales ORDER BY id DESC")

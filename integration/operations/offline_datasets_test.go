@@ -97,7 +97,7 @@ func TestOneChangingTableTakesNoOtherDownAcrossReloadsAndRestarts(t *testing.T) 
 		{"renamed", "ALTER TABLE t0 RENAME TO away", "ALTER TABLE away RENAME TO t0", 2},
 		{"replaced by a view", dropTable + "CREATE VIEW t0 AS SELECT id, day FROM t2", "DROP VIEW t0; " + createTable("t0"), 2},
 	}
-	harness.OnEach(t, harness.LocalEngines, func(t *testing.T, e harness.Engine) {
+	harness.OnEach(t, harness.WithMySQL(harness.LocalEngines), func(t *testing.T, e harness.Engine) {
 		t.Parallel()
 		script, config := manyTables()
 		w := newChangingWarehouse(t, e, script)
@@ -174,7 +174,7 @@ func TestEachToolNamesAnOfflineDataset(t *testing.T) {
 
 func TestTheLogTellsOfAChangeAndItsRepairWithoutACall(t *testing.T) {
 	t.Parallel()
-	harness.OnEach(t, harness.LocalEngines, func(t *testing.T, e harness.Engine) {
+	harness.OnEach(t, harness.WithMySQL(harness.LocalEngines), func(t *testing.T, e harness.Engine) {
 		t.Parallel()
 		w := newChangingWarehouse(t, e, createTable("a")+"; "+createTable("b"))
 		g := w.Serve(t, `

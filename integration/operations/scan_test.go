@@ -51,7 +51,7 @@ func TestScanFindsWhatIsReadable(t *testing.T) {
 		SELECT i, CASE WHEN i > 900 AND i % 2 = 0 THEN 'ask quux@example.com' ELSE 'fine' END, 'ring 415-555-0123', 'quux@example.com', i % 2,
 			CASE WHEN i % 2 = 1 THEN 'quux' || i || '@example.com' ELSE 'page ' || i END,
 			CASE WHEN i % 2 = 1 THEN '/quux' || i ELSE '/page-' || i END, 'Quux', '+49 711 2842222' FROM n`
-	harness.OnEach(t, harness.LocalEngines, func(t *testing.T, e harness.Engine) {
+	harness.OnEach(t, harness.WithMySQL(harness.LocalEngines), func(t *testing.T, e harness.Engine) {
 		db := e.Load(t, script)
 		config := db.ConfigFile(t, `
 toolset: tables

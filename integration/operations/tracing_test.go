@@ -82,8 +82,8 @@ var plantedValue = regexp.MustCompile(`(?i).{0,80}(planted|918273645).{0,80}`)
 
 func TestSpansArriveUnderTheClientsAndHoldNoValue(t *testing.T) {
 	t.Parallel()
-	systems := map[string]string{"postgres": "postgresql", "duckdb": "duckdb", "sqlite": "sqlite", "bigquery": "gcp.bigquery"}
-	harness.OnEach(t, harness.AllEngines, func(t *testing.T, e harness.Engine) {
+	systems := map[string]string{"postgres": "postgresql", "duckdb": "duckdb", "sqlite": "sqlite", "bigquery": "gcp.bigquery", "mysql": "mysql"}
+	harness.OnEach(t, harness.WithMySQL(harness.AllEngines), func(t *testing.T, e harness.Engine) {
 		collector := testenv.Collector(t)
 		var sent harness.Output
 		proxy := httputil.NewSingleHostReverseProxy(harness.Must(url.Parse(collector.HTTP)))
@@ -100,7 +100,8 @@ func TestSpansArriveUnderTheClientsAndHoldNoValue(t *testing.T) {
 		failing := cmp.Or(map[string]string{
 			"sqlite":   "SELECT json_extract('{}', note) FROM people",
 			"bigquery": "SELECT CAST(note AS INT64) FROM people",
-		}[e.Name], "SELECT CAST(note AS int) FROM people")
+			"mysql":    "SELECT exp(1000 + length('planted') * id) FROM people",
+		}[e.Kind], "SELECT CAST(note AS int) FROM people")
 		const sqlTool, metricsTool = "warehouse_run_sql", "warehouse_query_metrics"
 		calls := []struct {
 			tool      string
@@ -150,7 +151,7 @@ func TestSpansArriveUnderTheClientsAndHoldNoValue(t *testing.T) {
 			}
 			for pair := range slices.Chunk(children, 2) {
 				wait, query := pair[0], pair[1]
-				if wait.Name != waitSpan || !strings.HasPrefix(query.Name, "query ") || query.Attributes["db.system.name"] != systems[e.Name] ||
+				if wait.Name != waitSpan || !strings.HasPrefix(query.Name, "query ") || query.Attributes["db.system.name"] != systems[e.Kind] ||
 					query.Attributes["error.type"] != call.code || !slices.IsSorted([]int64{span.Start, wait.Start, query.Start, query.End}) {
 					t.Errorf("%v has the children %+v", call, pair)
 				}
