@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
 # Runs the benchmarks of integration/bench. docs/reference/performance.md explains them.
 #
-#   scripts/bench.sh [PATTERN]                  the speed benchmarks, or those that match
+#   scripts/bench.sh [PATTERN [FLAG…]]          the speed benchmarks, or those that match
 #   scripts/bench.sh --against COMMIT [FLAG…]   this checkout beside a build of COMMIT
 #   WAREHOUSE_MCP_TEST_BASELINE=BINARY scripts/bench.sh --against [FLAG…]
 #
 # The flags go to go test: -workload-time 20s, -turn 50ms, -tpch-scale 0.1, or -bench AgainstBaseline/calls for a part.
-# Needs Linux on x86-64, npm and PostgreSQL's server programs. Everything stays on loopback.
+# Needs Linux on x86-64, npm, and the server programs of PostgreSQL, MariaDB and MySQL. Everything stays on loopback.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -39,4 +39,4 @@ if [ ! -x "$WAREHOUSE_MCP_BENCH_TOOLBOX" ]; then
   npm install --prefix "$peer" --no-audit --no-fund @toolbox-sdk/server-linux-x64@1.12.0
   chmod +x "$WAREHOUSE_MCP_BENCH_TOOLBOX"
 fi
-bench "${1:-Speed}"
+bench "${@:-Speed}"

@@ -77,20 +77,25 @@ func correlatedLookup(table string) workload {
 	}
 }
 
-// startToolbox runs Google's MCP Toolbox on a database.
+// startToolbox runs Google's MCP Toolbox on a Postgres database.
 func startToolbox(b *testing.B, dsn string) (e toolEndpoint, pid int) {
+	database := harness.Must(url.Parse(dsn))
+	return startToolboxOn(b, "postgres", fmt.Sprintf(`port: %s, database: %s, user: %s, password: none, queryExecMode: exec,
+       queryParams: {sslmode: disable, pool_max_conns: "16"}`, database.Port(), database.Path[1:], database.User.Username()))
+}
+
+// startToolboxOn takes the kind and the other settings of a source on loopback.
+func startToolboxOn(b *testing.B, kind, settings string) (e toolEndpoint, pid int) {
 	program := os.Getenv("WAREHOUSE_MCP_BENCH_TOOLBOX")
 	if program == "" {
 		b.Skip("skipped: WAREHOUSE_MCP_BENCH_TOOLBOX names no program; scripts/bench.sh sets it")
 	}
-	database := harness.Must(url.Parse(dsn))
 	config := harness.WriteFile(b, "tools.yaml", fmt.Sprintf(`
 sources:
-  db: {kind: postgres, host: 127.0.0.1, port: %s, database: %s, user: %s, password: none, queryExecMode: exec,
-       queryParams: {sslmode: disable, pool_max_conns: "16"}}
+  db: {kind: %[1]s, host: 127.0.0.1, %[2]s}
 tools:
-  run: {kind: postgres-execute-sql, source: db, description: Runs SQL.}
-`, database.Port(), database.Path[1:], database.User.Username()))
+  run: {kind: %[1]s-execute-sql, source: db, description: Runs SQL.}
+`, kind, settings))
 	port := harness.UnusedPort()
 	address := "127.0.0.1:" + port
 	cmd := exec.Command(program, "--config", config, "--address", "127.0.0.1", "--port", port, "--disable-version-check",

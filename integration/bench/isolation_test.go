@@ -25,7 +25,7 @@ func BenchmarkRevocation(b *testing.B) {
 }
 
 func BenchmarkCancellation(b *testing.B) {
-	for _, e := range harness.LocalEnginesAndPgBouncer {
+	for _, e := range harness.WithMySQL(harness.LocalEnginesAndPgBouncer) {
 		for _, transport := range fixture.ForeverTransports {
 			b.Run(e.Name+"/"+transport.Name, func(b *testing.B) {
 				r, begin := transport.Serve(b, e.Load(b, fixture.NumbersScript))
