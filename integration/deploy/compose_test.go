@@ -53,7 +53,7 @@ func runLoadScript(t *testing.T, script string, database composeService, env ...
 		}
 	}
 	load := exec.Command(harness.ProjectPath(script))
-	load.Env = append(env, harness.SearchPath(t, map[string]string{"load-demo": harness.DemoLoader(t)}))
+	load.Env = append([]string{harness.SearchPath(t, map[string]string{"load-demo": harness.DemoLoader(t)})}, env...)
 	for name, value := range database.Environment {
 		load.Env = append(load.Env, name+"="+value)
 	}

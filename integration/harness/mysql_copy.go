@@ -17,10 +17,12 @@ type CopiedTable struct {
 // CopyToMySQL copies each table of a Postgres or DuckDB database. tables is by the source's names, and may leave any out.
 func (d Database) CopyToMySQL(t testing.TB, source *DirectConn, tables map[string]CopiedTable) {
 	t.Helper()
-	for _, table := range source.Ask(t, "SELECT table_name::text FROM information_schema.tables WHERE table_schema = current_schema()").Texts() {
+	const listTables = "SELECT table_name::text FROM information_schema.tables WHERE table_schema = current_schema()"
+	const listColumns = `SELECT column_name::text, lower(data_type), character_maximum_length, numeric_precision, numeric_scale
+		FROM information_schema.columns WHERE table_schema = current_schema() AND table_name = '%s' ORDER BY ordinal_position`
+	for _, table := range source.Ask(t, listTables).Texts() {
 		var definitions, values []string
-		for _, column := range source.Ask(t, `SELECT column_name::text, lower(data_type), character_maximum_length, numeric_precision, numeric_scale
-			FROM information_schema.columns WHERE table_schema = current_schema() AND table_name = '`+table+`' ORDER BY ordinal_position`).Rows {
+		for _, column := range source.Ask(t, fmt.Sprintf(listColumns, table)).Rows {
 			value := fmt.Sprintf("%q", column[0])
 			if column[1] == "boolean" {
 				value += "::int"

@@ -47,7 +47,7 @@ INSERT INTO customers VALUES (1, 'ada@example.com', 'north'), (2, 'bo@example.co
 INSERT INTO orders VALUES (1, 1, '2025-01-05 10:00:00', 10.5), (2, 1, '2025-02-05 10:00:00', 20), (3, 2, '2025-02-06 10:00:00', 4)`
 	harness.OnEach(t, harness.MariaDBAndMySQL, func(t *testing.T, e harness.Engine) {
 		db := e.Load(t, script)
-		env := append(db.Env, "WAREHOUSE_MCP_PII_SALT="+harness.Salt)
+		env := append([]string{"WAREHOUSE_MCP_PII_SALT=" + harness.Salt}, db.Env...)
 		draft := harness.Run(t, env, "", "init", "--mysql-dsn-env", "TEST_DSN").Want(t, 0, "kind: mysql", "dsn_env: TEST_DSN", "placed_at")
 		wantNone(t, draft.Stdout+draft.Stderr, "example.com", "reader-secret")
 		config := harness.WriteFile(t, "config.yaml", draft.Stdout)

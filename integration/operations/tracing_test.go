@@ -82,9 +82,9 @@ var plantedValue = regexp.MustCompile(`(?i).{0,80}(planted|918273645).{0,80}`)
 
 func TestSpansArriveUnderTheClientsAndHoldNoValue(t *testing.T) {
 	t.Parallel()
-	systems := map[string]string{"postgres": "postgresql", "duckdb": "duckdb", "sqlite": "sqlite", "bigquery": "gcp.bigquery", "mysql": "mysql"}
+	systems := map[string]string{"postgres": "postgresql", "bigquery": "gcp.bigquery"}
 	harness.OnEach(t, harness.WithMySQL(harness.AllEngines), func(t *testing.T, e harness.Engine) {
-		collector := testenv.Collector(t)
+		collector, system := testenv.Collector(t), cmp.Or(systems[e.Kind], e.Kind)
 		var sent harness.Output
 		proxy := httputil.NewSingleHostReverseProxy(harness.Must(url.Parse(collector.HTTP)))
 		recorder := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -151,7 +151,7 @@ func TestSpansArriveUnderTheClientsAndHoldNoValue(t *testing.T) {
 			}
 			for pair := range slices.Chunk(children, 2) {
 				wait, query := pair[0], pair[1]
-				if wait.Name != waitSpan || !strings.HasPrefix(query.Name, "query ") || query.Attributes["db.system.name"] != systems[e.Kind] ||
+				if wait.Name != waitSpan || !strings.HasPrefix(query.Name, "query ") || query.Attributes["db.system.name"] != system ||
 					query.Attributes["error.type"] != call.code || !slices.IsSorted([]int64{span.Start, wait.Start, query.Start, query.End}) {
 					t.Errorf("%v has the children %+v", call, pair)
 				}
