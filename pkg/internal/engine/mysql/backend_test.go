@@ -59,11 +59,17 @@ func (d *database) exec(script string) {
 // running counts the reader's statements that the server is at work on.
 func (d *database) running() (count int) {
 	d.t.Helper()
-	db := d.server.Open(d.t, d.owner)
-	defer db.Close()
-	const sql = "SELECT count(*) FROM information_schema.processlist WHERE user = ? AND command IN ('Execute', 'Killed')"
-	if err := db.QueryRow(sql, d.name+"_reader").Scan(&count); err != nil {
-		d.t.Fatal(err)
+	owner := openBackend(d.t, d.owner, 1)
+	defer owner.Close()
+	err := owner.readCatalog(d.t.Context(), func(c *conn) error {
+		return c.each("SHOW PROCESSLIST", func(row []string) {
+			if user, command := row[1], row[4]; user == d.name+"_reader" && (command == "Execute" || command == "Killed") {
+				count++
+			}
+		})
+	})
+	if err != nil {
+		d.t.Fatalf("%#v", err)
 	}
 	return count
 }

@@ -14,8 +14,13 @@ const firstBackoff, maxBackoff = 2 * time.Millisecond, time.Second
 type thread struct{ id, client string }
 
 // clientOf gives the address from which a session of this login has connected.
+// MySQL's information_schema.processlist would fail while any caller's query holds an emoji.
 func (c *conn) clientOf(id string) (client string, exists bool, err error) {
-	err = c.each("SELECT host FROM information_schema.processlist WHERE id = "+id, func(row []string) { client, exists = row[0], true })
+	err = c.each("SHOW PROCESSLIST", func(row []string) {
+		if row[0] == id {
+			client, exists = row[2], true
+		}
+	})
 	return client, exists, err
 }
 

@@ -34,7 +34,8 @@ func TestQueriesEndThoughTheLoginHasNoConnectionLeft(t *testing.T) {
 		ctx, hangUp := context.WithCancel(t.Context())
 		var callers sync.WaitGroup
 		for key := range 2 {
-			query := backendtest.Query(endless)
+			// MySQL's information_schema.processlist fails while any query holds a character of four bytes.
+			query := backendtest.Query("/* 😀 */ " + endless)
 			query.Key = fmt.Sprint(key)
 			callers.Go(func() { _, _ = b.Run(ctx, query) })
 		}
