@@ -148,3 +148,16 @@ func TestARestartCostsOnlyTheCallsInFlight(t *testing.T) {
 		})
 	}
 }
+
+func TestAHintDoesNotOutlastTheDeadline(t *testing.T) {
+	onBoth(t, func(t *testing.T, server *testenv.MySQLServer) {
+		d := newDatabase(t, server, backendtest.Fixture)
+		query := backendtest.Query(strings.Replace(endless, "SELECT", "SELECT /*+ MAX_EXECUTION_TIME(999999999) */", 1))
+		ctx, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
+		defer cancel()
+		backendtest.WantCode(t, backendtest.Fail(ctx, t, d, query), fault.Timeout)
+		left := time.Now()
+		eventually(t, "the query ended", func() bool { return d.running() == 0 })
+		t.Logf("the query ended within %s of its deadline", time.Since(left))
+	})
+}

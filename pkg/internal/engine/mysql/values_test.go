@@ -78,3 +78,12 @@ func TestABitThatCouldBeADigitHasANotice(t *testing.T) {
 		}
 	})
 }
+
+func TestRepeatedNamesAndTheOrderOfRowsAreKept(t *testing.T) {
+	onBoth(t, func(t *testing.T, server *testenv.MySQLServer) {
+		d := newDatabase(t, server, backendtest.Fixture)
+		query := backendtest.Query("SELECT id, id FROM items ORDER BY id DESC")
+		query.Caps.MaxRows = 2
+		wantEqual(t, "names", backendtest.WantRows(t, d, query, "[[3,3],[2,2]]").Columns, []string{"id", "id"})
+	})
+}
