@@ -3,6 +3,7 @@ package harness
 import (
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -72,16 +73,24 @@ func mysqlDriverDSN(dsn string) string {
 }
 
 // runningOnMySQL lists the connections of the gateway's login that run a statement.
+// MySQL's information_schema.processlist would fail while any query holds an emoji.
 func (d Database) runningOnMySQL(tb testing.TB) (ids []int) {
 	tb.Helper()
-	rows, err := d.Owner.QueryContext(tb.Context(),
-		"SELECT id FROM information_schema.processlist WHERE user = concat(database(), '_reader') AND command IN ('Query', 'Execute', 'Killed')")
+	rows, err := d.Owner.QueryContext(tb.Context(), "SHOW PROCESSLIST")
 	NoError(tb, err)
 	defer rows.Close()
+	var (
+		id            int
+		user, command string
+		skipped       any
+	)
+	fields := slices.Repeat([]any{&skipped}, len(Must(rows.Columns())))
+	fields[0], fields[1], fields[4] = &id, &user, &command
 	for rows.Next() {
-		var id int
-		NoError(tb, rows.Scan(&id))
-		ids = append(ids, id)
+		NoError(tb, rows.Scan(fields...))
+		if user == d.Schema+"_reader" && slices.Contains([]string{"Query", "Execute", "Killed"}, command) {
+			ids = append(ids, id)
+		}
 	}
 	NoError(tb, rows.Err())
 	return ids
