@@ -22,11 +22,13 @@ var indexedItemsConfig = `
 datasets:
   - {name: items, table: items, columns: [id, code, parent]}
   - {name: coded, table: coded, columns: [id, code]}
+  - {name: people, table: items, columns: [id, {name: code, pii: true}], metrics: [{name: highest, sql: max(id)}]}
   - {name: parts, table: parts, columns: [id, item]}
 roles:
   - name: partner
     datasets: "*"
-    row_filters: {items: "tenant = :tenant", coded: "tenant = :tenant", parts: item IN (SELECT id FROM items)}
+    lookups: {people: [code]}
+    row_filters: {items: &own "tenant = :tenant", coded: *own, people: *own, parts: item IN (SELECT id FROM items)}
 keys:` + harness.KeyEntry("acme", "partner", "attributes: {tenant: acme}")
 
 // rowsRead is how many rows the server has asked its tables for, in all sessions.
@@ -50,15 +52,16 @@ func TestAPartnersLookupOnMySQLUsesTheIndex(t *testing.T) {
 		s := e.Load(t, indexedItemsScript).Serve(t, indexedItemsConfig)
 		c := s.Connect(t, "acme")
 		// The least of three leaves out the gateway's own reading of the catalog.
-		cost := func(sql, want string) int {
+		costOf := func(call func()) int {
 			costs := make([]int, 3)
 			for i := range costs {
 				before := rowsRead(t, s.Database)
-				c.WantRows(t, sql, want)
+				call()
 				costs[i] = rowsRead(t, s.Database) - before
 			}
 			return slices.Min(costs)
 		}
+		cost := func(sql, want string) int { return costOf(func() { c.WantRows(t, sql, want) }) }
 		if scan := cost("SELECT count(*) FROM items WHERE exp(parent % 2) > 0", "[[5000]]"); scan < 5000 {
 			t.Fatalf("a scan counts as only %d rows", scan)
 		}
@@ -81,6 +84,11 @@ func TestAPartnersLookupOnMySQLUsesTheIndex(t *testing.T) {
 			if read := cost(sql, want); read > 500 {
 				t.Errorf("%s reads %d rows", sql, read)
 			}
+		}
+		var found harness.Table
+		byRawValue := harness.Args{"dataset": "people", "metrics": "highest", "filters": harness.Where("code", "=", "c77")}
+		if read := costOf(func() { found = c.QueryMetrics(t, byRawValue) }); read > 500 || string(found.Rows) != "[[77]]" {
+			t.Errorf("a lookup by a personal value reads %d rows, and gives %s", read, found.Rows)
 		}
 	})
 }
