@@ -97,6 +97,7 @@ func (s *statement) parseQuery(datasets dialect.Datasets) error {
 	case *ast.SelectStmt, *ast.SetOprStmt:
 		s.root = queryOf(tree)
 		walkStatement(s, types, datasets)
+		return s.checkExpansion()
 	case *ast.DeleteStmt: // These two may start with WITH.
 		s.facts.Verb = "DELETE"
 	case *ast.UpdateStmt:

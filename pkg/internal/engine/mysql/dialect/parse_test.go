@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -19,6 +20,42 @@ func TestWhatTheParserWouldBacktrackOverIsRefusedAtOnce(t *testing.T) {
 		_, err := dialecttest.CheckForCaller(Dialect{}, "SELECT "+strings.Repeat(before, 40)+"FROM FROM"+strings.Repeat(after, 40))
 		if err == nil || fault.From(err).Code != fault.TooExpensive {
 			t.Errorf("%s: got %v", pattern, err)
+		}
+	}
+}
+
+func TestWhatAServerWouldDoubleAtEachStepIsRefused(t *testing.T) {
+	// chain writes CTEs, each of which reads the one before as ?.
+	chain := func(with, step string, steps int, backwards bool) string {
+		ctes := []string{"t0 AS (SELECT id AS a FROM edits)"}
+		for i := range steps {
+			ctes = append(ctes, fmt.Sprintf("t%d %s", i+1, strings.ReplaceAll(step, "?", fmt.Sprint("t", i))))
+		}
+		if backwards {
+			slices.Reverse(ctes)
+		}
+		return fmt.Sprintf("%s %s SELECT * FROM t%d WHERE a > 0", with, strings.Join(ctes, ", "), steps)
+	}
+	const twice = "AS (SELECT a FROM ? UNION ALL SELECT a FROM ?)"
+	refused := []string{chain("WITH RECURSIVE", twice, 30, true), strings.Replace(chain("WITH", twice, 30, false), "* FROM t30", "* FROM t0", 1)}
+	for _, step := range []string{
+		twice, "AS (SELECT (SELECT a FROM ?) AS a FROM ?)", "AS (SELECT a + a AS a FROM ?)", "(a) AS (SELECT A + a FROM ?)",
+		"AS (SELECT a + a AS ' a' FROM ?)", "AS (SELECT 1 AS a UNION SELECT a + a AS b FROM ?)", "AS (SELECT * FROM (SELECT a * a AS a FROM ?) d)",
+	} {
+		refused = append(refused, chain("WITH", step, 30, false))
+	}
+	for _, sql := range refused {
+		if _, err := dialecttest.CheckForCaller(Dialect{}, sql); err == nil || fault.From(err).Code != fault.TooExpensive {
+			t.Errorf("%.200s: got %v", sql, err)
+		}
+	}
+	for _, sql := range []string{
+		chain("WITH", twice, 7, false), chain("WITH", "AS (SELECT a + 1 AS a, a * a AS b FROM ?)", 60, false),
+		chain("WITH", "AS (SELECT a + a AS a FROM ? LIMIT 9)", 30, false),
+		"SELECT 1" + strings.Repeat(" UNION ALL SELECT CASE WHEN id > 0 THEN id END AS id FROM edits", 100),
+	} {
+		if _, err := dialecttest.CheckForCaller(Dialect{}, sql); err != nil {
+			t.Errorf("%.200s: %v", sql, err)
 		}
 	}
 }

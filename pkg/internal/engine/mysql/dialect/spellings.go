@@ -40,11 +40,16 @@ func (s *spellings) addTable(name string) { s.add(&s.tables, name) }
 
 func (s *spellings) addColumn(name string) { s.add(&s.columns, sqltext.Fold(name)) }
 
-// declareColumn adds an alias. The servers change one that starts with a space, is too long, or has characters that no name can hold.
+// declareColumn adds an alias.
 func (s *spellings) declareColumn(name string) {
 	s.addColumn(name)
+	s.clash = s.clash || isChangedByServers(name)
+}
+
+// isChangedByServers recognises an alias that starts with a space, is too long, or has characters that no name can hold.
+func isChangedByServers(name string) bool {
 	isOdd := func(r rune) bool { return !unicode.IsPrint(r) || r > 0xFFFF }
-	s.clash = s.clash || name != strings.TrimSpace(name) || utf8.RuneCountInString(name) > maxNameChars || strings.ContainsFunc(name, isOdd)
+	return name != strings.TrimSpace(name) || utf8.RuneCountInString(name) > maxNameChars || strings.ContainsFunc(name, isOdd)
 }
 
 // addDataset adds its columns, once.
