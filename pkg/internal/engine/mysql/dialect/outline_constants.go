@@ -35,8 +35,8 @@ func (s *statement) outlineConstant(expr ast.ExprNode) (dialect.Expr, bool) {
 			literal.Offset = s.tokens[first].Start
 			return literal, true
 		}
-	case *ast.FuncCallExpr:
-		return s.outlineTime(e)
+	case *ast.FuncCallExpr, *ast.FuncCastExpr:
+		return s.outlineTime(e, maxShifts)
 	}
 	return dialect.Expr{}, false
 }
@@ -74,36 +74,50 @@ func outlinePlaceholder(text string) (dialect.Expr, bool) {
 // validTime calls any time a date, since package barrier compares that with every calendar type, as the servers do.
 func validTime(sql string) dialect.Expr { return dialect.ValidConstant(sql, schema.Date) }
 
-// outlineTime recognises DATE '2025-01-31', now(), and such a time moved by an interval. One out of range is NULL, and no error.
-func (s *statement) outlineTime(call *ast.FuncCallExpr) (dialect.Expr, bool) {
-	name := s.functionOf(call)
-	switch {
-	case name == ast.DateLiteral || name == ast.TimestampLiteral:
-		text := call.Args[0].(*ast.ValueExprBase).GetString()
-		if _, err := schema.Parse(text, schema.Type{Kind: schema.Timestamp}); err == nil && !schema.HasOffset(text) {
-			first := s.tokenOf(call)
-			return validTime(s.tokens[first].text + " " + s.tokens[first+1].text), true
+// maxShifts keeps a long chain of intervals from being read again at each of its links.
+const maxShifts = 3
+
+// outlineTime recognises DATE '2025-01-31', a cast of such a string, now(), and any of
+// these moved by intervals. A time that is out of range is NULL, and no error.
+func (s *statement) outlineTime(expr ast.ExprNode, shiftsLeft int) (dialect.Expr, bool) {
+	first := s.tokenOf(expr)
+	if cast, ok := expr.(*ast.FuncCastExpr); ok {
+		isPlain := s.tokens.are(first, "cast", "(") && s.tokens.are(first+3, "as") && s.tokens.are(first+5, ")")
+		if target := s.tokens.at(first + 4).word; isPlain && (target == "date" || target == "datetime") && isTime(cast.Expr) {
+			return validTime("CAST(" + s.tokens[first+2].text + " AS " + target + ")"), true
 		}
+	}
+	call, ok := expr.(*ast.FuncCallExpr)
+	if !ok {
+		return dialect.Expr{}, false
+	}
+	switch name := s.functionOf(call); {
+	case (name == ast.DateLiteral || name == ast.TimestampLiteral) && isTime(call.Args[0]):
+		return validTime(s.tokens[first].text + " " + s.tokens[first+1].text), true
+	case name == "date" && len(call.Args) == 1 && s.tokens.are(first+3, ")") && isTime(call.Args[0]):
+		return validTime("DATE(" + s.tokens[first+2].text + ")"), true
 	case clocks[name] && len(call.Args) == 0:
 		return validTime(name + "()"), true
-	case shifts[name] != "" && len(call.Args) == 3:
+	case shifts[name] != "" && len(call.Args) == 3 && shiftsLeft > 0:
 		unit, hasUnit := call.Args[2].(*ast.TimeUnitExpr)
-		count, isConstant := s.outlineConstant(call.Args[1])
-		inner, isCall := withoutParentheses(call.Args[0]).(*ast.FuncCallExpr)
-		if !hasUnit || !isConstant || !smallCount.MatchString(count.SQL) || !isCall || s.shiftsTwice(inner) {
+		start, isTime := s.outlineTime(withoutParentheses(call.Args[0]), shiftsLeft-1)
+		if !hasUnit || !isTime {
 			break
 		}
-		if start, ok := s.outlineTime(inner); ok {
+		if count, _ := s.outlineConstant(call.Args[1]); smallCount.MatchString(count.SQL) {
 			return validTime("(" + start.SQL + " " + shifts[name] + " INTERVAL " + count.SQL + " " + unit.Unit.String() + ")"), true
 		}
 	}
 	return dialect.Expr{}, false
 }
 
-// shiftsTwice keeps a long chain of intervals from being read again at each of its links.
-func (s *statement) shiftsTwice(call *ast.FuncCallExpr) bool {
-	if shifts[s.functionOf(call)] == "" || len(call.Args) == 0 {
+// isTime recognises a string that holds a valid date or timestamp.
+func isTime(expr ast.ExprNode) bool {
+	value, ok := expr.(*ast.ValueExprBase)
+	if !ok {
 		return false
 	}
-	return shifts[s.functionOf(withoutParentheses(call.Args[0]))] != ""
+	text, _ := value.GetValue().(string)
+	_, err := schema.Parse(text, schema.Type{Kind: schema.Timestamp})
+	return err == nil && !schema.HasOffset(text)
 }
