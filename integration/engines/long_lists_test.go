@@ -70,9 +70,12 @@ var listCases = map[string]struct {
 		{"json", `'{"a":1}'`, "'[]'", "'{}'", []string{`{"a":1}`, "[]"}},
 	}},
 	"mysql": {mindCase["mysql"], []listCase{
+		timeCase,
+		{"float", "0.1", "2", "0.2", []string{"0.1", "2"}},
 		{"enum('a', 'b', 'c')", "'a'", "'b'", "'c'", []string{"a", "b", "3", "no label"}},
 		{"char(3)", "'a'", "'b'", "'abc'", []string{"a", "b", "abcd"}},
 		{"tinyint", "1", "2", "3", []string{"1", "2", "259"}},
+		{"bigint unsigned", "18446744073709551615", "2", "18446744073709551614", []string{"18446744073709551615", "2", "-2"}},
 		{"timestamptz", "'2024-02-29 00:00:00'", "'2024-02-29 00:00:00'", "'2024-02-29 02:00:00'", instantCase.list},
 		{"varbinary(2)", "x'00ff'", "''", "x'00fe'", []string{"AP8=", ""}},
 	}},

@@ -143,6 +143,22 @@ CREATE TABLE owners AS SELECT * FROM notes`
 	})
 }
 
+// The servers take 3 for the year 2003, and let a boolean hold 2.
+func TestARowFilterOnMySQLIsStrictAboutYearsAndBooleans(t *testing.T) {
+	t.Parallel()
+	const script = "CREATE TABLE t (id int, y year, secret boolean); INSERT INTO t VALUES (1, 2001, 0), (2, 2003, 1), (4, 2003, 2)"
+	config := `
+datasets: [{name: years, table: t, columns: [id]}, {name: public, table: t, columns: [id]}]
+roles: [{name: partner, datasets: "*", row_filters: {years: "y IN (2001, 3)", public: NOT secret}}]
+keys:` + harness.KeyEntry("k", "partner", "")
+	harness.OnEach(t, harness.MariaDBAndMySQL, func(t *testing.T, e harness.Engine) {
+		table := e.Serve(t, script, config).Connect(t, "k").RunSQL(t, "SELECT id FROM years UNION ALL SELECT id FROM public")
+		if string(table.Rows) != "[[1],[1]]" {
+			t.Errorf("got %s", table.Rows)
+		}
+	})
+}
+
 // A query around the caller's would fail on repeated names, and MariaDB would drop the ORDER BY inside it.
 func TestTheRowCapOnMySQLKeepsNamesAndOrder(t *testing.T) {
 	t.Parallel()

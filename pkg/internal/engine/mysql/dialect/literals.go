@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"strconv"
 	"strings"
 
 	"warehouse-mcp/pkg/internal/sql/schema"
@@ -22,7 +23,7 @@ func (Dialect) Literal(value schema.Value) string {
 	case kind == schema.Bool:
 		return strings.ToUpper(value.Text)
 	case kind.IsNumber():
-		return numberLiteral(value.Text, kind)
+		return numberLiteral(asStored(value), kind)
 	case kind == schema.Bytes:
 		return "X'" + value.Text + "'"
 	case kind == schema.Date:
@@ -33,6 +34,18 @@ func (Dialect) Literal(value schema.Value) string {
 		return "TIMESTAMP " + quoteText(withoutOffset(value.Text))
 	}
 	return quoteText(value.Text)
+}
+
+// asStored rounds a number as a FLOAT column does, whose 0.1 is not the double 0.1.
+func asStored(value schema.Value) string {
+	if !strings.HasPrefix(value.Type.Name, "float") {
+		return value.Text
+	}
+	single, err := strconv.ParseFloat(value.Text, 32)
+	if err != nil {
+		return value.Text
+	}
+	return strconv.FormatFloat(single, 'e', -1, 64)
 }
 
 func numberLiteral(text string, kind schema.Kind) string {

@@ -64,9 +64,12 @@ func Bind(sql string, values []schema.Value) (bound string, args []any, err erro
 				return "", nil, errors.New("a placeholder has no value")
 			}
 			out.WriteString(sql[copied : offset-len("?")])
-			if value := values[n-1]; what == packedList {
+			switch value := values[n-1]; {
+			case what == packedList:
 				out.WriteString(value.Text)
-			} else {
+			case value.Type.Kind == schema.Time: // MySQL misreads one as a parameter, by itself or in a list
+				out.WriteString(Dialect{}.Literal(value))
+			default:
 				placeholder, arg, err := argumentOf(value)
 				if err != nil {
 					return "", nil, err
@@ -90,20 +93,19 @@ func argumentOf(value schema.Value) (placeholder string, arg any, err error) {
 	case schema.Bool:
 		return "?", text == "true", nil
 	case schema.Integer, schema.Decimal:
-		if whole, err := strconv.ParseInt(text, 10, 64); err == nil {
+		// In a list for an unsigned column, MySQL would take -2 for 18446744073709551614.
+		if whole, err := strconv.ParseInt(text, 10, 64); err == nil && (whole >= 0 || !strings.Contains(value.Type.Name, "unsigned")) {
 			return "?", whole, nil
 		}
 		return decimalArgument(text)
 	case schema.Float:
-		arg, err = strconv.ParseFloat(text, 64)
+		arg, err = strconv.ParseFloat(asStored(value), 64)
 		return "?", arg, err
 	case schema.Bytes:
 		_, err = hex.DecodeString(text)
 		return "UNHEX(?)", text, err
 	case schema.Date:
 		return "CAST(? AS DATE)", text, nil
-	case schema.Time: // MySQL would read a bare placeholder's 01:02:03.5 as a date first
-		return "CAST(CONCAT(?) AS TIME(6))", text, nil
 	case schema.Timestamp, schema.Instant:
 		return "CAST(? AS DATETIME(6))", withoutOffset(text), nil
 	default:

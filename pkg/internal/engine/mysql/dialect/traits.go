@@ -42,13 +42,15 @@ func isShortNumber(t schema.Type) bool {
 // bytewise implements dialect.Traits.Bytewise. Even utf8mb4_bin ignores spaces at the end.
 func bytewise(expr string) string { return "CAST(CONVERT(" + expr + " USING utf8mb4) AS BINARY)" }
 
-// strictForm implements dialect.Traits.StrictForm. A boolean is an integer, and any but 0 is true.
+// strictForm implements dialect.Traits.StrictForm. A boolean is an integer, and any but 0 is true. The year 2003 equals 3.
 func strictForm(t schema.Type) func(expr string) string {
-	switch t.Kind {
-	case schema.Text:
+	switch {
+	case t.Kind == schema.Text:
 		return bytewise
-	case schema.Bool:
+	case t.Kind == schema.Bool:
 		return func(expr string) string { return "(" + expr + " <> 0)" }
+	case t.Name == "year":
+		return func(expr string) string { return "(" + expr + " + 0)" }
 	default:
 		return nil
 	}
