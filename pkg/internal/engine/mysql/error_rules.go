@@ -148,7 +148,7 @@ var mariadbFailures = map[uint16]engine.Failure{
 	4041: badJSONPath, 4042: badJSONPath, 4043: badJSONPath, 4044: badJSONPath,
 
 	4002: columnCount,
-	4003: tooExpensive("MariaDB allows 64 queries in one WITH, and each dataset that is read counts as one"),
+	4003: tooExpensive("MariaDB allows 64 queries in one WITH; make some of them subqueries"),
 	4004: sameAlias,
 	4018: failed("on MariaDB this window function needs an ORDER BY in its OVER clause"),
 }

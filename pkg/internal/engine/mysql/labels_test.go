@@ -13,11 +13,18 @@ func TestNamesAndTypesDoNotFollowThePlan(t *testing.T) {
 		d := newDatabase(t, server, `CREATE TABLE a (id int PRIMARY KEY, ref int, who varchar(80));
 			INSERT INTO a VALUES (1, 2, 'x'), (2, 1, 'y'), (3, 1, 'z')`)
 		describe := func(sql string) (names, types []string) {
-			table, err := d.Run(t.Context(), backendtest.Query(sql))
-			if err != nil {
-				t.Fatal(err)
+			query := repeated(backendtest.Query(sql))
+			for range 2 { // the second goes as text
+				table, err := d.Run(t.Context(), query)
+				if err != nil {
+					t.Fatal(err)
+				}
+				if names != nil && (!slices.Equal(names, table.Columns) || !slices.Equal(types, table.ColumnTypes)) {
+					t.Errorf("%s gave %v of %v, and then %+v", sql, names, types, table)
+				}
+				names, types = table.Columns, table.ColumnTypes
 			}
-			return table.Columns, table.ColumnTypes
+			return names, types
 		}
 		names, _ := describe(`WITH v AS (SELECT id, ref % 7 AS r FROM a)
 			SELECT r AS x, count(DISTINCT c.who) AS n, r AS y FROM v LEFT JOIN a c ON c.ref = v.id GROUP BY v.id`)

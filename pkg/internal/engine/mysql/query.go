@@ -26,11 +26,18 @@ func (b *Backend) Run(ctx context.Context, query engine.Query) (*result.Table, e
 	// A view in the warehouse may call any function.
 	text.mayBeCut = text.mayBeCut || slices.ContainsFunc(query.Tables, mayCompute)
 	repeats := mayGoAsText(&query)
-	text.goesAsText = repeats && b.textShapes.has(query.Shape)
+	if repeats {
+		text.declared, text.goesAsText = b.textShapes.find(query.Shape)
+	}
 	var table *result.Table
-	var fields []field
+	var fields resultFields
 	ex := exchange{key: query.Key, tables: query.Tables, work: func(c *conn) (err error) {
-		table, fields, err = c.run(text, query.Caps)
+		if text.mayBeCut && len(query.Tables) == 0 { // otherwise the check of the tables has done so after any failure
+			err = c.clearWarnings()
+		}
+		if err == nil {
+			table, fields, err = c.run(text, query.Caps)
+		}
 		return err
 	}}
 	if failure := b.locked.attempt(ctx, query.Tables, func() *engine.Failure { return b.perform(ctx, ex) }); failure != nil {
@@ -52,8 +59,13 @@ type statement struct {
 	args []any
 	// leavesState is set if it may change its session, and mayBeCut if the server may cut its answer with only a warning.
 	leavesState, mayBeCut bool
-	goesAsText            bool
+	// goesAsText and declared come from textShapes.
+	goesAsText bool
+	declared   []field
 }
+
+// resultFields holds those that came with the rows, and any that the server declared on preparing the statement.
+type resultFields struct{ sent, declared []field }
 
 // stateWords are what a SELECT needs in order to change its session. The guard refuses them all; a string that
 // holds one only costs a new connection.
@@ -76,49 +88,49 @@ func readStatement(sql string, values []schema.Value) (statement, error) {
 	return s, nil
 }
 
-func (c *conn) run(text statement, caps result.Caps) (*result.Table, []field, error) {
+func (c *conn) run(text statement, caps result.Caps) (*result.Table, resultFields, error) {
 	c.spoiled = text.leavesState
 	if text.goesAsText {
 		rows, err := c.query(text.withLiterals())
 		if err != nil {
-			return nil, nil, err
+			return nil, resultFields{}, err
 		}
-		return c.readAnswer(rows, nil, text, caps)
+		return c.readAnswer(rows, text.declared, text, caps)
 	}
 	prepared, err := c.prepare(text.sql)
 	if err != nil {
-		return nil, nil, err
+		return nil, resultFields{}, err
 	}
 	defer prepared.Close()
 	if prepared.NumInput() != len(text.args) {
-		return nil, nil, new(engine.QueryFailed("the query has a ? that stands for no value"))
+		return nil, resultFields{}, new(engine.QueryFailed("the query has a ? that stands for no value"))
 	}
 	declared, err := fieldsOfStatement(prepared)
 	if err != nil {
-		return nil, nil, err
+		return nil, resultFields{}, err
 	}
 	rows, err := c.execute(prepared, text.args)
 	if err != nil {
-		return nil, nil, err
+		return nil, resultFields{}, err
 	}
 	return c.readAnswer(rows, declared, text, caps)
 }
 
-func (c *conn) readAnswer(rows driver.Rows, declared []field, text statement, caps result.Caps) (*result.Table, []field, error) {
+func (c *conn) readAnswer(rows driver.Rows, declared []field, text statement, caps result.Caps) (*result.Table, resultFields, error) {
 	fields, err := fieldsOfRows(rows)
 	if err != nil {
 		c.stillRunning = true
-		return nil, nil, err
+		return nil, resultFields{}, err
 	}
 	if len(fields) == 0 { // SELECT … INTO
 		c.spoiled = true
-		return nil, nil, new(notASelect)
+		return nil, resultFields{}, new(notASelect)
 	}
 	table, err := c.readTable(rows, newRowWriter(fields, declared, caps))
 	if err == nil && text.mayBeCut && !c.stillRunning {
 		err = c.refuseCutAnswer()
 	}
-	return table, fields, err
+	return table, resultFields{fields, declared}, err
 }
 
 func (c *conn) readTable(rows driver.Rows, writer *rowWriter) (_ *result.Table, err error) {

@@ -16,29 +16,31 @@ import (
 // textShapes holds the shapes of query whose results lose nothing in the text protocol.
 // That takes one round trip where preparing takes two, which is most of a key lookup's time.
 type textShapes struct {
-	mu    sync.RWMutex
-	known map[weak.Pointer[sqltext.Template]]bool
+	mu sync.RWMutex
+	// known gives the fields that the server declared on preparing each, which the text protocol lacks.
+	known map[weak.Pointer[sqltext.Template]][]field
 }
 
-const maxTextShapes = 10_000
+const maxTextShapes = 2000
 
-func (s *textShapes) has(shape *engine.Shape) bool {
+func (s *textShapes) find(shape *engine.Shape) (declared []field, found bool) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	return s.known[weak.Make(shape.Template)]
+	declared, found = s.known[weak.Make(shape.Template)]
+	return declared, found
 }
 
 // consider adds a shape if the fields of its result allow.
-func (s *textShapes) consider(shape *engine.Shape, fields []field) {
-	if slices.ContainsFunc(fields, field.needsBinaryProtocol) {
+func (s *textShapes) consider(shape *engine.Shape, fields resultFields) {
+	if slices.ContainsFunc(fields.sent, field.needsBinaryProtocol) {
 		return
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.known == nil || len(s.known) == maxTextShapes {
-		s.known = map[weak.Pointer[sqltext.Template]]bool{}
+		s.known = map[weak.Pointer[sqltext.Template]][]field{}
 	}
-	s.known[weak.Make(shape.Template)] = true
+	s.known[weak.Make(shape.Template)] = fields.declared
 }
 
 func (f field) needsBinaryProtocol() bool {

@@ -41,6 +41,9 @@ var cutWarnings = map[string]engine.Failure{
 	"1931": recursionTooDeep,
 }
 
+// clearWarnings drops those of an earlier statement, which MariaDB keeps until one reads a table.
+func (c *conn) clearWarnings() error { return c.exec("SELECT 1 FROM (SELECT 1) AS t") }
+
 // refuseCutAnswer reads the warnings of the statement that has just ended.
 func (c *conn) refuseCutAnswer() error {
 	var cut *engine.Failure
