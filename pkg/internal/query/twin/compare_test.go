@@ -90,6 +90,7 @@ type servedWorld struct {
 	// direct is by tenant.
 	direct   []directDB
 	outcomes *outcomes
+	planner  string
 }
 
 // difference is a wrong reply.
@@ -119,7 +120,7 @@ func (b *testDatabases) differences(ctx context.Context, s scenario, counts *out
 	return func(yield func(difference) bool) {
 		log := discardingAudit()
 		defer log.Close()
-		t := servedWorld{testDatabases: b, outcomes: counts}
+		t := servedWorld{testDatabases: b, outcomes: counts, planner: b.plannerOf(s.world)}
 		for i, fill := range b.twins {
 			cfg, twin := b.open(ctx, fill, s.Stages[0].Twins[i], s.world)
 			defer twin.Close()
@@ -156,24 +157,16 @@ func (t servedWorld) askStage(ctx context.Context, s scenario, n int, yield func
 	return text == "" || yield(difference{text, n, nil})
 }
 
-func (t servedWorld) both(q question, call func(gateway) reply) (first reply, difference string) {
+func (t servedWorld) both(call func(gateway) reply) (first reply, difference string) {
 	if t.beforeCall != nil {
 		t.beforeCall(t.gateways[0])
 		t.beforeCall(t.gateways[1])
 	}
 	first, second := call(t.gateways[0]), call(t.gateways[1])
-	if !reflect.DeepEqual(first, second) && !t.excuse(q, first, second) {
+	if !reflect.DeepEqual(first, second) {
 		return first, fmt.Sprintf("leak: the twins reply\n%+v\nand\n%+v", first, second)
 	}
 	return first, ""
-}
-
-func (t servedWorld) excuse(q question, a, b reply) bool {
-	excused := t.isExcused(q, a, b)
-	if excused {
-		t.outcomes.engineFaults++
-	}
-	return excused
 }
 
 func (g gateway) ask(ctx context.Context, q question) reply {
@@ -188,7 +181,7 @@ func (g gateway) ask(ctx context.Context, q question) reply {
 }
 
 func (t servedWorld) ask(ctx context.Context, q question) string {
-	got, difference := t.both(q, func(g gateway) reply { return g.ask(ctx, q) })
+	got, difference := t.both(func(g gateway) reply { return g.ask(ctx, q) })
 	t.outcomes.add(q, got, t.gateways[0].ran)
 	sql := cmp.Or(q.SQL, q.Direct)
 	switch {
@@ -212,6 +205,27 @@ func (t servedWorld) ask(ctx context.Context, q question) string {
 		t.outcomes.leftOpen++
 		return ""
 	}
+	if strings.Contains(got.fields["notice"], missedExemption) {
+		t.outcomes.missedExemptions++
+	}
+	if engineFault.MatchString(want.refusal) {
+		t.outcomes.engineFaults++
+		return ""
+	}
+	if q.answersAlike(got, want) {
+		return ""
+	}
+	alike := func(other reply) bool { return q.answersAlike(got, normalizeNumbers(other)) }
+	if direct.askAgain != nil && slices.ContainsFunc(direct.askAgain(t.planner, sql), alike) {
+		t.outcomes.engineFaults++
+		t.outcomes.contradicted = append(t.outcomes.contradicted, sql)
+		return ""
+	}
+	return fmt.Sprintf("wrong answer: the gateway replies\n%+v\nand the engine\n%+v", got, want.normalized(q.Ordered))
+}
+
+// answersAlike compares the gateway's reply with the engine's own.
+func (q question) answersAlike(got, want reply) bool {
 	if q.Tool.hasPeriods {
 		got, want = withoutPeriods(got), withoutPeriods(want)
 	}
@@ -219,29 +233,20 @@ func (t servedWorld) ask(ctx context.Context, q question) string {
 		got, want = roughly(got), roughly(want)
 	}
 	if strings.Contains(got.fields["notice"], missedExemption) {
-		t.outcomes.missedExemptions++
 		got, want = withoutAddresses(got), withoutAddresses(want)
 	}
-	want = want.normalized(q.Ordered)
-	if engineFault.MatchString(want.refusal) {
-		t.outcomes.engineFaults++
-		return ""
-	}
-	sameRows := got.fields["truncated"] == "true" || slices.Equal(normalizeNumbers(got).normalized(q.Ordered).rows, want.rows)
-	isWrong := (got.refusal == "") != (want.refusal == "") || !sameRows || q.SQL != "" && got.fields["columns"] != want.fields["columns"]
-	if isWrong && !t.excuse(q, normalizeNumbers(got).normalized(q.Ordered), want) {
-		return fmt.Sprintf("wrong answer: the gateway replies\n%+v\nand the engine\n%+v", got, want)
-	}
-	return ""
+	sameRows := got.fields["truncated"] == "true" ||
+		slices.Equal(normalizeNumbers(got).normalized(q.Ordered).rows, want.normalized(q.Ordered).rows)
+	return (got.refusal == "") == (want.refusal == "") && sameRows && (q.SQL == "" || got.fields["columns"] == want.fields["columns"])
 }
 
 // catalog tries the tools that list and describe.
 func (t servedWorld) catalog(ctx context.Context) string {
-	_, difference := t.both(question{}, func(g gateway) reply { return readReply(g.ListDatasets(ctx, g.calls[0], "", "")) })
+	_, difference := t.both(func(g gateway) reply { return readReply(g.ListDatasets(ctx, g.calls[0], "", "")) })
 	if difference != "" {
 		return difference
 	}
-	listing, difference := t.both(question{}, func(g gateway) reply { return readReply(g.ListTables(ctx, g.calls[0], "", "")) })
+	listing, difference := t.both(func(g gateway) reply { return readReply(g.ListTables(ctx, g.calls[0], "", "")) })
 	if difference != "" {
 		return difference
 	}
@@ -256,7 +261,7 @@ func (t servedWorld) catalog(ctx context.Context) string {
 	for _, table := range tables {
 		visible := normalizeNumbers(askDirectly(ctx, t.direct[0].DB, "SELECT * FROM "+table.Name)).rows
 		foreign := func(row string) bool { return !slices.Contains(visible, row) }
-		described, difference := t.both(question{}, func(g gateway) reply {
+		described, difference := t.both(func(g gateway) reply {
 			r := normalizeNumbers(readReply(g.DescribeDataset(ctx, g.calls[0], table.Name)))
 			// Any visible rows will do as samples.
 			if len(r.rows) == min(3, len(visible)) && !slices.ContainsFunc(r.rows, foreign) {

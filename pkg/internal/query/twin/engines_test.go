@@ -48,6 +48,8 @@ type directDB struct {
 	*sql.DB
 	// name is what ownDatabase stands for.
 	name string
+	// askAgain is for a server that is known to answer one query in more ways than one.
+	askAgain func(planner, query string) []reply
 }
 
 // viewer makes the third database, which is one for each tenant. Close it before making that tenant's next.
@@ -67,7 +69,6 @@ type testEngine struct {
 	// sharesDialect is set if another server has the same one. That reads SQL which only the other takes, and
 	// follows no names where the two might differ.
 	sharesDialect bool
-	excuses       []excuse
 }
 
 var testedEngines = []testEngine{

@@ -63,16 +63,16 @@ func withSwitches(switches ...string) (settings []string) {
 var (
 	onMariaDB = mysqlEngine(&mariaDB, mysqlStorage("ANALYZE TABLE %s;", "ANALYZE TABLE %s PERSISTENT FOR ALL;"), append(
 		withSwitches("semijoin=off,in_to_exists=off", "exists_to_in=off,subquery_cache=off", "not_null_range_scan=on,derived_with_keys=off"),
-		"&join_cache_level=0", "&join_cache_level=8&optimizer_switch=%27mrr=on,mrr_sort_keys=on%27"), losesAStarredTable)
+		"&join_cache_level=0", "&join_cache_level=8&optimizer_switch=%27mrr=on,mrr_sort_keys=on%27"))
 	onMySQL = mysqlEngine(&mySQL, mysqlStorage("ANALYZE TABLE %s;", "ANALYZE TABLE %s UPDATE HISTOGRAM ON ref, n, code, org;"),
 		withSwitches("subquery_to_derived=on", "block_nested_loop=off", "batched_key_access=on,mrr_cost_based=off",
 			"semijoin=off,subquery_materialization_cost_based=off", "firstmatch=off,loosescan=off,materialization=off"))
 )
 
-func mysqlEngine(shared *testenv.SharedMySQL, tables storage, planners []string, excuses ...excuse) testEngine {
+func mysqlEngine(shared *testenv.SharedMySQL, tables storage, planners []string) testEngine {
 	return testEngine{
 		name: strings.ToLower(string(shared.Flavor)), kind: config.MySQL, engineSQL: mysqlSQL, storage: tables, planners: planners,
-		sharesDialect: true, excuses: excuses,
+		sharesDialect: true,
 		database: func(t *testing.T) loader {
 			server := shared.Get(t)
 			dsn := server.CreateDatabase(t)
@@ -88,7 +88,12 @@ func mysqlEngine(shared *testenv.SharedMySQL, tables storage, planners []string,
 				if dsns[of] == "" {
 					dsns[of] = server.CreateDatabase(t)
 				}
-				db := directDB{server.Open(t, dsns[of]), testenv.MySQLDatabase(dsns[of])}
+				db := directDB{DB: server.Open(t, dsns[of]), name: testenv.MySQLDatabase(dsns[of])}
+				db.askAgain = func(planner, query string) []reply {
+					own := server.Open(t, dsns[of])
+					defer own.Close()
+					return askInOtherWays(t.Context(), own, db.name, planner, query)
+				}
 				db.SetMaxOpenConns(1)
 				refill(db.DB, db.name, script)
 				return db

@@ -53,6 +53,8 @@ type outcomes struct {
 	readSummary, rowsFromSummary int
 	byKind                       map[string]callOutcomes
 	repeats, cacheHits           int
+	// contradicted holds the queries to which the bare server gives the gateway's answer, but only if they are asked in another way.
+	contradicted []string
 	// hidRows counts the queries that reached a dataset with hidden rows, and noBarrier those of them that had no barrier at all.
 	hidRows, noBarrier int
 	// These count, of noBarrier, each reason that a query may owe it to.
@@ -123,6 +125,9 @@ func (o *outcomes) String() string {
 	text += fmt.Sprintf("had hidden rows %d, of which no barrier %s: through a view %d, through a CTE or subquery %d, "+
 		"filter as a test on the scan %d, failing outputs under a chain %d",
 		o.hidRows, share(o.noBarrier, o.hidRows), o.throughView, o.throughStep, o.testOnScan, o.failingUnderChain)
+	for _, sql := range o.contradicted {
+		text += "\nthe server contradicts itself on " + sql
+	}
 	if o.byKind != nil {
 		text += fmt.Sprintf("\n%+v", o.byKind)
 	}

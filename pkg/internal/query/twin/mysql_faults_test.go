@@ -1,0 +1,35 @@
+package twin
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"net/url"
+	"strings"
+)
+
+// askInOtherWays asks a third database again, as the gateway would have the server run the query: prepared, under a world's
+// planner settings, and over views with and without the barrier. None of that may change an answer, but in these servers it can.
+// It needs a connection of its own.
+func askInOtherWays(ctx context.Context, db *sql.DB, name, planner, query string) (replies []reply) {
+	db.SetMaxOpenConns(1)
+	tables := textsFrom(db, "SHOW TABLES")
+	for setting, values := range must(url.ParseQuery(planner)) {
+		must(db.Exec("SET " + setting + " = " + values[0]))
+	}
+	views := name + "_views"
+	must(db.Exec("CREATE DATABASE " + views + "; USE " + views))
+	defer func() { must(db.Exec("DROP DATABASE " + views)) }()
+	must(db.Exec("SET @query = ?", strings.ReplaceAll(query, ownDatabase, views)))
+	for _, ending := range []string{"", mysqlSQL.barrier} {
+		for _, table := range tables {
+			must(db.Exec(fmt.Sprintf("CREATE OR REPLACE VIEW %s AS SELECT * FROM %s.%[1]s %[3]s", table, name, ending)))
+		}
+		if _, err := db.Exec("PREPARE asked FROM @query"); err != nil {
+			replies = append(replies, reply{refusal: err.Error()})
+		} else {
+			replies = append(replies, askDirectly(ctx, db, "EXECUTE asked"))
+		}
+	}
+	return replies
+}
