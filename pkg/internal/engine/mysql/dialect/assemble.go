@@ -23,7 +23,7 @@ const maxCTEs = 64
 // servers lose sight of that WITH from an inner one, so such a query has each view in its reference's place.
 func (s *statement) defineViews(r dialect.Rewritten) []sqltext.Edit {
 	edits := slices.Clone(r.Renames)
-	if s.hasInnerWith || len(r.Views)+len(s.root.ctes()) > maxCTEs {
+	if s.hasInnerWith || s.readsACTETwice() || len(r.Views)+len(s.root.ctes()) > maxCTEs {
 		for i, view := range r.Views {
 			edits[i].Text = strings.Replace(edits[i].Text, view.Name, "("+view.SQL+"\n)", 1)
 		}
@@ -41,6 +41,21 @@ func (s *statement) defineViews(r dialect.Rewritten) []sqltext.Edit {
 	default:
 		return append(edits, sqltext.Insert(s.tokens[s.nameTokenOf(s.root.with.CTEs[0])].Start, " "+all+",\n"))
 	}
+}
+
+// readsACTETwice reports whether a view that was a CTE might be read twice too. MySQL
+// would store it once for both, and can then lose the order of ORDER BY … LIMIT.
+func (s *statement) readsACTETwice() bool {
+	read := map[string]bool{}
+	for _, table := range s.facts.Tables {
+		if name := strings.ToLower(table.Path[0]); table.CTE {
+			if read[name] {
+				return true
+			}
+			read[name] = true
+		}
+	}
+	return false
 }
 
 // capRows adds a LIMIT, or lowers the query's own. Any other query is cut off by the backend, which costs more.
