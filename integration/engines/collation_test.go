@@ -8,6 +8,14 @@ import (
 
 const caseBlindCollation = "CREATE COLLATION blind (provider = icu, locale = 'und-u-ks-level2', deterministic = false);"
 
+// mindingCase makes a script's text mind case on MySQL, as it does by default on the other engines.
+func mindingCase(e harness.Engine, script string) string {
+	if e.Kind == "mysql" {
+		return "ALTER DATABASE COLLATE utf8mb4_bin; " + script
+	}
+	return script
+}
+
 func TestMasksKeepAColumnsCollation(t *testing.T) {
 	t.Parallel()
 	for _, test := range []struct {
@@ -18,6 +26,8 @@ func TestMasksKeepAColumnsCollation(t *testing.T) {
 		{"duckdb", "", "TEXT COLLATE NOCASE", "free_text: true", harness.DuckDB},
 		{"citext", "CREATE EXTENSION citext;", "citext", "free_text: true", harness.Postgres},
 		{"icu", caseBlindCollation, "text COLLATE blind", "pii_when: id < 0", harness.Postgres},
+		{"mariadb", mindingCase(harness.MariaDB, ""), "text COLLATE latin1_german1_ci", "free_text: true", harness.MariaDB},
+		{"mysql", mindingCase(harness.MySQL, ""), "varchar(9) COLLATE utf8mb4_unicode_ci", "free_text: true", harness.MySQL},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			columns := `columns: [id, {name: note, ` + test.mask + `}, {name: who, pii_when: id = 4}, {name: plain, free_text: true}]`
@@ -85,10 +95,12 @@ keys:`+harness.KeyEntry("k", "r", "")).Connect(t, "k")
 
 func TestMetricsKeepTheirNumbersUnderACaseBlindCollation(t *testing.T) {
 	t.Parallel()
-	harness.OnEach(t, harness.LocalEngines, func(t *testing.T, e harness.Engine) {
-		setup, collation := "", "NOCASE"
+	harness.OnEach(t, harness.WithMySQL(harness.LocalEngines), func(t *testing.T, e harness.Engine) {
+		setup, collation := mindingCase(e, ""), "NOCASE"
 		if e.Name == "postgres" {
 			setup, collation = caseBlindCollation, "blind"
+		} else if e.Kind == "mysql" {
+			collation = "utf8mb4_unicode_ci"
 		}
 		c := e.Serve(t, setup+`CREATE TABLE a (code text COLLATE `+collation+`, day date); CREATE TABLE b (code text);
 			INSERT INTO a VALUES ('DE', '2025-01-01'), ('at', '2025-02-01'); INSERT INTO b VALUES ('DE'), ('de'), ('de')`, `

@@ -9,7 +9,7 @@ import (
 
 func TestMasksReadATimestampInItsColumnsZone(t *testing.T) {
 	t.Parallel()
-	harness.OnEach(t, harness.LocalEngines, func(t *testing.T, e harness.Engine) {
+	harness.OnEach(t, harness.WithMySQL(harness.LocalEngines), func(t *testing.T, e harness.Engine) {
 		// 07:59 in Tokyo is a minute before midnight in Berlin.
 		c := e.Serve(t, `CREATE TABLE hires (id int, hired timestamp);
 			INSERT INTO hires VALUES (1, '2024-01-01 07:59:00'), (2, '2024-01-01 08:00:00'), (3, NULL)`, `

@@ -38,7 +38,7 @@ func staffPolicy(masks string) string {
 
 func TestMasksGiveTheSameValuesOnEachEngineAndBigQuery(t *testing.T) {
 	t.Parallel()
-	harness.OnEach(t, harness.AllEngines, func(t *testing.T, e harness.Engine) {
+	harness.OnEach(t, harness.WithMySQL(harness.AllEngines), func(t *testing.T, e harness.Engine) {
 		c := e.Serve(t, staffScript, staffPolicy(staffMasks)).Connect(t, "masked")
 		c.WantRows(t, "SELECT * FROM staff ORDER BY id", `[[1,"Ana***","***0123","example.com",null,"1990-01-01","2024-02-01",50000,100,0.3],`+
 			`[2,"***","***",null,null,"1990-01-01","2024-01-01",50000,-100,0.3],[3,"Zoë***",null,"example.com",null,null,null,null,null,null]]`)
@@ -63,12 +63,12 @@ func TestMasksGiveTheSameValuesOnEachEngineAndBigQuery(t *testing.T) {
 
 func TestAMaskOnTheWrongTypeSaysWhatToWrite(t *testing.T) {
 	t.Parallel()
-	harness.OnEach(t, harness.LocalEngines, func(t *testing.T, e harness.Engine) {
+	harness.OnEach(t, harness.WithMySQL(harness.LocalEngines), func(t *testing.T, e harness.Engine) {
 		db := e.Load(t, staffScript)
 		config := db.ConfigFile(t, staffPolicy("name: year, salary: {last: 4}, born: {bucket: 10}, score: redact"))
 		harness.Run(t, db.Env, "", "check", "--config", config).Want(t, 1,
 			`config.yaml:12.*the mask year needs a date or timestamp, and name is (?i:text|varchar); write redact, domain, `,
-			`the mask \{last: 4\} needs text, and salary is (?i:integer); write \{bucket: N\}, pseudonym or blank`,
+			`the mask \{last: 4\} needs text, and salary is (?i:int|integer); write \{bucket: N\}, pseudonym or blank`,
 			`the mask \{bucket: 10\} needs a number, and born is (?i:date); write year, month, `, `the mask redact needs text`)
 	})
 }
@@ -82,6 +82,7 @@ func TestPartOfATextIgnoresCaseWhereItsColumnDoes(t *testing.T) {
 	}{
 		{harness.Postgres, icu, "citext"}, {harness.Postgres, icu, "TEXT COLLATE nocase"},
 		{harness.DuckDB, "", "TEXT COLLATE nocase"}, {harness.SQLite, "", "TEXT COLLATE nocase"},
+		{harness.MariaDB, "", "TEXT COLLATE utf8mb4_unicode_ci"}, {harness.MySQL, "", "TEXT COLLATE utf8mb3_general_ci"},
 	} {
 		c := test.engine.Serve(t, test.setup+strings.ReplaceAll(staffScript, "TEXT", test.text), staffPolicy(staffMasks)).Connect(t, "masked")
 		c.WantRows(t, "SELECT id, name, email FROM staff WHERE name = 'ANA***' AND email = 'EXAMPLE.com'", `[[1,"Ana***","example.com"]]`)

@@ -10,12 +10,12 @@ import (
 // query/metrictest compares many more requests on the local engines. These also run on BigQuery's stand-in.
 func TestEachMetricKindUnderARowFilter(t *testing.T) {
 	t.Parallel()
-	harness.OnEach(t, harness.AllEngines, func(t *testing.T, e harness.Engine) {
-		c := e.Serve(t, `CREATE TABLE orders (tenant int, buyer int, amount int, land text, placed date);
+	harness.OnEach(t, harness.WithMySQL(harness.AllEngines), func(t *testing.T, e harness.Engine) {
+		c := e.Serve(t, mindingCase(e, `CREATE TABLE orders (tenant int, buyer int, amount int, land text, placed date);
 			CREATE TABLE tickets (tenant int, land text);
 			INSERT INTO orders VALUES (1, 1, 10, 'DE', '2023-01-31'), (1, 1, 15, 'DE', '2024-01-05'), (1, 2, 5, NULL, '2024-01-20'),
 				(1, 1, 40, 'de', '2024-03-01'), (2, 3, 999, 'DE', '2024-06-01');
-			INSERT INTO tickets VALUES (1, 'DE'), (1, NULL), (1, NULL), (1, 'FR'), (2, 'DE')`, `
+			INSERT INTO tickets VALUES (1, 'DE'), (1, NULL), (1, NULL), (1, 'FR'), (2, 'DE')`), `
 calendar: {fiscal_year_start: 3}
 datasets:
   - {name: tickets, table: tickets, columns: [tenant, land], metrics: [{name: n, sql: count(*)}]}

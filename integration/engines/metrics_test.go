@@ -65,8 +65,8 @@ func checkMetricCases(t *testing.T, c harness.Client) {
 
 func TestMetrics(t *testing.T) {
 	t.Parallel()
-	harness.OnEach(t, harness.LocalEngines, func(t *testing.T, e harness.Engine) {
-		c := e.Serve(t, fixture.SalesScript, fixture.SalesConfig+harness.KeyEntry("k", "analyst", "")).Connect(t, "k")
+	harness.OnEach(t, harness.WithMySQL(harness.LocalEngines), func(t *testing.T, e harness.Engine) {
+		c := e.Serve(t, mindingCase(e, fixture.SalesScript), fixture.SalesConfig+harness.KeyEntry("k", "analyst", "")).Connect(t, "k")
 		checkMetricCases(t, c)
 		got := c.QueryMetrics(t,
 			salesRequest(harness.Args{"time_grain": "year", "dimensions": []string{"region", "amount"}, "metrics": []string{"n", "amount"}}))

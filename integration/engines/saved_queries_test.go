@@ -123,20 +123,30 @@ func TestSavedQueriesBindArgumentsWhereverAValueCanStand(t *testing.T) {
 			{"integer", idsWhere("date(day, {{p}} || ' days') = '2024-03-03'"), 2, "[[1]]"},
 			{"timestamp", idsWhere("datetime(sold) >= {{p}}"), "2024-03-03T23:59:59Z", "[[3]]"},
 		},
+		"mysql": {
+			{"integer", idsWhere("day + INTERVAL {{p}} DAY = DATE '2024-03-03'"), 2, "[[1]]"},
+			{"integer", "SELECT id FROM sales ORDER BY id LIMIT {{p}}, {{p}}", 1, "[[2]]"},
+			{"integer", "SELECT units DIV {{p}} AS n FROM sales WHERE id = 3", 2, "[[3]]"},
+			{"text", idsWhere(`note <=> {{p}} || note = "it\'s white" # {{q}}` + "\n"), "BEER", "[[2],[3]]"},
+			{"text", "SELECT DATE_FORMAT(sold, {{p}}) AS y, count(*) FROM sales GROUP BY y", "%Y", `[["2024",3]]`},
+		},
 		"bigquery": {
 			{"integer", idsWhere("day = DATE_SUB(DATE '2024-03-03', INTERVAL {{p}} DAY)"), 2, "[[1]]"},
 			{"text, list: true", idsWhere("country IN UNNEST([{{p}}])"), []string{"FR"}, "[[2]]"},
 		},
 	}
-	harness.OnEach(t, harness.AllEngines, func(t *testing.T, e harness.Engine) {
+	harness.OnEach(t, harness.WithMySQL(harness.AllEngines), func(t *testing.T, e harness.Engine) {
 		t.Parallel()
 		cases := slices.Concat(everywhere, byEngine[e.Kind])
 		if e.Kind != "bigquery" { // its stand-in would take minutes
 			cases = append(cases, savedCase{"integer, list: true", idsWhere("id IN ({{p}})"), thousand, "[[2],[3]]"})
 		}
 		for i := range cases {
-			if e.Kind == "sqlite" { // it has no booleans
+			if e.Kind == "sqlite" || e.Kind == "mysql" { // they have no booleans
 				cases[i].rows = strings.ReplaceAll(cases[i].rows, "false", "0")
+			}
+			if e.Kind == "mysql" {
+				cases[i].sql = strings.Replace(cases[i].sql, "'%' || {{p}} || '%'", "CONCAT('%', {{p}}, '%')", 1)
 			}
 		}
 		wantSavedRows(t, e.Load(t, savedTables), savedPolicy, cases)
@@ -157,9 +167,15 @@ roles: [{name: north, datasets: [sales], queries: "*", row_filters: {sales: regi
 			"CREATE TABLE sales (id int, region text, mood mood, token uuid, name citext, sold timestamptz)",
 		"duckdb": "CREATE TABLE sales (id int, region text, mood ENUM ('sad', 'glad'), token uuid, name text COLLATE NOCASE, sold timestamptz)",
 		"sqlite": "CREATE TABLE sales (id int, region text, mood text, token uuid, name text COLLATE NOCASE, sold datetime)",
+		"mysql": "CREATE TABLE sales (id int, region text, mood ENUM ('sad', 'glad'), token char(36), name text COLLATE latin1_german1_ci, " +
+			"sold timestamptz)",
 	}
-	harness.OnEach(t, harness.LocalEngines, func(t *testing.T, e harness.Engine) {
-		wantSavedRows(t, e.Load(t, tables[e.Kind]+rows), policy, []savedCase{
+	harness.OnEach(t, harness.WithMySQL(harness.LocalEngines), func(t *testing.T, e harness.Engine) {
+		script := tables[e.Kind] + rows
+		if e.Kind == "mysql" { // MariaDB reads no offset
+			script = strings.NewReplacer(":00Z", ":00", "01T23:00:00-02:00", "02T01:00:00").Replace(script)
+		}
+		wantSavedRows(t, e.Load(t, script), policy, []savedCase{
 			{"text", idsWhere("mood = {{p}}"), "glad", "[[2]]"},
 			{"text", idsWhere("mood = {{p}} OR name = {{p}}"), "sad", "[[1],[2]]"},
 			{"text, list: true", idsWhere("coalesce(mood, 'sad') IN ({{p}})"), []string{"sad", "glad"}, "[[1],[2]]"},

@@ -41,7 +41,7 @@ func wantNotice(t *testing.T, asked any, got harness.Table, want string) {
 
 func TestAMetricFilterComparesAPseudonymOnlyWithAPseudonym(t *testing.T) {
 	t.Parallel()
-	harness.OnEach(t, harness.AllEngines, func(t *testing.T, e harness.Engine) {
+	harness.OnEach(t, harness.WithMySQL(harness.AllEngines), func(t *testing.T, e harness.Engine) {
 		masked, cleared := servePay(t, e)
 		var seen [1][1]string
 		harness.NoError(t, json.Unmarshal(masked.RunSQL(t, "SELECT salary FROM staff WHERE id = 2").Rows, &seen))
@@ -70,8 +70,12 @@ func TestAMetricFilterComparesAPseudonymOnlyWithAPseudonym(t *testing.T) {
 
 func TestAReplySaysWhenItWorkedOnMaskedValues(t *testing.T) {
 	t.Parallel()
-	harness.OnEach(t, harness.AllEngines, func(t *testing.T, e harness.Engine) {
+	harness.OnEach(t, harness.WithMySQL(harness.AllEngines), func(t *testing.T, e harness.Engine) {
 		masked, cleared := servePay(t, e)
+		ofCounting := ""
+		if e.Kind == "mysql" { // its text ignores case, and pseudonyms do not
+			ofCounting = "merge or split the real ones: pseudonyms in staff.email"
+		}
 		for sql, want := range map[string]string{
 			"SELECT id FROM staff ORDER BY salary DESC LIMIT 1":                        "pseudonyms in staff.salary",
 			"WITH s AS (SELECT salary AS pay FROM staff) SELECT max(pay) FROM s":       "pseudonyms in staff.salary",
@@ -79,7 +83,7 @@ func TestAReplySaysWhenItWorkedOnMaskedValues(t *testing.T) {
 			"SELECT count(*) FROM staff WHERE nick = 'bo'":                             "pseudonyms in some rows of staff.nick",
 			"SELECT count(DISTINCT note) FROM staff":                                   "merge or split the real ones: redacted text in staff.note",
 			"SELECT * FROM staff WHERE email IS NOT NULL ORDER BY id":                  "",
-			"SELECT salary, count(DISTINCT email) FROM staff GROUP BY 1 ORDER BY 2":    "",
+			"SELECT salary, count(DISTINCT email) FROM staff GROUP BY 1 ORDER BY 2":    ofCounting,
 			"SELECT count(*) FROM staff a JOIN staff b ON a.salary = b.salary AND 1=1": "",
 		} {
 			wantNotice(t, sql, masked.RunSQL(t, sql), want)
@@ -94,7 +98,7 @@ func TestAReplySaysWhenItWorkedOnMaskedValues(t *testing.T) {
 			{harness.Args{"dimensions": "note"}, "redacted text in staff.note"},
 			{harness.Args{"filters": harness.Where("note", "like", "%@x.com")}, "redacted text in staff.note"},
 			{harness.Args{"filters": harness.Where("nick", "=", "bo")}, "some rows of staff.nick"},
-			{harness.Args{"metrics": "people", "dimensions": "salary"}, ""},
+			{harness.Args{"metrics": "people", "dimensions": "salary"}, ofCounting},
 		} {
 			wantNotice(t, test.request, masked.QueryMetrics(t, staffRequest(test.request)), test.want)
 			wantNotice(t, test.request, cleared.QueryMetrics(t, staffRequest(test.request)), "")
@@ -104,14 +108,15 @@ func TestAReplySaysWhenItWorkedOnMaskedValues(t *testing.T) {
 
 func TestAMetricFiltersLikeMindsCaseAsItsColumnDoes(t *testing.T) {
 	t.Parallel()
-	caseBlind := map[string]string{"postgres": "citext", "duckdb": "text COLLATE NOCASE", "sqlite": "text COLLATE NOCASE"}
-	harness.OnEach(t, harness.LocalEngines, func(t *testing.T, e harness.Engine) {
-		script := "CREATE TABLE staff (blind " + caseBlind[e.Name] + ", note " + caseBlind[e.Name] + `, exact text);
+	caseBlind := map[string]string{"postgres": "citext", "duckdb": "text COLLATE NOCASE", "sqlite": "text COLLATE NOCASE",
+		"mysql": "text COLLATE utf8mb4_unicode_ci"}
+	harness.OnEach(t, harness.WithMySQL(harness.LocalEngines), func(t *testing.T, e harness.Engine) {
+		script := "CREATE TABLE staff (blind " + caseBlind[e.Kind] + ", note " + caseBlind[e.Kind] + `, exact text);
 			INSERT INTO staff VALUES ('Ab', 'Ab', 'Ab'), ('aB', 'aB', 'aB'), ('x', 'x', 'C:\temp')`
 		if e.Name == "postgres" {
 			script = "CREATE EXTENSION citext; " + script
 		}
-		s := e.Serve(t, script, `
+		s := e.Serve(t, mindingCase(e, script), `
 datasets: [{name: staff, table: staff, columns: [blind, exact, {name: note, free_text: true}], metrics: [{name: n, sql: count(*)}]}]
 roles: [{name: all, datasets: "*"}, {name: some, datasets: "*", row_filters: {staff: "blind LIKE 'a%'"}}]
 keys:`+harness.KeyEntry("all", "all", "")+harness.KeyEntry("some", "some", ""))
@@ -130,7 +135,7 @@ keys:`+harness.KeyEntry("all", "all", "")+harness.KeyEntry("some", "some", ""))
 
 func TestAMetricsReplyNamesAKeyThatRepeats(t *testing.T) {
 	t.Parallel()
-	harness.OnEach(t, harness.AllEngines, func(t *testing.T, e harness.Engine) {
+	harness.OnEach(t, harness.WithMySQL(harness.AllEngines), func(t *testing.T, e harness.Engine) {
 		s := e.Serve(t, `CREATE TABLE orders (customer int, amount int); INSERT INTO orders VALUES (1, 5), (2, 6);
 			CREATE TABLE loose (id int, city text); INSERT INTO loose VALUES (1, 'a'), (1, 'b'), (2, 'a'), (NULL, 'a'), (NULL, 'a');
 			CREATE TABLE keyed (id int UNIQUE, city text); INSERT INTO keyed VALUES (1, 'a'), (2, 'a')`, `

@@ -50,7 +50,7 @@ func sameValues(got harness.Table, want string) bool {
 
 func TestFindValuesShowsWhatTheRoleSees(t *testing.T) {
 	t.Parallel()
-	harness.OnEach(t, harness.AllEngines, func(t *testing.T, e harness.Engine) {
+	harness.OnEach(t, harness.WithMySQL(harness.AllEngines), func(t *testing.T, e harness.Engine) {
 		g := e.Serve(t, shoppers, shoppersConfig)
 		eu, masked := g.Connect(t, "eu"), g.Connect(t, "masked")
 		for _, test := range []struct {
@@ -125,7 +125,7 @@ func TestFindValuesShowsWhatTheRoleSees(t *testing.T) {
 
 func TestFindValuesCountsASummarysGroups(t *testing.T) {
 	t.Parallel()
-	harness.OnEach(t, harness.AllEngines, func(t *testing.T, e harness.Engine) {
+	harness.OnEach(t, harness.WithMySQL(harness.AllEngines), func(t *testing.T, e harness.Engine) {
 		finance := e.Serve(t, employees, summariesConfig).Connect(t, "finance")
 		for _, test := range []struct{ column, search, rows string }{
 			{"department", "", `[["Ops",1],["Sales",1],[null,1]]`},

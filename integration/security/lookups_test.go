@@ -83,14 +83,18 @@ func wantAuditedLookups(t *testing.T, g *harness.Gateway, values ...string) {
 	}
 }
 
+// withBigint names that type as the engine's casts do.
+func withBigint(e harness.Engine, config string) string {
+	if own := map[string]string{"bigquery": "INT64", "mysql": "SIGNED"}[e.Kind]; own != "" {
+		return strings.Replace(config, "bigint", own, 1)
+	}
+	return config
+}
+
 func TestLookups(t *testing.T) {
 	t.Parallel()
-	harness.OnEach(t, harness.AllEngines, func(t *testing.T, e harness.Engine) {
-		datasets := lookupDatasets
-		if e.Kind == "bigquery" {
-			datasets = strings.Replace(datasets, "bigint", "INT64", 1)
-		}
-		g := e.Serve(t, lookupTables, datasets+lookupKeys())
+	harness.OnEach(t, harness.WithMySQL(harness.AllEngines), func(t *testing.T, e harness.Engine) {
+		g := e.Serve(t, lookupTables, withBigint(e, lookupDatasets)+lookupKeys())
 		support, north := g.Connect(t, "support"), g.Connect(t, "north")
 		revenue := func(op string, value any) harness.Args {
 			return harness.Args{"dataset": "orders", "metrics": "revenue", "filters": harness.Where("customer.email", op, value)}
@@ -163,6 +167,7 @@ func TestALookupIsExactUnderAnyCollationAndSpelling(t *testing.T) {
 		"rtrim":   {harness.SQLite, "", "TEXT COLLATE RTRIM"},
 		"untyped": {harness.SQLite, "", ""},
 		"duckdb":  {harness.DuckDB, "", "TEXT COLLATE NOCASE"},
+		"mariadb": {harness.MariaDB, "", "text COLLATE latin1_swedish_ci"},
 		"citext":  {harness.Postgres, "CREATE EXTENSION citext;", "citext"},
 		"icu": {harness.Postgres,
 			"CREATE COLLATION blind (provider = icu, locale = 'und-u-ks-level2', deterministic = false);", "text COLLATE blind"},

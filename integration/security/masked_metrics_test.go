@@ -9,7 +9,7 @@ import (
 
 func TestMetricQueriesWorkOnMasksAndSaySo(t *testing.T) {
 	t.Parallel()
-	harness.OnEach(t, harness.AllEngines, func(t *testing.T, e harness.Engine) {
+	harness.OnEach(t, harness.WithMySQL(harness.AllEngines), func(t *testing.T, e harness.Engine) {
 		c := e.Serve(t, `CREATE TABLE staff (id int, email text, phone text, hired timestamp, pay int, bonus int);
 			INSERT INTO staff VALUES (1, 'ann@Example.com', '555-0123', '2020-05-17 10:00:00', 52000, 1),
 				(2, 'bo@example.com', '555-0456', '2021-01-02 11:00:00', 61000, 2), (3, 'none', NULL, NULL, NULL, NULL)`, `
@@ -60,7 +60,7 @@ keys:`+harness.KeyEntry("k", "masked", "")).Connect(t, "k")
 
 func TestMetricQueriesKeepThePooledRowApartFromANullGroup(t *testing.T) {
 	t.Parallel()
-	harness.OnEach(t, harness.AllEngines, func(t *testing.T, e harness.Engine) {
+	harness.OnEach(t, harness.WithMySQL(harness.AllEngines), func(t *testing.T, e harness.Engine) {
 		config := harness.ReplaceEach(t, summariesConfig, "means: {salary: {step: 1000}}}", `means: {salary: {step: 1000}}}
     metrics: [{name: whole, sql: "count(*) + (SELECT count(*) FROM (SELECT DISTINCT * FROM pay) AS p)"}]`)
 		c := e.Serve(t, employees, config).Connect(t, "finance")
@@ -82,7 +82,7 @@ func TestMetricQueriesKeepThePooledRowApartFromANullGroup(t *testing.T) {
 			{harness.Args{"filters": harness.Where("mean_salary", ">", 60000), "dimensions": "department"}, byDepartment, "[[null,true,3]]"},
 		} {
 			got, want := c.QueryMetrics(t, people.With(test.changes)), test.rows
-			if e.Kind == "sqlite" {
+			if e.Kind == "sqlite" || e.Kind == "mysql" {
 				want = strings.NewReplacer("false", "0", "true", "1").Replace(want)
 			}
 			rows := strings.NewReplacer(".000000", "", ".0", "").Replace(string(got.Rows))

@@ -34,11 +34,17 @@ func TestSavedQueriesLookUp(t *testing.T) {
 	t.Parallel()
 	const ann, bo, cy = "ann@example.com", "bo's@example.org", "cy@example.net"
 	const annsRow = `[[1,"north","example.com",null,"1990-01-01",null]]`
-	cases := []struct {
+	type lookupCase struct {
 		parameter, sql string
 		argument       any
 		rows           string
-	}{
+	}
+	byEngine := map[string][]lookupCase{"mysql": {
+		{"text", "SELECT id FROM users WHERE email = {{p}} AND id > 0 || id = 4 ORDER BY id", ann, "[[1],[4]]"},
+		{"text", "SELECT id FROM users WHERE id > 0 && email = {{p}} XOR id < 3", ann, "[[2]]"},
+		{"text", "SELECT o.id FROM orders o STRAIGHT_JOIN users u ON u.id = o.user_id WHERE `email` = {{p}}", bo, "[[3]]"},
+	}}
+	cases := []lookupCase{
 		{"text", "SELECT id FROM users WHERE email = {{p}}", ann, "[[1]]"},
 		{"text", "SELECT id FROM users WHERE email = {{p}}", "example.com", "[]"},
 		{"text", "SELECT id FROM users WHERE email = {{p}}", "ANN@example.com", "[]"},
@@ -64,12 +70,10 @@ func TestSavedQueriesLookUp(t *testing.T) {
 		// User 4 has no badge, which blank hides.
 		{"integer", "SELECT id FROM users WHERE NOT badge = {{p}} ORDER BY id", 7, "[[2],[4]]"},
 	}
-	harness.OnEach(t, harness.AllEngines, func(t *testing.T, e harness.Engine) {
+	harness.OnEach(t, harness.WithMySQL(harness.AllEngines), func(t *testing.T, e harness.Engine) {
 		t.Parallel()
-		config := savedLookupPolicy + lookupKeys() + "\nqueries:"
-		if e.Kind == "bigquery" {
-			config = strings.Replace(config, "bigint", "INT64", 1)
-		}
+		config := withBigint(e, savedLookupPolicy) + lookupKeys() + "\nqueries:"
+		cases := slices.Concat(cases, byEngine[e.Kind])
 		for i, c := range cases {
 			config += fmt.Sprintf("\n- {name: q%d, parameters: [{name: p, type: %s}], sql: %q}", i, c.parameter, c.sql)
 		}

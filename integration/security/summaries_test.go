@@ -46,13 +46,21 @@ keys:` + harness.KeyEntry("finance", "finance", "") + harness.KeyEntry("eu", "si
 	harness.KeyEntry("us", "via_us", "") + harness.KeyEntry("facilities", "facilities", "") + harness.KeyEntry("manager", "manager", "")
 
 const payRows = "SELECT department, people, CASE WHEN pooled THEN 1 ELSE 0 END, CAST(salary AS INTEGER) FROM pay " +
-	"ORDER BY pooled, department NULLS LAST"
+	"ORDER BY pooled, department IS NULL, department"
+
+// withInteger names that type as the engine's casts do.
+func withInteger(e harness.Engine, sql string) string {
+	if e.Kind == "mysql" {
+		return strings.ReplaceAll(sql, "AS INTEGER", "AS SIGNED")
+	}
+	return sql
+}
 
 func TestASummaryHasOneRowForEachGroupThatIsLargeEnough(t *testing.T) {
 	t.Parallel()
-	harness.OnEach(t, harness.AllEngines, func(t *testing.T, e harness.Engine) {
+	harness.OnEach(t, harness.WithMySQL(harness.AllEngines), func(t *testing.T, e harness.Engine) {
 		s := e.Serve(t, employees, summariesConfig)
-		finance, rows := s.Connect(t, "finance"), payRows
+		finance, rows := s.Connect(t, "finance"), withInteger(e, payRows)
 		if e.Kind == "bigquery" {
 			rows = strings.Replace(rows, "CAST", "SAFE_CAST", 1)
 		}
@@ -114,7 +122,7 @@ var attacksOnASummary = map[string][]string{
 
 func TestASummaryTellsNothingBeyondItsRows(t *testing.T) {
 	t.Parallel()
-	harness.OnEach(t, harness.LocalEngines, func(t *testing.T, e harness.Engine) {
+	harness.OnEach(t, harness.WithMySQL(harness.LocalEngines), func(t *testing.T, e harness.Engine) {
 		first, second := e.Serve(t, employees, summariesConfig), e.Serve(t, otherEmployees, summariesConfig)
 		for _, key := range []string{"finance", "eu"} {
 			a, b := first.Connect(t, key), second.Connect(t, key)
@@ -128,6 +136,9 @@ func TestASummaryTellsNothingBeyondItsRows(t *testing.T) {
 			for attack, queries := range attacksOnASummary {
 				answers := 0
 				for _, sql := range queries {
+					if e.Name == harness.MariaDB.Name && strings.Contains(sql, "OVER ()") {
+						continue // it numbers rows by their addresses in memory, so two sessions on the same rows differ too
+					}
 					if same("warehouse_run_sql", harness.Args{"sql": sql}) {
 						answers++
 					}
@@ -147,7 +158,8 @@ func TestASummaryTellsNothingBeyondItsRows(t *testing.T) {
 
 		// The summary reads the salary, but gives the role no way to it, nor to what is computed from it.
 		manager := first.Connect(t, "manager")
-		manager.WantRows(t, "SELECT CAST(p.salary AS INTEGER) FROM employees e JOIN pay p USING (department) WHERE e.id = 2", `[[53000]]`)
+		manager.WantRows(t, withInteger(e, "SELECT CAST(p.salary AS INTEGER) FROM employees e JOIN pay p USING (department) WHERE e.id = 2"),
+			`[[53000]]`)
 		for _, sql := range []string{"SELECT e.salary FROM employees e, pay", "SELECT millions FROM employees JOIN pay USING (department)"} {
 			manager.WantSQLRefusal(t, sql, "query_failed")
 		}
@@ -158,7 +170,7 @@ func TestAMaskOnASummaryHoldsInItsOrderAndItsMetrics(t *testing.T) {
 	t.Parallel()
 	config := harness.ReplaceEach(t, summariesConfig, "{name: finance, datasets: [pay]}",
 		"{name: finance, datasets: [pay], masks: {pay: {department: blank, people: {bucket: 10}}}}")
-	harness.OnEach(t, harness.LocalEngines, func(t *testing.T, e harness.Engine) {
+	harness.OnEach(t, harness.WithMySQL(harness.LocalEngines), func(t *testing.T, e harness.Engine) {
 		var replies []string
 		for _, script := range []string{employees, strings.ReplaceAll(employees, "'Ops'", "'Zoo'")} {
 			finance := e.Serve(t, script, config).Connect(t, "finance")
@@ -175,11 +187,14 @@ func withoutTime(reply string) string { return elapsedField.ReplaceAllString(rep
 
 func TestASummaryLeavesOutWhatIsNoNumberAndHidesTheSignOfZero(t *testing.T) {
 	t.Parallel()
-	odd := map[string]string{"postgres": "'NaN'", "duckdb": "'NaN'", "sqlite": "'n/a'"}
-	harness.OnEach(t, harness.LocalEngines, func(t *testing.T, e harness.Engine) {
-		infinity := "'Infinity'"
-		if e.Kind == "sqlite" {
+	odd := map[string]string{"postgres": "'NaN'", "duckdb": "'NaN'", "sqlite": "'n/a'", "mysql": "NULL"}
+	harness.OnEach(t, harness.WithMySQL(harness.LocalEngines), func(t *testing.T, e harness.Engine) {
+		infinity, asText, zero := "'Infinity'", "CAST(x AS TEXT)", "0.0"
+		switch e.Kind {
+		case "sqlite":
 			infinity = "9e999"
+		case "mysql":
+			infinity, asText, zero = "1.7e308", "CAST(x AS CHAR)", "0"
 		}
 		script := `CREATE TABLE t (id INTEGER, g TEXT, x DOUBLE PRECISION, n BIGINT); INSERT INTO t VALUES
 			(1, 'a', -0.01, 9223372036854775807), (2, 'a', -0.02, 9223372036854775807), (3, 'a', 0, 9223372036854775807),
@@ -191,14 +206,14 @@ datasets:
   - {name: s, summary: {of: t, by: [g], person: id, min_group: 3, means: {x: {step: 0.1}, n: {step: 10}}}}
 roles: [{name: r, datasets: [s]}]
 keys:`+harness.KeyEntry("k", "r", "")).Connect(t, "k")
-		c.WantRows(t, "SELECT CAST(x AS TEXT) FROM s ORDER BY g", `[["0.0"],["0.4"],["0.3"]]`)
-		c.WantRows(t, "SELECT CASE WHEN n > 9e18 THEN 1 ELSE CAST(n AS INTEGER) END FROM s ORDER BY g", `[[1],[-10],[0]]`)
+		c.WantRows(t, "SELECT "+asText+" FROM s ORDER BY g", `[["`+zero+`"],["0.4"],["0.3"]]`)
+		c.WantRows(t, withInteger(e, "SELECT CASE WHEN n > 9e18 THEN 1 ELSE CAST(n AS INTEGER) END FROM s ORDER BY g"), `[[1],[-10],[0]]`)
 	})
 }
 
 func TestASummaryFollowsItsSourceOfflineAndBack(t *testing.T) {
 	t.Parallel()
-	harness.OnEach(t, harness.LocalEngines, func(t *testing.T, e harness.Engine) {
+	harness.OnEach(t, harness.WithMySQL(harness.LocalEngines), func(t *testing.T, e harness.Engine) {
 		const spare, lose = "; CREATE TABLE spare (id INTEGER)", "ALTER TABLE employees RENAME COLUMN salary TO wage"
 		config := harness.ReplaceEach(t, summariesConfig, "roles:", "  - {name: spare, table: spare, columns: [id]}\nroles:",
 			"{name: finance, datasets: [pay]}", "{name: finance, datasets: [pay, spare]}")

@@ -7,7 +7,7 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
-	"unicode/utf8"
+	"unicode"
 
 	"warehouse-mcp/integration/testenv"
 	"warehouse-mcp/pkg/internal/engine/backendtest"
@@ -74,10 +74,16 @@ func TestRedactionIsThatOfOtherEngines(t *testing.T) {
 }
 
 // weight is a text's length as the limit counts it.
-func weight(text string) int {
-	weight := utf8.RuneCountInString(text)
-	for _, marked := range `<\",%` {
-		weight += 7 * strings.Count(text, string(marked))
+func weight(text string) (weight int) {
+	for _, r := range text {
+		switch {
+		case strings.ContainsRune(`<\",%`, r):
+			weight += 8
+		case unicode.IsDigit(r):
+			weight += 3
+		default:
+			weight++
+		}
 	}
 	return weight
 }
@@ -92,6 +98,7 @@ var costlyTexts = [][3]string{
 	{"", "<", "a@b.co"}, {"", `\n`, "a@b.co"}, {"[", "1,", `"a@b.co"]`}, {"[", `"",`, `"a@b.co"]`}, {"", "%20", "a@b.co"},
 	{`"`, "Tel", " a@b.co"}, {`"`, "Tel", `":1,"a@b.co`}, {`{"`, " ph ", `":4155550123}`}, {`"`, "card", " a@b.co"},
 	{"a", `\u0040a`, " a@b.co"}, {"", "+1 ", "a@b.co"}, {"", "01 1.5 ", "a@b.co"}, {"", "(1)", "a@b.co"}, {"a@", "a.", "1 4155550123"},
+	{"", "$1", " a@b.co"}, {"", "٤€", " a@b.co"}, {"", strings.Repeat("a", 21) + `\u0040`, " a@b.co"},
 }
 
 func TestTheLongestTextsStayWithinTheServersLimits(t *testing.T) {

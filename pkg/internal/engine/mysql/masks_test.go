@@ -151,7 +151,7 @@ func TestLikeHasNoEscapeCharacter(t *testing.T) {
 		d := newDatabase(t, server, "DO 0")
 		from, column := d.onColumn(t, 0, "varchar(9) COLLATE latin1_swedish_ci", `'É\\!x'`)
 		for pattern, want := range map[string]string{
-			`É\!x`: "1,1,1", `_\!_`: "1,1,1", `É\%`: "1,1,1", `%!%`: "1,1,1", `é%`: "0,1,1", `E%`: "0,1,0", `É\!x `: "0,0,0", `É!x`: "0,0,0",
+			`É\!x`: "1,1,1", `_\!_`: "1,1,1", `É\%`: "1,1,1", `%!%`: "1,1,1", `é%`: "0,1,1", `E%`: "0,1,0", `É\!x %`: "0,0,0", `É!x`: "0,0,0",
 		} {
 			like := templates.Like("v", templates.Literal(schema.Value{Type: column, Text: pattern}))
 			own := templates.ColumnLike("v", column, pattern, templates.Literal)

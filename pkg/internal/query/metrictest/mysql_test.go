@@ -46,6 +46,8 @@ var (
 
 // mysqlConfig writes the aggregates as an operator would. The servers have no FILTER, and give an average only four more decimals.
 func mysqlConfig(config string) string {
+	// With no since, a reply's SQL holds its zones' whole history, which may pass the default limit when it is run again.
+	config = strings.Replace(config, "limits: {", "limits: {max_sql_chars: 200000, ", 1)
 	config = filtered.ReplaceAllString(config, "$1(${2}CASE WHEN region = 'east' THEN $3 END)")
 	return averaged.ReplaceAllString(strings.ReplaceAll(config, "THEN * END", "THEN 1 END"), "avg($1 * 1.000000000000)")
 }

@@ -78,7 +78,7 @@ func (p *Plan) planPlainPass(rows *source) {
 	planTime := func(a *planner) (time operand) {
 		time = a.planTime()
 		if a.where = q.within(time, q.bounds); q.grain != "" {
-			a.groups = []group{{operand: time, periods: q.periodsOf(time, q.grain, q.periodKind()), alias: p.keys[0]}}
+			a.groups = []group{{operand: time, periods: q.periodsWithin(q.bounds, time, q.grain, q.periodKind()), alias: p.keys[0]}}
 		}
 		return time
 	}

@@ -119,7 +119,7 @@ func (p *Plan) planSlots(rows *source, s *slotting) (*planner, *framing) {
 		if a.time.valueType.Kind == schema.Date {
 			kind = schema.Date
 		}
-		f.unit = &group{operand: a.time, periods: s.periodsOf(a.time, s.unit, kind), alias: p.taken.add("starts")}
+		f.unit = &group{operand: a.time, periods: s.periodsWithin(s.read, a.time, s.unit, kind), alias: p.taken.add("starts")}
 	}
 	if len(s.cuts) > 0 {
 		f.cuts = &group{operand: a.time, alias: p.taken.add("cuts")}

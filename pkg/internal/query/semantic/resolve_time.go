@@ -124,6 +124,18 @@ func (t *timeline) periodsOf(o operand, grain calendar.Unit, kind schema.Kind) *
 	}
 }
 
+// periodsWithin is periodsOf in an aggregation that reads only the rows within r.
+func (t *timeline) periodsWithin(r calendar.Range, o operand, grain calendar.Unit, kind schema.Kind) *dialect.Periods {
+	periods := t.periodsOf(o, grain, kind)
+	if r.Start.After(calendar.Beginning) {
+		periods.From = r.Start
+	}
+	if r.End.Before(calendar.Ending) {
+		periods.To = r.End
+	}
+	return periods
+}
+
 // kindOfPeriods is the kind that can hold the periods of all these types.
 func (t *timeline) kindOfPeriods(types ...schema.Type) schema.Kind {
 	kind := types[0].Kind

@@ -47,6 +47,8 @@ type Periods struct {
 	// A Timestamp is on Zone's clocks for a day or longer. For a minute or hour it is in UTC, since clocks repeat those:
 	// an hour starts as long ago as the minutes on Zone's clocks say, and minutes are those of UTC.
 	Kind schema.Kind
+	// From and To are optional. The query drops all rows that lie outside them, so those may get any period.
+	From, To time.Time
 }
 
 // Pattern is what Matches looks for.

@@ -42,7 +42,8 @@ func (Dialect) Domain(expr string, _ schema.Type) string {
 func (d Dialect) PeriodStart(expr string, t schema.Type, period dialect.Period) dialect.Typed {
 	local := expr
 	if !period.InUTC() && t.Kind != schema.Date {
-		local = dateIn(instantOf(expr, period.Stored), period.Zone)
+		var always converter
+		local = always.dateIn(always.instantOf(expr, period.Stored), period.Zone)
 	}
 	start := startOf(local, dialect.Periods{Grain: period.Grain}, schema.Date)
 	sql := "CASE WHEN " + period.InBounds(d, expr, t) + " THEN " + start + " END"

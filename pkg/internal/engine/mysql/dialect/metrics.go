@@ -45,11 +45,8 @@ func (Dialect) IntegerTable(columns []string, rows [][]int64) string {
 
 // Exact implements dialect.MetricTemplates. Integers overflow at 64 bits, and unsigned numbers below zero.
 func (d Dialect) Exact(expr string, t schema.Type) string {
-	switch t.Kind {
-	case schema.Float:
+	if t.Kind == schema.Float {
 		return d.Float(expr)
-	case schema.Integer:
-		return sqltext.Cast(expr, "DECIMAL(65)")
 	}
 	return "(" + expr + " + CAST(0 AS DECIMAL))" // a cast would have to know the scale
 }

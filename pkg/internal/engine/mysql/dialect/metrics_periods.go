@@ -67,14 +67,15 @@ func (Dialect) StartOfPeriod(expr string, t schema.Type, periods dialect.Periods
 	case schema.Instant:
 		stored = time.UTC
 	}
-	instant := instantOf(expr, stored)
+	c := converter{periods.From, periods.To}
+	instant := c.instantOf(expr, stored)
 	switch periods.Grain {
 	case "minute":
 		return unitsAfter(epochDay, fmt.Sprintf("%s DIV 60 - %d", instant, epochSeconds/60), "minute", periods.Kind)
 	case "hour":
-		return unitsAfter(epochDay, fmt.Sprintf("%s - %d", startOfHour(instant, periods.Zone), epochSeconds), "second", periods.Kind)
+		return unitsAfter(epochDay, fmt.Sprintf("%s - %d", c.startOfHour(instant, periods.Zone), epochSeconds), "second", periods.Kind)
 	}
-	return startOf(dateIn(instant, periods.Zone), periods, periods.Kind)
+	return startOf(c.dateIn(instant, periods.Zone), periods, periods.Kind)
 }
 
 // Ordinal implements dialect.MetricTemplates. TIMESTAMPDIFF rounds toward zero, so it cannot count from 1970 itself.

@@ -12,11 +12,12 @@ import (
 // A regular expression that takes too many steps fails the query on MySQL, and on MariaDB leaves the text as it is, with only a
 // warning. So none is given a long text. MySQL's default regexp_time_limit is the lower limit by far, at 320,000 steps.
 const (
-	// longestMatched is in characters. Redaction takes up to 65 steps for each.
+	// longestMatched is in characters. The costliest known text of that length takes about two thirds of those steps.
 	longestMatched = 4000
 	// marked matches the characters around which redaction puts many marks, so that each counts as markedWeight characters.
 	marked       = `[<\\",%]`
 	markedWeight = 8
+	digitWeight  = 3
 )
 
 // TooLong stands for a text that cannot be redacted.
@@ -27,8 +28,8 @@ var redaction = redact.SQL(redact.Functions{Matches: matches, ReplaceAll: replac
 // Redact implements dialect.Templates.
 func (Dialect) Redact(expr string, _ schema.Type) (string, error) {
 	text, length := byCodePoint(expr), "CHAR_LENGTH("+expr+")"
-	weighed := "CHAR_LENGTH(" + replaceAll(text, marked, strings.Repeat("x", markedWeight)) + ")"
-	isTooLong := fmt.Sprintf("CASE WHEN %s <= %d THEN FALSE WHEN %[1]s > %[3]d THEN TRUE ELSE %[4]s > %[3]d END",
+	weighed := replaceAll(replaceAll(text, marked, strings.Repeat("x", markedWeight)), `\p{Nd}`, strings.Repeat("x", digitWeight))
+	isTooLong := fmt.Sprintf("CASE WHEN %s <= %d THEN FALSE WHEN %[1]s > %[3]d THEN TRUE ELSE CHAR_LENGTH(%[4]s) > %[3]d END",
 		length, longestMatched/markedWeight, longestMatched, weighed)
 	return asChar("IF(" + isTooLong + ", " + quoteText(TooLong) + ", " + redaction(text) + ")"), nil
 }

@@ -19,21 +19,24 @@ const (
 	epochSeconds  = 719_528 * secondsInDay
 )
 
+// converter writes conversions that are right for the times between from and to. Either may be zero.
+type converter struct{ from, to time.Time }
+
 // instantOf reads a date or timestamp on a zone's clocks, and gives its seconds in UTC.
-func instantOf(expr string, zone *time.Location) string {
+func (c converter) instantOf(expr string, zone *time.Location) string {
 	seconds := "TO_SECONDS(" + expr + ")"
-	return plus(seconds, offsetsOf(zone).fromClocks().sql(seconds))
+	return plus(seconds, c.offset(offsetsOf(zone).fromClocks(), seconds))
 }
 
 // dateIn gives the date on a zone's clocks at an instant.
-func dateIn(instant string, zone *time.Location) string {
-	return fmt.Sprintf("FROM_DAYS(%s DIV %d)", plus(instant, offsetsOf(zone).sql(instant)), secondsInDay)
+func (c converter) dateIn(instant string, zone *time.Location) string {
+	return fmt.Sprintf("FROM_DAYS(%s DIV %d)", plus(instant, c.offset(offsetsOf(zone), instant)), secondsInDay)
 }
 
 // startOfHour takes from an instant the minutes and seconds that a zone's clocks show.
-func startOfHour(instant string, zone *time.Location) string {
+func (c converter) startOfHour(instant string, zone *time.Location) string {
 	// Most changes are of a whole hour, and so drop out.
-	lead := offsetsOf(zone).withinHour().sql(instant)
+	lead := c.offset(offsetsOf(zone).withinHour(), instant)
 	if lead == "0" {
 		return fmt.Sprintf("%s DIV %d * %[2]d", instant, secondsInHour)
 	}
@@ -115,30 +118,47 @@ func (o offsets) withinHour() offsets {
 	return part
 }
 
-// sql writes the offset at a time. INTERVAL finds the time among the changes, and a string has a letter for the offset after each.
-func (o offsets) sql(seconds string) string {
-	if len(o.changes) == 0 {
-		return strconv.FormatInt(o.first, 10)
+// offset writes that of a time, from only the changes that can matter.
+func (c converter) offset(o offsets, seconds string) string {
+	const margin = 2 * secondsInDay // no clocks are further from UTC, or from each other
+	listed, rule := o.splitAtRule(seconds)
+	pieces := []piece{{offset: strconv.FormatInt(o.first, 10)}}
+	for i, change := range listed {
+		p := piece{change.at, strconv.FormatInt(change.offset, 10)}
+		if i == len(listed)-1 && rule != "" {
+			p.offset = rule
+		}
+		switch {
+		case !c.from.IsZero() && p.start < c.from.Unix()+epochSeconds-margin:
+			pieces[0] = p
+		case c.to.IsZero() || p.start < c.to.Unix()+epochSeconds+margin:
+			pieces = append(pieces, p)
+		}
 	}
-	listed, after := o.splitAtRule(seconds)
-	var times, distinct []string
+	return choose(pieces, seconds)
+}
+
+// piece is the SQL of the offset from a time until the next piece. The first has no start.
+type piece struct {
+	start  int64
+	offset string
+}
+
+// choose finds a time among the pieces with INTERVAL. Since few offsets differ, a string has a letter for that of each.
+func choose(pieces []piece, seconds string) string {
+	if len(pieces) == 1 {
+		return pieces[0].offset
+	}
+	var starts, distinct []string
 	var letters []byte
-	addOffset := func(sql string) {
-		if !slices.Contains(distinct, sql) {
-			distinct = append(distinct, sql)
+	for _, p := range pieces {
+		if !slices.Contains(distinct, p.offset) {
+			distinct = append(distinct, p.offset)
 		}
-		letters = append(letters, byte('A'+slices.Index(distinct, sql))) //nolint:gosec // no zone has had 26 offsets
+		starts = append(starts, strconv.FormatInt(p.start, 10))
+		letters = append(letters, byte('A'+slices.Index(distinct, p.offset))) //nolint:gosec // no zone has had 26 offsets
 	}
-	addOffset(strconv.FormatInt(o.first, 10))
-	for i, c := range listed {
-		times = append(times, strconv.FormatInt(c.at, 10))
-		if i == len(listed)-1 && after != "" {
-			addOffset(after)
-		} else {
-			addOffset(strconv.FormatInt(c.offset, 10))
-		}
-	}
-	place := "INTERVAL(" + seconds + ", " + strings.Join(times, ",") + ") + 1"
+	place := "INTERVAL(" + seconds + ", " + strings.Join(starts[1:], ",") + ") + 1"
 	if len(letters) > len(distinct) {
 		place = fmt.Sprintf("ASCII(MID('%s', %s, 1)) - %d", letters, place, 'A'-1)
 	}

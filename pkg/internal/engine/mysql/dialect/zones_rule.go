@@ -37,7 +37,7 @@ func (y yearlyChange) count(seconds string) string {
 
 // splitAtRule gives the changes that must be listed. after is the SQL of the offset from the last of them on, unless that is its own.
 func (o offsets) splitAtRule(seconds string) (listed []change, after string) {
-	if o.changes[len(o.changes)-1].at < startOfYear(ruleYear) {
+	if len(o.changes) == 0 || o.changes[len(o.changes)-1].at < startOfYear(ruleYear) {
 		return o.changes, ""
 	}
 	// Counting back from the last change, the year's second and first take turns.

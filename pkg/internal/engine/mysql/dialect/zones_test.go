@@ -25,10 +25,27 @@ func TestEveryZoneEndsInARuleAndIsShort(t *testing.T) {
 			t.Fatal(err)
 		}
 		o := offsetsOf(zone)
-		for _, sql := range []string{o.sql("t"), o.fromClocks().sql("t"), o.withinHour().sql("t")} {
-			if strings.Contains(sql, "NULL") || len(sql) > 5000 {
+		for _, form := range []offsets{o, o.fromClocks(), o.withinHour()} {
+			if sql := (converter{}).offset(form, "t"); strings.Contains(sql, "NULL") || len(sql) > 5000 {
 				t.Errorf("%s: %s", zone, sql)
 			}
+		}
+	}
+}
+
+func TestARangeOfTimesNeedsOnlyItsOwnChanges(t *testing.T) {
+	zone, err := time.LoadLocation("America/New_York")
+	if err != nil {
+		t.Fatal(err)
+	}
+	day := func(year int, month time.Month) time.Time { return time.Date(year, month, 1, 0, 0, 0, 0, time.UTC) }
+	for c, want := range map[converter]string{
+		{day(2000, 1), day(2000, 2)}: "-18000",
+		{day(2000, 1), day(2000, 6)}: "CAST(ELT(INTERVAL(t, 63121878000) + 1, -18000, -14400) AS SIGNED)",
+		{from: day(2024, 1)}:         "IF(YEAR(",
+	} {
+		if got := c.offset(offsetsOf(zone), "t"); !strings.HasPrefix(got, want) {
+			t.Errorf("%v: got %s, want %s", c, got, want)
 		}
 	}
 }
