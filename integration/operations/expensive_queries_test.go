@@ -8,8 +8,8 @@ import (
 )
 
 func TestExpensiveQueriesEndInTruncationOrAnError(t *testing.T) {
-	harness.OnEach(t, harness.LocalEngines, func(t *testing.T, e harness.Engine) {
-		// The engines run beside each other, since a time-out passes as quickly for all three. Other tests would starve.
+	harness.OnEach(t, harness.WithMySQL(harness.LocalEngines), func(t *testing.T, e harness.Engine) {
+		// The engines run beside each other, since a time-out passes as quickly for all. Other tests would starve.
 		t.Parallel()
 		r := fixture.ServeForExpensiveQueries(t, e)
 		for _, q := range fixture.ExpensiveQueries(e) {
