@@ -48,9 +48,9 @@ func loadMySQL(ctx context.Context, tables []demo.Table, dsnEnv, login string) e
 	return nil
 }
 
-// parseMySQLDSN reads mysql://USER:PASSWORD@HOST:PORT/DB, or the driver's own form.
+// parseMySQLDSN reads mysql://USER:PASSWORD@HOST:PORT/DB, or the driver's own form. The options are the driver's in both.
 func parseMySQLDSN(dsn string) (*mysql.Config, error) {
-	if !strings.HasPrefix(dsn, "mysql://") {
+	if !strings.HasPrefix(dsn, "mysql://") && !strings.HasPrefix(dsn, "mariadb://") {
 		return mysql.ParseDSN(dsn)
 	}
 	address, err := url.Parse(dsn)
