@@ -92,7 +92,7 @@ func TestComposeDemoOnMariaDB(t *testing.T) {
 	db := testenv.StartMySQL(t, testenv.MariaDB)
 	admin := db.DSN("root", "mysql")
 	var socket string
-	harness.NoError(t, db.Open(t, admin).QueryRow("SELECT concat(@@datadir, @@socket)").Scan(&socket))
+	harness.NoError(t, db.Open(t, admin).QueryRow("SELECT @@socket").Scan(&socket))
 	db.Exec(t, admin, "CREATE DATABASE "+database.Environment["MARIADB_DATABASE"]+
 		"; ALTER USER root@localhost IDENTIFIED BY '"+database.Environment["MARIADB_ROOT_PASSWORD"]+"'")
 	runLoadScript(t, "deploy/compose/load-demo-mariadb.sh", database, "MYSQL_UNIX_PORT="+socket)
