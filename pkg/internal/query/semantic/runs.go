@@ -35,20 +35,35 @@ type slotMap struct {
 
 func newSlotMap(spans []span, step int64) *slotMap {
 	m := &slotMap{step: step, longest: 1, widest: 1}
+	var runs []run
 	for len(spans) > 0 {
 		r := leadingRun(spans)
-		spans = spans[r.count:]
-		if r.count == 1 && r.width > 1 {
-			// One wide span is the same as many narrow ones, and those cost the other runs nothing.
-			r.count, r.width, r.steps.first = r.width, 1, step
+		runs, spans = append(runs, r), spans[r.count:]
+		if r.count > 1 {
+			m.widest = max(m.widest, r.width, r.width+(r.count-1)*r.steps.width)
 		}
-		m.runs = append(m.runs, r)
-		m.longest, m.widest = max(m.longest, r.count), max(m.widest, r.width, r.width+(r.count-1)*r.steps.width)
+	}
+	for _, r := range runs {
+		for _, piece := range r.noWiderThan(m.widest, step) {
+			m.runs, m.longest = append(m.runs, piece), max(m.longest, piece.count)
+		}
 	}
 	if m.runs == nil {
 		m.runs = []run{{}} // SQL has no empty list
 	}
 	return m
+}
+
+// noWiderThan divides a lone wide span. Every span costs as much as the widest, so the pieces are as wide as that allows.
+func (r run) noWiderThan(width, step int64) []run {
+	if r.width <= width {
+		return []run{r}
+	}
+	full := run{span: span{r.frame, r.period, r.first, width}, count: r.width / width, steps: span{first: width * step}}
+	if r.width%width == 0 {
+		return []run{full}
+	}
+	return []run{full, {span: span{r.frame, r.period, r.first + full.count*full.steps.first, r.width % width}, count: 1}}
 }
 
 func leadingRun(spans []span) run {
