@@ -5,6 +5,7 @@ import (
 	"sort"
 	"time"
 
+	"warehouse-mcp/pkg/config"
 	"warehouse-mcp/pkg/internal/query/calendar"
 	"warehouse-mcp/pkg/internal/sql/schema"
 )
@@ -50,11 +51,13 @@ type segment struct {
 func (q *Query) newSlotting(rows *source, frames []frame, periods []period) *slotting {
 	s := &slotting{timeline: q.timeline, frames: frames, read: calendar.Range{Start: calendar.Ending, End: calendar.Beginning}}
 	isDate := rows.time.valueType.Kind == schema.Date
+	// The extent is that of the rows which the filters keep, and a balance's first time may be that of an earlier one.
+	startsAtExtent := !q.hasSince() && rows.balance != config.BalanceFirst
 	for _, f := range frames {
 		ranges := make([]calendar.Range, len(periods))
 		for i, p := range periods {
 			r := f.rangeFor(q.calendar, p.own)
-			if !q.hasSince() {
+			if startsAtExtent {
 				r = r.Within(calendar.Range{Start: q.extent.Start, End: calendar.Ending})
 			}
 			if isDate {
@@ -67,7 +70,7 @@ func (q *Query) newSlotting(rows *source, frames []frame, periods []period) *slo
 		s.ranges = append(s.ranges, ranges)
 	}
 	readsOwnPeriod := positionOf(nil, frames) >= 0
-	if !q.hasSince() {
+	if startsAtExtent {
 		s.read.Start = calendar.Beginning
 	}
 	if !q.hasUntil() && (readsOwnPeriod || !s.read.End.Before(q.extent.End)) {
