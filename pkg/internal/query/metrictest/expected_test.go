@@ -194,6 +194,9 @@ func (c *computation) periods() (periods []timeRange) {
 	if c.until.IsZero() {
 		last = slices.MaxFunc(times, time.Time.Compare)
 	}
+	if last.Before(first) { // even a period that holds the last row is cut to begin after it
+		return periods
+	}
 	for start := c.calendar.startOf(first, c.grain); !start.After(last); start = c.calendar.endOf(start, c.grain) {
 		r := timeRange{from: start, to: c.calendar.endOf(start, c.grain), period: start, grain: c.grain}
 		if c.since.After(r.from) {
