@@ -30,10 +30,31 @@ func WallBound(t time.Time, zone *time.Location) time.Time {
 // DayBound returns the first date whose day starts at t or later.
 func DayBound(t time.Time, zone *time.Location) time.Time {
 	day := midnight(Wall(t, zone))
-	if Instant(day, zone).Before(t) {
-		return day.AddDate(0, 0, 1)
+	for Instant(day, zone).Before(t) { // twice, where the clocks went back over midnight
+		day = day.AddDate(0, 0, 1)
 	}
 	return day
+}
+
+// UnclearMidnights lists the dates whose midnight the clocks show twice, or jump over, at a change between two times.
+func UnclearMidnights(zone *time.Location, from, to time.Time) (dates []time.Time) {
+	for t := from; t.Before(to); {
+		_, change := t.In(zone).ZoneBounds()
+		if change.IsZero() || !change.Before(to) {
+			break
+		} else if !change.After(t) { // ZoneBounds ends a leap year a day early
+			t = t.Add(time.Hour)
+			continue
+		}
+		left, reached := change.UTC().Add(offsetAt(t, zone)), Wall(change, zone)
+		if date := midnight(left.Add(-1)); !date.Before(reached) {
+			dates = append(dates, date)
+		} else if date := midnight(reached.Add(-1)); date.After(left) {
+			dates = append(dates, date)
+		}
+		t = change
+	}
+	return dates
 }
 
 // ZoneOfEvenHours returns a zone in which all hours between two times are equally long. That is the given one

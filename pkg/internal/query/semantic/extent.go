@@ -34,24 +34,32 @@ func (q *Query) ExtentQueries() (queries []SideQuery) {
 			SQL: func(value WriteValue) string {
 				return q.extentSQL(printer{dialect: w.dialect, value: value}, &p.aggregation, checks)
 			},
-			Read: func(rows []byte) ([]string, error) { return nil, q.readExtent(rows, checks) },
+			Read: func(rows []byte) ([]string, error) { return nil, q.readExtent(rows, checks, q.extentGrain(p.time)) },
 		})
 	}
 	return queries
 }
 
+// extentGrain is no finer than a day for a date, so that the calendar says when that day starts: see dayStarts.
+func (q *Query) extentGrain(time operand) calendar.Unit {
+	if time.valueType.Kind == schema.Date && isFinerThanDay(q.grain) {
+		return calendar.Day
+	}
+	return q.grain
+}
+
 // extentSQL gives each check's count, and then two columns for each end: whether there is a time, and the ordinal of its period.
 func (q *Query) extentSQL(w printer, a *aggregation, checks []unreadableCheck) string {
 	var ends, outputs []string
-	time := a.time
+	time, grain := a.time, q.extentGrain(a.time)
 	for i, check := range checks {
 		outputs = append(outputs, "unreadable_"+strconv.Itoa(i))
 		ends = append(ends, check.count()+" AS "+outputs[i])
 	}
 	add := func(function, alias string) {
 		ends = append(ends, function+"("+w.compared(time)+") AS "+alias)
-		start := w.dialect.StartOfPeriod(alias, time.valueType, *q.periodsOf(time, q.grain, schema.Timestamp))
-		ordinal := w.dialect.Ordinal(start, schema.Timestamp, dialect.Grain(q.grain.Base()))
+		start := w.dialect.StartOfPeriod(alias, time.valueType, *q.periodsOf(time, grain, schema.Timestamp))
+		ordinal := w.dialect.Ordinal(start, schema.Timestamp, dialect.Grain(grain.Base()))
 		outputs = append(outputs, "CASE WHEN "+alias+" IS NULL THEN 0 ELSE 1 END", ordinal)
 	}
 	if !q.hasSince() {
@@ -63,7 +71,7 @@ func (q *Query) extentSQL(w printer, a *aggregation, checks []unreadableCheck) s
 	return "SELECT " + strings.Join(outputs, ", ") + " FROM (SELECT " + strings.Join(ends, ", ") + w.from(a) + w.where(a) + ") AS extent"
 }
 
-func (q *Query) readExtent(rows []byte, checks []unreadableCheck) error {
+func (q *Query) readExtent(rows []byte, checks []unreadableCheck, grain calendar.Unit) error {
 	var decoded [1][]*int64
 	if err := json.Unmarshal(rows, &decoded); err != nil {
 		return err
@@ -75,12 +83,12 @@ func (q *Query) readExtent(rows []byte, checks []unreadableCheck) error {
 		var period calendar.Range
 		onCalendar := end[1] != nil
 		if onCalendar {
-			period, onCalendar = q.calendar.PeriodOfOrdinal(*end[1], q.grain)
+			period, onCalendar = q.calendar.PeriodOfOrdinal(*end[1], grain)
 		}
 		if !onCalendar {
 			return invalid("some rows have a time outside the years 1 to 9999, so give both since and until")
 		}
-		q.extent = hull(q.extent, period)
+		q.extent = hull(q.extent, q.calendar.Period(period.Start, q.grain))
 	}
 	return nil
 }

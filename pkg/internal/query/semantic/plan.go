@@ -78,7 +78,8 @@ func (p *Plan) planPlainPass(rows *source) {
 	planTime := func(a *planner) (time operand) {
 		time = a.planTime()
 		if a.where = q.within(time, q.bounds); q.grain != "" {
-			a.groups = []group{{operand: time, periods: q.periodsWithin(q.bounds, time, q.grain, q.periodKind()), alias: p.keys[0]}}
+			periods := q.periodsWithin(q.bounds, time, q.grain, q.periodKind())
+			a.groups = []group{{operand: time, periods: periods, dayStarts: q.unclearDayStarts(time), alias: p.keys[0]}}
 		}
 		return time
 	}
@@ -94,6 +95,9 @@ func (p *Plan) planPlainPass(rows *source) {
 	a.planDimensions(p.dimensionKeys())
 	for _, t := range rows.terms {
 		a.planMeasure(t.aggregate, t.sql, p.aliases[t])
+	}
+	if rows.balance != "" && a.groups == nil {
+		a.nullWithoutRows()
 	}
 	a.planRowFilters()
 	p.passes = append(p.passes, &pass{aggregation: a.aggregation, terms: rows.terms})

@@ -36,6 +36,8 @@ type group struct {
 	operand operand
 	// periods, if set, turns a time into its period's start.
 	periods *dialect.Periods
+	// dayStarts override periods for a few dates.
+	dayStarts []dayStarts
 	// cuts, if set, turn a time into the number of them that it has reached.
 	cuts            []schema.Value
 	asText, byBytes bool
@@ -115,6 +117,18 @@ func (p *planner) planMeasure(a *aggregate, sql, alias string) {
 		m.faster = a.view.MetricSQL()[a.name]
 	}
 	p.measures = append(p.measures, m)
+}
+
+// nullWithoutRows is for an aggregation without groups, which gives a row even if it reads none.
+func (p *planner) nullWithoutRows() {
+	guarded := func(sql string) string { return "CASE WHEN count(*) > 0 THEN " + sql + " END" }
+	for i := range p.measures {
+		m := &p.measures[i]
+		m.sql = guarded(m.sql)
+		if m.faster != "" {
+			m.faster = guarded(m.faster)
+		}
+	}
 }
 
 func (p *planner) planTypedReads(a *aggregate) {

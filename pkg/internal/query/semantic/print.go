@@ -39,7 +39,7 @@ func (w printer) groups(groups []group) (outputs []string) {
 func (w printer) group(g group) string {
 	switch sql := w.comparable(g.operand); {
 	case g.periods != nil:
-		return w.dialect.StartOfPeriod(sql, g.operand.valueType, *g.periods)
+		return w.startOfPeriod(sql, g)
 	case g.byBytes:
 		return w.dialect.Traits().Bytewise(w.dialect.AsText(sql, g.operand.valueType))
 	case g.asText:
