@@ -38,7 +38,7 @@ var errorMatcher = engine.NewErrorMatcher(engine.ErrorTable{
 		"1370": unknownFunctionRules(`execute command denied .* for routine '`+qualifiers, `'$`),
 		"1463": {{Pattern: `Non-grouping field '(.*)' is used in HAVING`, Detail: "HAVING uses `$1`, which is neither grouped nor aggregated"}},
 		"1582": {{Pattern: `Incorrect parameter count in the call to native function '(.*)'$`, Detail: "$1 takes another number of arguments"}},
-		"1630": {{Pattern: `FUNCTION (?:.*\.)?(\w+) does not exist`, Detail: "write $1( with no space before the parenthesis"}},
+		"1630": {{Pattern: `FUNCTION (?:.*\.)?(\w+) does not exist`, Detail: noSpaceAdvice}},
 	},
 })
 
@@ -92,12 +92,20 @@ var substitutes = []struct{ names, advice string }{
 	{"chr", "write CHAR(n USING utf8mb4)"},
 }
 
+// needNoSpace holds the functions whose name means a stored function if a space follows it.
+const (
+	needNoSpace = "adddate|bit_and|bit_or|bit_xor|count|curdate|curtime|date_add|date_sub|group_concat|json_arrayagg|json_objectagg|max|mid|" +
+		"min|now|position|std|stddev|stddev_pop|stddev_samp|subdate|substr|substring|sum|sysdate|trim|var_pop|var_samp|variance"
+	noSpaceAdvice = "write $1( with no space before the parenthesis"
+)
+
 func unknownFunctionRules(before, after string) (rules []engine.ErrorRule) {
 	for _, s := range substitutes {
 		rules = append(rules, engine.ErrorRule{
 			Pattern: before + `((?i:` + s.names + `))` + after, Detail: "this server has no function $1; " + s.advice,
 		})
 	}
+	rules = append(rules, engine.ErrorRule{Pattern: before + `((?i:` + needNoSpace + `))` + after, Detail: noSpaceAdvice})
 	return append(rules, engine.ErrorRule{Pattern: before + `([^.']*)` + after, Detail: "this server has no function $1"})
 }
 

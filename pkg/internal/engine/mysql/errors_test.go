@@ -17,6 +17,7 @@ var errorCases = []struct{ sql, both, mariadb, mysql string }{
 	{sql: "SELECT id FROM items GROUP BY id HAVING name > ''", both: "HAVING knows no column `name`"},
 	{sql: "SELECT id FROM items a, items b", both: "column `id` is ambiguous"},
 	{sql: "SELECT z.* FROM items", both: "no table or alias `z`"},
+	{sql: "SELECT SUM (id) FROM items", both: "write SUM( with no space"},
 	{sql: "SELECT nofn(1)", both: "this server has no function nofn"},
 	{sql: "SELECT any_value(id) FROM items", mariadb: "no function any_value; use MIN()"},
 	{sql: "SELECT NVL(1, 2)", mysql: "no function NVL; use COALESCE"},

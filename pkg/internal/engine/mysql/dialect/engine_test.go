@@ -139,6 +139,13 @@ var faithfulQueries = []string{
 	"SELECT id FROM edits WHERE id > ALL (SELECT id FROM wikis WHERE id < 3) AND (id, wiki) NOT IN (SELECT * FROM wikis) ORDER BY 1",
 	"SELECT DATE '2025-01-31' + INTERVAL id - 1 MONTH, extract(YEAR_MONTH FROM '2025-01-31'), id DIV 2 MOD 2 FROM edits ORDER BY id",
 	"SELECT trim(LEADING 'a' FROM wiki), position('b' IN wiki), char(65), insert(wiki, 1, 1, 'x'), wiki RLIKE 'a' FROM edits ORDER BY id",
+	"SELECT row, schema, window, of, lateral FROM (SELECT id AS row, 1 AS schema, 2 window, 3 AS of, 4 lateral FROM edits) d ORDER BY row",
+	"SELECT id AS adddate, sum(id) OVER (ORDER BY id ROWS CURRENT ROW) AS weight_string FROM edits ORDER BY adddate FETCH FIRST ROW ONLY",
+	"SELECT \u3000, date.`id`, date. id FROM (SELECT id, id AS \u3000 FROM edits) date ORDER BY 1",
+	"SELECT (SELECT max(wiki) FROM wikis) = '' '' 'b' FROM edits NATURAL INNER JOIN wikis",
+	"SELECT N'a' 'b' AS n, _utf8mb4'a' 'b' 'c' AS u, wiki LIKE 'a' ESCAPE '' '!' AS e FROM edits ORDER BY id",
+	"SELECT group_concat(id ORDER BY id SEPARATOR 0x0a LIMIT 1, 2), group_concat(id ORDER BY id LIMIT 1 OFFSET 2) FROM edits",
+	"SELECT n FROM edits, JSON_TABLE(wiki, '$[*]' COLUMNS (n CHAR(3) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin PATH '$')) j WHERE id = 4",
 	"SELECT " + strings.Repeat("(SELECT count(*) FROM wikis) + ", maxCTEs) + "count(*) AS n FROM edits",
 }
 

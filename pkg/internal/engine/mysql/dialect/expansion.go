@@ -71,25 +71,30 @@ type expandedCTE struct {
 	outputs           weights
 }
 
-// checkExpansion also tells the rewriter how often the views are copied.
-func (s *statement) checkExpansion() error {
+// checkExpansion counts the datasets that the server will read, with their copies.
+func (s *statement) checkExpansion() (datasets int, err error) {
 	whole, _ := s.expand(s.root, nil)
 	switch {
 	case whole.tables > maxExpandedTables:
-		return fault.New(fault.TooExpensive, "the server copies a CTE for each reference, which here makes over %d tables; "+
+		return 0, fault.New(fault.TooExpensive, "the server copies a CTE for each reference, which here makes over %d tables; "+
 			"read each CTE once, with a window function in place of a join to itself", maxExpandedTables)
 	case whole.nodes > maxExpandedNodes:
-		return fault.New(fault.TooExpensive, "the server writes out a subquery's expression for each use of its column, which here "+
-			"is too often; end some of the subqueries in %s, so that they are computed once", Dialect{}.Barrier())
+		return 0, fault.New(fault.TooExpensive, "the server computes a subquery's expression for each use of its column, and the operand of "+
+			"NULLIF, GREATEST, IN and the like several times, which here is too often; compute the inner parts once, in subqueries that end in %s",
+			Dialect{}.Barrier())
 	}
+	return whole.datasets, nil
+}
+
+// noteViewCopies tells the rewriter how often the views are copied.
+func (s *statement) noteViewCopies(datasets int) {
 	references := 0
 	for _, table := range s.facts.Tables {
 		if !table.CTE {
 			references++
 		}
 	}
-	s.facts.ExtraViewCopies = max(whole.datasets-1, 0) / max(references, 1)
-	return nil
+	s.facts.ExtraViewCopies = max(datasets-1, 0) / max(references, 1)
 }
 
 func (s *statement) expand(q *query, outer *expansionScope) (total cost, outputs weights) {
@@ -114,7 +119,7 @@ func (s *statement) expand(q *query, outer *expansionScope) (total cost, outputs
 			total.add(cte.cost)
 		}
 	}
-	if q.limit != nil && len(q.branches) != 1 {
+	if isComputedOnce(q.limit) && len(q.branches) != 1 {
 		outputs = weights{}
 	}
 	return total, outputs
@@ -207,6 +212,9 @@ func (s *statement) expandOutputs(core *ast.SelectStmt, in *expansionScope, tota
 			name = ""
 		}
 		outputs.set(looseKey(name), output.nodes)
+		if field.AsName.O != "" { // a later item's subquery may use the alias
+			in.columns.set(looseKey(name), output.nodes)
+		}
 	}
 	if hasStar {
 		outputs.merge(in.columns, true)
@@ -226,8 +234,10 @@ func (s *statement) expandExpr(expr ast.ExprNode, in *expansionScope) cost {
 		total.add(inner)
 	default:
 		operands, _ := operandsOf(expr)
-		for _, operand := range operands {
-			total.add(s.expandExpr(operand, in))
+		for i, operand := range operands {
+			inner := s.expandExpr(operand, in)
+			inner.nodes *= s.evaluationsOf(expr, i)
+			total.add(inner)
 		}
 	}
 	return total

@@ -17,6 +17,9 @@ const maxLabelBytes = 255
 // it after its text, which Assemble may edit. They name a view's column as the view spells it, and a table's as the query does.
 func (w *walker) keepName(field *ast.SelectField, isEdited bool, stored storedNames, at place) {
 	first, last := w.parsed.tokenAt(field.Offset), w.parsed.tokenAt(field.Offset+len(field.OriginalText())-1)
+	for w.tokens[last].isString() && w.tokens.at(last+1).isString() { // the parser was not given all of them
+		last++
+	}
 	name := w.sql[w.tokens[first].Start:w.tokens[last].End]
 	column, isColumn := withoutParentheses(field.Expr).(*ast.ColumnNameExpr)
 	switch isEmpty := len(w.tokens[last].text) == 2 && strings.Trim(w.tokens[last].text, "'\"`") == ""; {

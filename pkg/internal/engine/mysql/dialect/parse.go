@@ -96,8 +96,13 @@ func (s *statement) parseQuery(datasets dialect.Datasets) error {
 	switch tree.(type) {
 	case *ast.SelectStmt, *ast.SetOprStmt:
 		s.root = queryOf(tree)
+		// This comes first, since the walk's work grows with the tables times the names.
+		copies, err := s.checkExpansion()
+		if err != nil {
+			return err
+		}
 		walkStatement(s, types, datasets)
-		return s.checkExpansion()
+		s.noteViewCopies(copies)
 	case *ast.DeleteStmt: // These two may start with WITH.
 		s.facts.Verb = "DELETE"
 	case *ast.UpdateStmt:

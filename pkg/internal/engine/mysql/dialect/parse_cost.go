@@ -1,6 +1,8 @@
 package dialect
 
 import (
+	"strings"
+
 	"warehouse-mcp/pkg/internal/fault"
 	"warehouse-mcp/pkg/internal/sql/sqltext"
 )
@@ -17,7 +19,9 @@ const (
 var (
 	queryStarts = sqltext.Words(`select with table values`)
 	arithmetic  = sqltext.Words(`+ - * / % div mod .`)
-	timeUnits   = sqltext.Words(`microsecond second minute hour day week month quarter year second_microsecond minute_microsecond
+	// operandPrefixes start an operand and are not one: in INTERVAL NOT day, day is no unit.
+	operandPrefixes = sqltext.Words(`binary case interval not`)
+	timeUnits       = sqltext.Words(`microsecond second minute hour day week month quarter year second_microsecond minute_microsecond
 		minute_second hour_microsecond hour_second hour_minute day_microsecond day_second day_minute day_hour year_month`)
 )
 
@@ -58,7 +62,8 @@ func checkParseCost(ts tokens, closers []int) error {
 
 // triesInside counts the readings of what the parenthesis open holds.
 func triesInside(ts tokens, open int) int {
-	if ts.are(open-1, "json_value") {
+	// The parser takes that name in backticks too, and folds its case as Unicode does.
+	if strings.EqualFold(strings.Trim(ts.at(open-1).text, "`"), "json_value") {
 		return 2
 	}
 	run := 1
@@ -80,7 +85,7 @@ func endOfPlainInterval(ts tokens, closers []int, i int) int {
 		switch t := ts.at(i); {
 		case t.word == "(" && closers[i] > 0:
 			i = closers[i]
-		case t.word == "interval", t.word == "case", !t.isName() && t.kind != sqltext.Literal && t.word != "?":
+		case operandPrefixes[t.word], !t.isName() && t.kind != sqltext.Literal && t.word != "?":
 			return 0
 		}
 		if i++; timeUnits[ts.at(i).word] {
