@@ -159,6 +159,24 @@ keys:` + harness.KeyEntry("k", "partner", "")
 	})
 }
 
+// An index on whole seconds would find 10:00:00 for 10:00:00.4.
+func TestARowFilterOnMySQLDoesNotRoundATime(t *testing.T) {
+	t.Parallel()
+	const script = `CREATE TABLE t (id int, a time, b datetime, c timestamp NULL, KEY (a), KEY (b), KEY (c));
+INSERT INTO t VALUES (1, '10:00:00', '2024-01-01', '2024-01-01'), (2, '11:00:00', '2024-01-02', '2024-01-02')`
+	config := `
+datasets: [{name: a, table: t, columns: [id]}, {name: b, table: t, columns: [id]}, {name: c, table: t, columns: [id]}]
+roles: [{name: partner, datasets: "*", row_filters: {a: "a = :clock", b: "b = :at", c: "c IN (:at)"}}]
+keys:` + harness.KeyEntry("near", "partner", `attributes: {clock: "10:00:00.4", at: "2024-01-01 00:00:00.4"}`) +
+		harness.KeyEntry("exact", "partner", `attributes: {clock: "10:00:00", at: "2024-01-01 00:00:00"}`)
+	harness.OnEach(t, harness.MariaDBAndMySQL, func(t *testing.T, e harness.Engine) {
+		s := e.Serve(t, script, config)
+		for key, want := range map[string]string{"near": "[]", "exact": "[[1],[1],[1]]"} {
+			s.Connect(t, key).WantRows(t, "SELECT id FROM a UNION ALL SELECT id FROM b UNION ALL SELECT id FROM c", want)
+		}
+	})
+}
+
 // A query around the caller's would fail on repeated names, and MariaDB would drop the ORDER BY inside it.
 func TestTheRowCapOnMySQLKeepsNamesAndOrder(t *testing.T) {
 	t.Parallel()

@@ -51,6 +51,8 @@ func strictForm(t schema.Type) func(expr string) string {
 		return func(expr string) string { return "(" + expr + " <> 0)" }
 	case t.Name == "year":
 		return func(expr string) string { return "(" + expr + " + 0)" }
+	case t.Kind == schema.Time, t.Kind == schema.Timestamp, t.Kind == schema.Instant: // a look-up in an index rounds the fraction away
+		return func(expr string) string { return "COALESCE(" + expr + ")" }
 	default:
 		return nil
 	}
