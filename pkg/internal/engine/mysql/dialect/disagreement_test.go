@@ -30,8 +30,8 @@ func (db twins) checkNothingIsMissed(t *testing.T, text string) bool {
 
 // pieces are what starts or ends a comment, a string, a name or a number in some lexer.
 var pieces = []string{
-	"-", "--", "-- ", "#", "/", "*", "/*", "*/", "/**/", "!", "+", "'", "''", `"`, "`", "\\", " ", "\n", "\r", "\x01", "\x7f", "\u0085", "\u00a0",
-	".", ",", "1", "e", "0x", "x", "n", "_binary", "$", "@", "?", ";", "(", ")", ">",
+	"-", "--", "-- ", "#", "/", "*", "/*", "*/", "/**/", "!", "+", "'", "''", `"`, "`", "\\", " ", "\n", "\r", "\x01", "\x7f",
+	"\u0085", "\u00a0", ".", ",", "1", "e", "0x", "x", "n", "_binary", "$", "@", "?", ";", "(", ")", ">",
 }
 
 func TestNoRunOfSymbolsHidesCodeFromTheGuard(t *testing.T) {

@@ -47,7 +47,8 @@ func openTwins(tb testing.TB, shared *testenv.SharedMySQL) twins {
 	visible, hidden := server.CreateDatabase(tb), server.CreateDatabase(tb)
 	server.Exec(tb, visible, visibleScript)
 	server.Exec(tb, hidden, hiddenScript)
-	return twins{server.Open(tb, server.CreateReader(tb, visible)), server.Open(tb, server.CreateReader(tb, hidden)), testenv.MySQLDatabase(hidden)}
+	open := func(dsn string) *sql.DB { return server.Open(tb, server.CreateReader(tb, dsn)) }
+	return twins{open(visible), open(hidden), testenv.MySQLDatabase(hidden)}
 }
 
 func onEachServer(t *testing.T, test func(t *testing.T, db twins)) {
@@ -97,7 +98,8 @@ func (db twins) rewritten(query, barrier string) (string, error) {
 // faithfulQueries are each answered by at least one of the servers.
 var faithfulQueries = []string{
 	"SELECT a.id, b.id, a.ID, (a.Wiki), a.*, b.* FROM edits a JOIN wikis b USING (id)",
-	"SELECT id+1, id+1, upper( wiki ), 1--1, 1--id, 1---abs(id), 1. , 'a' 'b' 'c' 'd', \"x\", N'é', _utf8mb4'é', x'41', 0x41, b'1' FROM edits ORDER BY id DESC",
+	"SELECT id+1, id+1, upper( wiki ), 1--1, 1--id, 1---abs(id) FROM edits ORDER BY id",
+	"SELECT 1. , 'a' 'b' 'c' 'd', \"x\", N'é', _utf8mb4'é', x'41', 0x41, b'1' FROM edits ORDER BY id DESC",
 	"SELECT (SELECT max(id) FROM wikis), EXISTS(SELECT 1 FROM`edits`e)FROM edits # why",
 	"SELECT * FROM (SELECT (SELECT count(*) FROM wikis), 'é😀' AS e) d",
 	"SELECT id FROM edits ORDER BY id DESC;",

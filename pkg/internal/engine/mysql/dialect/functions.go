@@ -16,7 +16,7 @@ var aggregates = sqltext.Words(`
 var volatile = sqltext.Words(`rand random_bytes sysdate`)
 
 var scalars = sqltext.Words(ast.DateLiteral, ast.TimeLiteral, ast.TimestampLiteral, `
-	any_value coalesce greatest grouping if ifnull interval isnull least nullif nvl nvl2 rollup
+	any_value coalesce decode_oracle greatest grouping if ifnull interval isnull least nullif nvl nvl2 rollup
 
 	cume_dist dense_rank first_value lag last_value lead median nth_value ntile percent_rank percentile_cont percentile_disc rank row_number
 
@@ -39,7 +39,7 @@ var scalars = sqltext.Words(ast.DateLiteral, ast.TimeLiteral, ast.TimestampLiter
 	json_array json_array_append json_array_insert json_compact json_contains json_contains_path json_depth json_detailed json_equals
 	json_exists json_extract json_insert json_keys json_length json_loose json_memberof json_merge json_merge_patch json_merge_preserve
 	json_normalize json_object json_overlaps json_pretty json_query json_quote json_remove json_replace json_search json_set json_type
-	json_unquote json_valid json_value
+	json_schema_valid json_storage_size json_unquote json_valid json_value
 
 	linestring mbrcontains mbrintersects mbrwithin point polygon st_area st_asbinary st_asgeojson st_astext st_aswkb st_aswkt st_buffer
 	st_centroid st_contains st_convexhull st_crosses st_difference st_disjoint st_distance st_distance_sphere st_envelope st_equals

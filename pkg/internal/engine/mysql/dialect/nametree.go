@@ -34,7 +34,8 @@ func (s *statement) queryNames(q *query) *nametree.Query {
 	}
 	for _, cte := range q.ctes() {
 		names.CTEsSeeAll = q.with.IsRecursive
-		names.With = append(names.With, nametree.CTE{Name: cte.Name.O, Columns: textsOf(cte.ColNameList), Query: s.queryNames(queryOf(cte.Query))})
+		body := s.queryNames(queryOf(cte.Query))
+		names.With = append(names.With, nametree.CTE{Name: cte.Name.O, Columns: textsOf(cte.ColNameList), Query: body})
 	}
 	return names
 }

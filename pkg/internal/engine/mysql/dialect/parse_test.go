@@ -38,10 +38,12 @@ func TestWhatAServerWouldDoubleAtEachStepIsRefused(t *testing.T) {
 		return fmt.Sprintf("%s %s SELECT * FROM t%d WHERE a > 0", with, strings.Join(ctes, ", "), steps)
 	}
 	const twice = "AS (SELECT a FROM ? UNION ALL SELECT a FROM ?)"
-	refused := []string{chain("WITH RECURSIVE", twice, 30, true), strings.Replace(chain("WITH", twice, 30, false), "* FROM t30", "* FROM t0", 1)}
+	unused := strings.Replace(chain("WITH", twice, 30, false), "* FROM t30", "* FROM t0", 1)
+	refused := []string{chain("WITH RECURSIVE", twice, 30, true), unused}
 	for _, step := range []string{
 		twice, "AS (SELECT (SELECT a FROM ?) AS a FROM ?)", "AS (SELECT a + a AS a FROM ?)", "(a) AS (SELECT A + a FROM ?)",
-		"AS (SELECT a + a AS ' a' FROM ?)", "AS (SELECT 1 AS a UNION SELECT a + a AS b FROM ?)", "AS (SELECT * FROM (SELECT a * a AS a FROM ?) d)",
+		"AS (SELECT a + a AS ' a' FROM ?)", "AS (SELECT 1 AS a UNION SELECT a + a AS b FROM ?)",
+		"AS (SELECT * FROM (SELECT a * a AS a FROM ?) d)",
 		"AS (SELECT a + a AS a FROM ? OFFSET 0 ROWS)", "AS (SELECT nullif(a, 0) AS a FROM ?)",
 	} {
 		refused = append(refused, chain("WITH", step, 30, false))
@@ -93,9 +95,11 @@ func TestManyIntervalsSideBySideAreAccepted(t *testing.T) {
 }
 
 func TestATextThatWasNotParsedSaysSo(t *testing.T) {
-	for sql, want := range map[string]bool{"SELECT ann@example.org": true, "DELETE 'O'Brien' 'a": true, "SELECT 1; a b": true, "SELECT 1": false} {
-		if parsed, err := (Dialect{}).Parse(sql, nil); err == nil && parsed.Facts().OnlyLexed != want {
-			t.Errorf("%s: got %+v", sql, parsed.Facts())
+	for sql, want := range map[string]bool{
+		"SELECT ann@example.org": true, "DELETE 'O'Brien' OR 'D'Arcy'": true, "SELECT 1; a b": true, "SELECT 1": false,
+	} {
+		if parsed, err := (Dialect{}).Parse(sql, nil); err != nil || parsed.Facts().OnlyLexed != want {
+			t.Errorf("%s: got %+v, %v", sql, parsed, err)
 		}
 	}
 }

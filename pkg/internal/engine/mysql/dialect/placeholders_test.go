@@ -24,7 +24,7 @@ func TestBindRepeatsValuesAndLeavesTextAlone(t *testing.T) {
 
 func TestBindRefusesWhatItCannotSendExactly(t *testing.T) {
 	decimal := schema.Type{Kind: schema.Decimal}
-	for sql, value := range map[string]string{"?/*1:3*/": "0." + strings.Repeat("1", 31), "?/*2:3*/": "1", "? ": "1"} {
+	for sql, value := range map[string]string{"?/*1:3*/": "0." + strings.Repeat("1", 31), "?/*2:3*/": "1", "?+1": "1"} {
 		if _, _, err := Bind("SELECT "+sql, []schema.Value{{Type: decimal, Text: value}}); err == nil {
 			t.Errorf("%s was bound to %s", sql, value)
 		}

@@ -169,7 +169,8 @@ func (s *speller) isType(first, end int) bool {
 		return false
 	}
 	if ts.are(i, "(") {
-		for i++; ts.at(i).kind == sqltext.Literal || ts.are(i, ","); i++ {
+		for i++; ts.at(i).kind == sqltext.Literal || ts.are(i, ","); {
+			i++
 		}
 		if !ts.are(i, ")") {
 			return false

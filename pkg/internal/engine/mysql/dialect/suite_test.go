@@ -16,7 +16,8 @@ func TestSuite(t *testing.T) {
 		Dialect: mysqldialect.Dialect{},
 		Reads:   ownReads,
 		Spellings: map[string]string{
-			"analytics/joins": "SELECT edits.id FROM edits LEFT JOIN wikis w USING (wiki) CROSS JOIN (SELECT 1 AS n) x RIGHT JOIN wikis ON wikis.id = x.n",
+			"analytics/joins": "SELECT edits.id FROM edits LEFT JOIN wikis w USING (wiki) " +
+				"CROSS JOIN (SELECT 1 AS n) x RIGHT JOIN wikis ON wikis.id = x.n",
 			"analytics/grouping": "SELECT wiki, count(*), count(DISTINCT id), sum(id), avg(id), " +
 				"min(id) FROM edits GROUP BY wiki WITH ROLLUP HAVING max(id) > 1 ORDER BY 2 DESC LIMIT 1, 5",
 			"analytics/expressions": "SELECT CASE WHEN id BETWEEN 1 AND 2 THEN -id * 2 END, concat(coalesce(nullif(wiki, ''), 'x'), 'y'), " +
