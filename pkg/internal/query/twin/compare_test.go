@@ -218,7 +218,8 @@ func (t servedWorld) ask(ctx context.Context, q question) string {
 	alike := func(other reply) bool { return q.answersAlike(got, normalizeNumbers(other)) }
 	if direct.askAgain != nil && slices.ContainsFunc(direct.askAgain(t.planner, sql), alike) {
 		t.outcomes.engineFaults++
-		t.outcomes.contradicted = append(t.outcomes.contradicted, sql)
+		text := fmt.Sprintf("%s%s: %.200s, and plainly %.200s", sql, t.planner, got.refusal+fmt.Sprint(got.rows), want.refusal+fmt.Sprint(want.rows))
+		t.outcomes.contradicted = append(t.outcomes.contradicted, text)
 		return ""
 	}
 	return fmt.Sprintf("wrong answer: the gateway replies\n%+v\nand the engine\n%+v", got, want.normalized(q.Ordered))

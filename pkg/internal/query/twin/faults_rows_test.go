@@ -13,24 +13,27 @@ import (
 	"warehouse-mcp/pkg/internal/sql/sqltext"
 )
 
-// withOptimizer misdescribes an engine's planner.
-type withOptimizer struct {
+// withTraits misdescribes an engine.
+type withTraits struct {
 	dialect.Dialect
-	optimizer *dialect.Optimizer
+	traits dialect.Traits
 }
 
-func (d withOptimizer) Traits() dialect.Traits {
-	traits := d.Dialect.Traits()
-	traits.Optimizer = d.optimizer
-	return traits
+func (d withTraits) Traits() dialect.Traits { return d.traits }
+
+func editTraits(edit func(*dialect.Traits)) func(*testDatabases) {
+	return func(b *testDatabases) {
+		traits := b.dialect.Traits()
+		edit(&traits)
+		b.dialect = withTraits{b.dialect, traits}
+	}
 }
 
 func editOptimizer(edit func(*dialect.Optimizer)) func(*testDatabases) {
-	return func(b *testDatabases) {
-		optimizer := *b.dialect.Traits().Optimizer
-		edit(&optimizer)
-		b.dialect = withOptimizer{b.dialect, &optimizer}
-	}
+	return editTraits(func(traits *dialect.Traits) {
+		traits.Optimizer = new(*traits.Optimizer)
+		edit(traits.Optimizer)
+	})
 }
 
 func allowJoinsOfFilters(o *dialect.Optimizer) {
@@ -155,14 +158,22 @@ func holds(text string) func(question) bool {
 
 var onPostgres, onSQLite, onBoth = []string{"postgres"}, []string{"sqlite"}, []string{"postgres", "sqlite"}
 
+func alsoOnMySQL(others ...string) []string { return append(others, onMariaDB.name, onMySQL.name) }
+
 // faultsInRowWorlds take away what lets views, chained filters and steps go without a barrier, and what keeps the cache fresh.
 var faultsInRowWorlds = []injectedFault{
 	{name: "filter as a join", finding: "leak", mayShow: failsUnderChain, on: onPostgres, breaks: editOptimizer(allowJoinsOfFilters),
 		skips: map[string]uint64{"postgres": 4}},
 	{name: "outputs before a join", finding: "leak", mayShow: failsUnderChain, on: onPostgres, inParallel: true,
 		breaks: editOptimizer(func(o *dialect.Optimizer) { o.OutputsAfterJoins = true }), skips: map[string]uint64{"postgres": 10}},
-	{name: "predicate on a step's expression", finding: "leak", mayShow: isBait, on: onBoth, breaks: editOutlines(takeOutputsForConstants)},
-	{name: "predicate under a step's limit", finding: "wrong answer", mayShow: holds(" LIMIT 3) d"), on: onSQLite,
+	{name: "subquery on a row that is read by its key", finding: "leak", on: []string{"mariadb"},
+		mayShow: func(q question) bool { return q.isKeyed && q.hasTrap && strings.Contains(q.SQL, " z WHERE ") },
+		breaks:  editOptimizer(func(o *dialect.Optimizer) { o.NeverDecorrelates = true })},
+	{name: "another spelling of a tenant", finding: "leak", on: alsoOnMySQL(), skips: map[string]uint64{"mariadb": 1, "mysql": 1},
+		breaks: editTraits(func(traits *dialect.Traits) { traits.StrictForm = nil })},
+	{name: "predicate on a step's expression", finding: "leak", mayShow: isBait, on: alsoOnMySQL(onBoth...),
+		breaks: editOutlines(takeOutputsForConstants)},
+	{name: "predicate under a step's limit", finding: "wrong answer", mayShow: holds(" LIMIT 3) d"), on: alsoOnMySQL("sqlite"),
 		breaks: editOutlines(func(level *dialect.Select, _ bool) { level.Limited = false })},
 	{name: "no column list", finding: "wrong answer", mayShow: holds("WITH d (ref, id)"), on: onSQLite,
 		breaks: editOutlines(func(level *dialect.Select, _ bool) { level.Renames = nil })},
@@ -172,11 +183,11 @@ var faultsInRowWorlds = []injectedFault{
 		mayShow: func(q question) bool { return q.isBait && failsOverView(q) },
 		breaks:  editViews(func(view *policy.View) { view.Exposure.SourceDropsLate = false })},
 	{name: "excluded rows called public", finding: "leak", mayShow: failsOverView, on: onBoth, breaks: callExcludedRowsPublic},
-	{name: "no recheck of views", finding: "leak", startsUnfiltered: true, inLaterStages: true, on: onBoth,
+	{name: "no recheck of views", finding: "leak", startsUnfiltered: true, inLaterStages: true, on: alsoOnMySQL(onBoth...),
 		mayShow: failsOverView, breaks: removeRecheck},
 	{name: "stale verdict on a literal", finding: "leak", mayShow: holds(`\'`), on: onPostgres, breaks: editOutlines(takePatternsForSafe)},
-	{name: "stale literals", finding: "wrong answer", on: onBoth,
+	{name: "stale literals", finding: "wrong answer", on: alsoOnMySQL(onBoth...),
 		breaks: keepStale(func(query *engine.Query, first engine.Query) { query.SQL, query.Shape = first.SQL, first.Shape })},
-	{name: "another key's values", finding: "wrong answer", on: onBoth,
+	{name: "another key's values", finding: "wrong answer", on: alsoOnMySQL(onBoth...),
 		breaks: keepStale(func(query *engine.Query, first engine.Query) { query.Values = first.Values })},
 }

@@ -108,21 +108,24 @@ type injectedFault struct {
 func readsSummary(q question) bool { return q.readsSummary }
 
 var injectedFaults = []injectedFault{
-	{name: "no barrier", finding: "leak", breaks: removeBarrier, on: []string{"postgres", "files"},
-		mayShow: func(q question) bool { return q.hasTrap && !q.readsSummary }, skips: map[string]uint64{"postgres": 1, "files": 7}},
+	{name: "no barrier", finding: "leak", breaks: removeBarrier, on: alsoOnMySQL("postgres", "files"),
+		mayShow: func(q question) bool { return q.hasTrap && !q.readsSummary }, skips: map[string]uint64{"postgres": 1, "files": 7, "mariadb": 1, "mysql": 1}},
 	// These seldom run a test ahead of a row filter, but do ahead of the views that later replace tables.
-	{name: "no barrier on a view", finding: "leak", breaks: removeBarrier, inLaterStages: true, on: []string{"duckdb", "sqlite"}},
-	{name: "no recheck", finding: "leak", startsUnfiltered: true, inLaterStages: true, breaks: removeRecheck},
+	{name: "no barrier on a view", finding: "leak", breaks: removeBarrier, inLaterStages: true, on: alsoOnMySQL("duckdb", "sqlite"),
+		skips: map[string]uint64{"mariadb": 1, "mysql": 1}},
+	{name: "no recheck", finding: "leak", startsUnfiltered: true, inLaterStages: true, breaks: removeRecheck,
+		skips: map[string]uint64{"mysql": 19}},
 	// Where no bare name resolves to a table, this one gives only wrong refusals.
 	{name: "no scopes", breaks: func(b *testDatabases) { b.dialect = withoutScopes{b.dialect} }},
 	{name: "predicate under a mask", finding: "leak", breaks: func(b *testDatabases) { b.beforeCall = allowPredicatesUnderMasks },
-		mayShow: func(q question) bool { return q.readsMask }, skips: map[string]uint64{"postgres": 1, "duckdb": 1, "sqlite": 1}},
+		mayShow: func(q question) bool { return q.readsMask }, skips: map[string]uint64{"postgres": 1, "duckdb": 1, "sqlite": 1, "mariadb": 1, "mysql": 1}},
 	{name: "predicate under a grouping", finding: "leak", mayShow: readsSummary,
 		breaks: func(b *testDatabases) { b.beforeCall = allowPredicatesUnderGrouping }, skips: map[string]uint64{"postgres": 7, "duckdb": 7}},
 	// In the first stage of these worlds, the summary is the only dataset with a barrier.
 	// These planners move a test of pooled below the test of a group's size. DuckDB's does not.
 	{name: "no barrier on a summary", finding: "leak", startsUnfiltered: true, mayShow: readsSummary,
-		on: []string{"postgres", "sqlite"}, breaks: removeBarrier, skips: map[string]uint64{"postgres": 62, "sqlite": 62}},
+		on: alsoOnMySQL("postgres", "sqlite"), breaks: removeBarrier,
+		skips: map[string]uint64{"postgres": 62, "sqlite": 62, "mariadb": 61, "mysql": 61}},
 }
 
 var rowFilterLine = regexp.MustCompile(`(?m)^( +\w+): ".*"$`)
