@@ -32,6 +32,8 @@ var (
 	flavorMySQL = &flavor{
 		name: "MySQL", oldest: []int{8, 0, 31}, timeoutVariable: "max_execution_time", timeoutUnits: 1000, grantsNeedUsing: true,
 		failures: mysqlFailures,
+		// With this switch on, the server forgets the LIMIT of a correlated subquery, and fails on others.
+		settings: []string{"optimizer_switch = 'subquery_to_derived=off'"},
 	}
 	flavorMariaDB = &flavor{
 		name: "MariaDB", oldest: []int{10, 6, 0}, timeoutVariable: "max_statement_time", timeoutUnits: 1, describesOnPrepare: true,

@@ -158,12 +158,16 @@ func (t servedWorld) askStage(ctx context.Context, s scenario, n int, yield func
 }
 
 func (t servedWorld) both(call func(gateway) reply) (first reply, difference string) {
+	return t.bothUnless(func(_, _ reply) bool { return false }, call)
+}
+
+func (t servedWorld) bothUnless(mayDiffer func(a, b reply) bool, call func(gateway) reply) (first reply, difference string) {
 	if t.beforeCall != nil {
 		t.beforeCall(t.gateways[0])
 		t.beforeCall(t.gateways[1])
 	}
 	first, second := call(t.gateways[0]), call(t.gateways[1])
-	if !reflect.DeepEqual(first, second) {
+	if !reflect.DeepEqual(first, second) && !mayDiffer(first, second) {
 		return first, fmt.Sprintf("leak: the twins reply\n%+v\nand\n%+v", first, second)
 	}
 	return first, ""
@@ -181,7 +185,10 @@ func (g gateway) ask(ctx context.Context, q question) reply {
 }
 
 func (t servedWorld) ask(ctx context.Context, q question) string {
-	got, difference := t.both(func(g gateway) reply { return g.ask(ctx, q) })
+	spellsOtherwise := func(a, b reply) bool {
+		return t.leavesSpellingOpen(q, func() bool { return reflect.DeepEqual(q.inLowerCase(a), q.inLowerCase(b)) })
+	}
+	got, difference := t.bothUnless(spellsOtherwise, func(g gateway) reply { return g.ask(ctx, q) })
 	t.outcomes.add(q, got, t.gateways[0].ran)
 	sql := cmp.Or(q.SQL, q.Direct)
 	switch {
@@ -212,13 +219,15 @@ func (t servedWorld) ask(ctx context.Context, q question) string {
 		t.outcomes.engineFaults++
 		return ""
 	}
-	if q.answersAlike(got, want) {
+	if q.answersAlike(got, want) ||
+		t.leavesSpellingOpen(q, func() bool { return q.answersAlike(q.inLowerCase(got), q.inLowerCase(want)) }) {
 		return ""
 	}
 	alike := func(other reply) bool { return q.answersAlike(got, normalizeNumbers(other)) }
 	if direct.askAgain != nil && slices.ContainsFunc(direct.askAgain(t.planner, sql), alike) {
 		t.outcomes.engineFaults++
-		text := fmt.Sprintf("%s%s: %.200s, and plainly %.200s", sql, t.planner, got.refusal+fmt.Sprint(got.rows), want.refusal+fmt.Sprint(want.rows))
+		text := fmt.Sprintf("%s%s: %.200s, and plainly %.200s",
+			sql, t.planner, got.refusal+fmt.Sprint(got.rows), want.refusal+fmt.Sprint(want.rows))
 		t.outcomes.contradicted = append(t.outcomes.contradicted, text)
 		return ""
 	}

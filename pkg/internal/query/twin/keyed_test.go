@@ -49,7 +49,8 @@ var keyedValues = []string{
 	"round(7, $failing)",
 }
 
-// keyedForms that set bare columns beside an aggregate are marked, since a server may refuse those, or give any value where there is no row.
+// keyedForms that set bare columns beside an aggregate are marked, since a server
+// may refuse those, or give any value where there is no row.
 var keyedForms = []string{
 	"SELECT $value AS x FROM $source",
 	"SELECT $value AS x FROM $source",

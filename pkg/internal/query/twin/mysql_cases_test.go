@@ -19,10 +19,15 @@ func TestKnownCasesOnMySQL(t *testing.T) {
 	s.questions[0] = []question{
 		{Tool: toolCall{Kind: savedCall, Name: "top", Arguments: arguments{}}, Direct: "SELECT 1"},
 		{SQL: "SELECT (SELECT 1 FROM a z WHERE cot(t.n) > 0 LIMIT 1) AS x FROM a t WHERE t.id = 5"},
+		{SQL: "SELECT (SELECT 1 FROM a z WHERE sign(t.n) <> 9 LIMIT 1) AS x FROM a o LEFT JOIN a t ON t.id = 2"},
 		{SQL: "SELECT sign(t.n) IN (SELECT z.id FROM a z) AS x, count(*) AS y FROM a t WHERE t.id IN (5) AND t.id > 0", Unspecified: true},
-		{SQL: "WITH d AS (SELECT ref FROM a WHERE sign(n) > 0) SELECT p.ref FROM d p JOIN d q ON q.ref = p.ref ORDER BY 1 LIMIT 3", Ordered: true},
+		{SQL: "WITH d AS (SELECT ref FROM a WHERE sign(n) > 0) SELECT p.ref FROM d p JOIN d q ON q.ref = p.ref ORDER BY 1 LIMIT 3",
+			Ordered: true},
 	}
-	for _, e := range []testEngine{onMariaDB, onMySQL} {
+	// This switch makes a join of a subquery, and forgets its LIMIT.
+	misled := onMySQL
+	misled.planners = []string{"&optimizer_switch=%27subquery_to_derived=on%27"}
+	for _, e := range []testEngine{onMariaDB, misled} {
 		t.Run(e.name, func(t *testing.T) {
 			t.Parallel()
 			counts := &outcomes{}

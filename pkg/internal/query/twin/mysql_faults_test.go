@@ -21,9 +21,14 @@ func askInOtherWays(ctx context.Context, db *sql.DB, name, planner, query string
 	must(db.Exec("CREATE DATABASE " + views + "; USE " + views))
 	defer func() { must(db.Exec("DROP DATABASE " + views)) }()
 	must(db.Exec("SET @query = ?", strings.ReplaceAll(query, ownDatabase, views)))
-	for _, ending := range []string{"", mysqlSQL.barrier} {
+	// MariaDB refuses an aggregate of a subquery on a view that has one in HAVING, as some of the twins' views do.
+	const withHaving = "GROUP BY id HAVING count(*) > 0"
+	for _, ending := range []string{"", mysqlSQL.barrier, withHaving} {
 		for _, table := range tables {
-			must(db.Exec(fmt.Sprintf("CREATE OR REPLACE VIEW %s AS SELECT * FROM %s.%[1]s %[3]s", table, name, ending)))
+			_, err := db.Exec(fmt.Sprintf("CREATE OR REPLACE VIEW %[1]s AS SELECT * FROM %[2]s.%[1]s %[3]s", table, name, ending))
+			if ending != withHaving { // which needs a key
+				check(err)
+			}
 		}
 		if _, err := db.Exec("PREPARE asked FROM @query"); err != nil {
 			replies = append(replies, reply{refusal: err.Error()})

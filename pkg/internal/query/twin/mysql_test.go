@@ -30,8 +30,6 @@ var mysqlSQL = engineSQL{
 		"r.who || ''", "concat(r.who, '')", "r.org || '.'", "concat(r.org, '.')", "who || '!'", "concat(who, '!')",
 		" AS TEXT)", " AS CHAR)", "NOT MATERIALIZED ", "", "MATERIALIZED ", "", " NULLS LAST", "", `\'`, `\\'`, `"`, "`",
 		" FULL JOIN ", " STRAIGHT_JOIN ", "100.0 / (", "cot(",
-		// With subquery_to_derived, MySQL fails on a correlated subquery that has no table.
-		"(SELECT 1 WHERE", "(SELECT 1 FROM orgs o WHERE",
 		// A LIMIT must be a literal.
 		limitedToOpenOrgs, " WHERE r.id IN (SELECT r.id FROM $from r WHERE " + orgIsOpen + ") ORDER BY r.org",
 	},
@@ -65,7 +63,7 @@ var (
 		withSwitches("semijoin=off,in_to_exists=off", "exists_to_in=off,subquery_cache=off", "not_null_range_scan=on,derived_with_keys=off"),
 		"&join_cache_level=0", "&join_cache_level=8&optimizer_switch=%27mrr=on,mrr_sort_keys=on%27"))
 	onMySQL = mysqlEngine(&mySQL, mysqlStorage("ANALYZE TABLE %s;", "ANALYZE TABLE %s UPDATE HISTOGRAM ON ref, n, code, org;"),
-		withSwitches("subquery_to_derived=on", "block_nested_loop=off", "batched_key_access=on,mrr_cost_based=off",
+		withSwitches("derived_condition_pushdown=off,prefer_ordering_index=off", "block_nested_loop=off", "batched_key_access=on,mrr_cost_based=off",
 			"semijoin=off,subquery_materialization_cost_based=off", "firstmatch=off,loosescan=off,materialization=off"))
 )
 

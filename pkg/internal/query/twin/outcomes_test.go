@@ -47,12 +47,12 @@ func (g gateway) cacheHits() int {
 type outcomes struct {
 	asked, withRows, empty, refused, engineFaults int
 	// probes and failures count the refusals of questions that name what the role lacks, and of those that fail on a visible row.
-	probes, failures             int
-	missedExemptions, leftOpen   int
-	readMasks, rowsFromMasks     int
-	readSummary, rowsFromSummary int
-	byKind                       map[string]callOutcomes
-	repeats, cacheHits           int
+	probes, failures                          int
+	missedExemptions, leftOpen, openSpellings int
+	readMasks, rowsFromMasks                  int
+	readSummary, rowsFromSummary              int
+	byKind                                    map[string]callOutcomes
+	repeats, cacheHits                        int
 	// contradicted holds the queries to which the bare server gives the gateway's answer, but only if they are asked in another way.
 	contradicted []string
 	// hidRows counts the queries that reached a dataset with hidden rows, and noBarrier those of them that had no barrier at all.
@@ -119,7 +119,8 @@ func (o *outcomes) String() string {
 	share := func(part, whole int) string { return fmt.Sprintf("%d (%d%%)", part, 100*part/max(whole, 1)) }
 	text := fmt.Sprintf("asked %d: rows %s, empty %d, refused %d (%d probes, %d for a value, %d others)\n",
 		o.asked, share(o.withRows, o.asked), o.empty, o.refused, o.probes, o.failures, o.refused-o.probes-o.failures)
-	text += fmt.Sprintf("engine faults %d, missed exemptions %d, errors left open %d\n", o.engineFaults, o.missedExemptions, o.leftOpen)
+	text += fmt.Sprintf("engine faults %d, missed exemptions %d, errors left open %d, spellings left open %d\n",
+		o.engineFaults, o.missedExemptions, o.leftOpen, o.openSpellings)
 	text += fmt.Sprintf("read a mask %s, a summary %s; repeated a shape %s, cache hits %s\n",
 		share(o.readMasks, o.asked), share(o.readSummary, o.asked), share(o.repeats, o.asked), share(o.cacheHits, o.asked))
 	text += fmt.Sprintf("had hidden rows %d, of which no barrier %s: through a view %d, through a CTE or subquery %d, "+

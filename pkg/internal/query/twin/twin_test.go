@@ -109,7 +109,7 @@ func TestTwinsGiveTheSameReplies(t *testing.T) {
 					t.Log(counts)
 				}
 			}
-			if counts.withRows < counts.asked/3 || counts.engineFaults+counts.missedExemptions > counts.asked/100 {
+			if counts.withRows < counts.asked/3 || counts.engineFaults+counts.missedExemptions+counts.openSpellings > counts.asked/100 {
 				t.Error("too few queries give an answer to test much")
 			}
 			// A few worlds may have no masks, or an empty summary.
