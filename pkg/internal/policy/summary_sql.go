@@ -114,6 +114,9 @@ func newSummarySQL(d dialect.Dialect, declared *config.Dataset, source *relation
 			ifEnough+"count("+read(value)+") END AS "+weightColumn(i))
 	}
 
+	if d.Traits().WindowsLoseRows {
+		s.after = " " + d.Barrier()
+	}
 	s.wrap(members, " GROUP BY "+byKeys+", "+read(person))
 	// This test stands above the window so that no planner runs it before the filter.
 	s.wrap(pooling, " WHERE "+read(person)+" IS NOT NULL")

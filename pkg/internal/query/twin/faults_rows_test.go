@@ -168,7 +168,7 @@ var faultsInRowWorlds = []injectedFault{
 		breaks: editOptimizer(func(o *dialect.Optimizer) { o.OutputsAfterJoins = true }), skips: map[string]uint64{"postgres": 10}},
 	{name: "subquery on a row that is read by its key", finding: "leak", on: []string{"mariadb"},
 		mayShow: func(q question) bool { return q.isKeyed && q.hasTrap && strings.Contains(q.SQL, " z WHERE ") },
-		breaks:  editOptimizer(func(o *dialect.Optimizer) { o.NeverDecorrelates = true })},
+		breaks:  editOptimizer(func(o *dialect.Optimizer) { o.NeverDecorrelates, o.EmptyGroupsShowPlan = true, false })},
 	{name: "another spelling of a tenant", finding: "leak", on: alsoOnMySQL(), skips: map[string]uint64{"mariadb": 1, "mysql": 1},
 		breaks: editTraits(func(traits *dialect.Traits) { traits.StrictForm = nil })},
 	{name: "predicate on a step's expression", finding: "leak", mayShow: isBait, on: alsoOnMySQL(onBoth...),

@@ -109,7 +109,8 @@ func readsSummary(q question) bool { return q.readsSummary }
 
 var injectedFaults = []injectedFault{
 	{name: "no barrier", finding: "leak", breaks: removeBarrier, on: alsoOnMySQL("postgres", "files"),
-		mayShow: func(q question) bool { return q.hasTrap && !q.readsSummary }, skips: map[string]uint64{"postgres": 1, "files": 7, "mariadb": 1, "mysql": 1}},
+		mayShow: func(q question) bool { return q.hasTrap && !q.readsSummary },
+		skips:   map[string]uint64{"postgres": 1, "files": 7, "mariadb": 1, "mysql": 1}},
 	// These seldom run a test ahead of a row filter, but do ahead of the views that later replace tables.
 	{name: "no barrier on a view", finding: "leak", breaks: removeBarrier, inLaterStages: true, on: alsoOnMySQL("duckdb", "sqlite"),
 		skips: map[string]uint64{"mariadb": 1, "mysql": 1}},
@@ -118,7 +119,8 @@ var injectedFaults = []injectedFault{
 	// Where no bare name resolves to a table, this one gives only wrong refusals.
 	{name: "no scopes", breaks: func(b *testDatabases) { b.dialect = withoutScopes{b.dialect} }},
 	{name: "predicate under a mask", finding: "leak", breaks: func(b *testDatabases) { b.beforeCall = allowPredicatesUnderMasks },
-		mayShow: func(q question) bool { return q.readsMask }, skips: map[string]uint64{"postgres": 1, "duckdb": 1, "sqlite": 1, "mariadb": 1, "mysql": 1}},
+		mayShow: func(q question) bool { return q.readsMask },
+		skips:   map[string]uint64{"postgres": 1, "duckdb": 1, "sqlite": 1, "mariadb": 1, "mysql": 1}},
 	{name: "predicate under a grouping", finding: "leak", mayShow: readsSummary,
 		breaks: func(b *testDatabases) { b.beforeCall = allowPredicatesUnderGrouping }, skips: map[string]uint64{"postgres": 7, "duckdb": 7}},
 	// In the first stage of these worlds, the summary is the only dataset with a barrier.

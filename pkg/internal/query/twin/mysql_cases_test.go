@@ -27,7 +27,10 @@ func TestKnownCasesOnMySQL(t *testing.T) {
 	// This switch makes a join of a subquery, and forgets its LIMIT.
 	misled := onMySQL
 	misled.planners = []string{"&optimizer_switch=%27subquery_to_derived=on%27"}
-	for _, e := range []testEngine{onMariaDB, misled} {
+	// This one makes sure of the plan in which a subquery beside an aggregate shows a hidden key.
+	correlating := onMariaDB
+	correlating.planners = []string{"&optimizer_switch=%27materialization=off%27"}
+	for _, e := range []testEngine{correlating, misled} {
 		t.Run(e.name, func(t *testing.T) {
 			t.Parallel()
 			counts := &outcomes{}
@@ -35,5 +38,18 @@ func TestKnownCasesOnMySQL(t *testing.T) {
 				t.Errorf("%s\n%s", counts, describe(found))
 			}
 		})
+	}
+}
+
+// MariaDB can lose all rows of a summary whose filter's subquery it stores first. This switch asks it to.
+func TestASummaryKeepsItsRowsUnderAChainedFilter(t *testing.T) {
+	e := onMariaDB
+	e.planners = []string{"&optimizer_switch=%27semijoin=off,in_to_exists=off%27"}
+	s, counts := newGenerator(22003, e).of("rows").scenario(e, 2, 2), &outcomes{}
+	if !s.rules.summary.source.filter.hasSubquery() {
+		t.Fatal("this seed no longer gives such a world")
+	}
+	if found := slices.Collect(newTestDatabases(t, e).differences(t.Context(), s, counts)); found != nil {
+		t.Error(describe(found))
 	}
 }

@@ -63,7 +63,8 @@ var (
 		withSwitches("semijoin=off,in_to_exists=off", "exists_to_in=off,subquery_cache=off", "not_null_range_scan=on,derived_with_keys=off"),
 		"&join_cache_level=0", "&join_cache_level=8&optimizer_switch=%27mrr=on,mrr_sort_keys=on%27"))
 	onMySQL = mysqlEngine(&mySQL, mysqlStorage("ANALYZE TABLE %s;", "ANALYZE TABLE %s UPDATE HISTOGRAM ON ref, n, code, org;"),
-		withSwitches("derived_condition_pushdown=off,prefer_ordering_index=off", "block_nested_loop=off", "batched_key_access=on,mrr_cost_based=off",
+		withSwitches("derived_condition_pushdown=off,prefer_ordering_index=off", "block_nested_loop=off",
+			"batched_key_access=on,mrr_cost_based=off",
 			"semijoin=off,subquery_materialization_cost_based=off", "firstmatch=off,loosescan=off,materialization=off"))
 )
 

@@ -102,12 +102,13 @@ var testOnScan = regexp.MustCompile(dialect.ReservedPrefix + `_parent|\)\) IS (T
 
 // checkShortCuts fails the test unless some query took each short cut that the engine has.
 func (o *outcomes) checkShortCuts(t *testing.T, optimizer *dialect.Optimizer) {
+	outputsKeepBarrier := !optimizer.FiltersOnScan && !optimizer.OutputsAfterJoins
 	for name, taken := range map[string]bool{
 		"comes from the cache":                                 o.cacheHits > 0,
 		"has no barrier on a view":                             o.throughView > 0,
 		"has no barrier through a CTE or subquery":             o.throughStep > 0,
 		"has a chained filter as a test on the scan":           o.testOnScan > 0 || !optimizer.FiltersOnScan,
-		"has a chained filter, failing outputs and no barrier": o.failingUnderChain > 0 || !optimizer.FiltersOnScan && !optimizer.OutputsAfterJoins,
+		"has a chained filter, failing outputs and no barrier": o.failingUnderChain > 0 || outputsKeepBarrier,
 	} {
 		if !taken {
 			t.Error("no query " + name)

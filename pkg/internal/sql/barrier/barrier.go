@@ -111,7 +111,7 @@ type Decision struct {
 // A reference that is missing from the result keeps its barrier.
 func Plan(d dialect.Dialect, statement dialect.Statement, datasets func(name string) *Dataset) map[dialect.Span]Decision {
 	optimizer, outline := d.Traits().Optimizer, statement.Outline()
-	if optimizer == nil || outline == nil {
+	if optimizer == nil || outline == nil || optimizer.EmptyGroupsShowPlan && mayHaveSubqueryInEmptyGroup(outline) {
 		return nil
 	}
 	p := newPlanner(d, optimizer, statement.Facts().Tables, datasets)

@@ -19,6 +19,14 @@ func eachQuery(s *dialect.Select, visit func(*dialect.Select)) {
 	}
 }
 
+// mayHaveSubqueryInEmptyGroup looks for no aggregate, since one in a subquery can belong to the level around it.
+func mayHaveSubqueryInEmptyGroup(outline *dialect.Select) (found bool) {
+	eachQuery(outline, func(s *dialect.Select) {
+		found = found || !s.Grouped && len(subqueriesOf(slices.Concat(s.Outputs, s.Having))) > 0
+	})
+	return found
+}
+
 // subqueriesOf lists the subqueries in exprs, but not those inside them.
 func subqueriesOf(exprs []dialect.Expr) (found []*dialect.Select) {
 	anyExpr(exprs, func(e dialect.Expr) bool {

@@ -36,6 +36,8 @@ type Traits struct {
 	TypedPlaceholders bool
 	// DescribeReadsRows is set when the engine may run parts of a query in order to describe it. It is then given empty views.
 	DescribeReadsRows bool
+	// WindowsLoseRows is set when a SELECT that groups and has a window may give no rows if a subquery's test is merged into it.
+	WindowsLoseRows bool
 	// LacksNullsLast is set when ORDER BY has no such words, and puts NULL below every value.
 	LacksNullsLast bool
 	// LacksComputedInstants is set when only a column can be an instant. Templates then give the timestamp that it is in UTC.
@@ -94,6 +96,9 @@ type Optimizer struct {
 	// OutputsAfterJoins is set when a SELECT's list, its aggregates and its keys to group and sort by are computed only
 	// for rows that have passed all its joins and filters.
 	OutputsAfterJoins bool
+	// EmptyGroupsShowPlan is set when a subquery beside an aggregate over no rows has a value that depends on how the planner
+	// found that there are none. A key that is copied inside a barrier would then tell a hidden row from a missing one.
+	EmptyGroupsShowPlan bool
 	// RefusesUngroupedColumns is set when a SELECT that aggregates can give a plain column only if it has one value in each group.
 	RefusesUngroupedColumns bool
 }

@@ -14,7 +14,7 @@ var traits = dialect.Traits{
 	Optimizer: &optimizer, Bytewise: bytewise, StrictForm: strictForm, InsteadOf: insteadOf,
 
 	BytesAsText: bytesAsText, KeepStoredCollation: keepStoredCollation,
-	TypedPlaceholders: true, LacksNullsLast: true, LacksComputedInstants: true, DescribeReadsRows: true,
+	TypedPlaceholders: true, LacksNullsLast: true, LacksComputedInstants: true, DescribeReadsRows: true, WindowsLoseRows: true,
 }
 
 // optimizer leaves NeverDecorrelates and FiltersOnScan unset. The servers read a row that a unique key names while they
@@ -23,10 +23,11 @@ var traits = dialect.Traits{
 //	SELECT (SELECT 1 FROM t b WHERE exp(a.n) > 0 LIMIT 1) FROM t a WHERE a.id = 5
 var optimizer = dialect.Optimizer{
 	// A view may be materialised, by its ALGORITHM or a server's optimizer_switch, so nothing is promised of when it computes.
-	Definitions:        &dialect.Definitions{Parse: Dialect{}.Parse, KindOf: kindOf},
-	ComparesSafely:     func(t schema.Type) bool { return t.Kind != schema.Other },
-	IsShortNumber:      isShortNumber,
-	BooleansAreNumbers: true,
+	Definitions:         &dialect.Definitions{Parse: Dialect{}.Parse, KindOf: kindOf},
+	ComparesSafely:      func(t schema.Type) bool { return t.Kind != schema.Other },
+	IsShortNumber:       isShortNumber,
+	BooleansAreNumbers:  true,
+	EmptyGroupsShowPlan: true,
 }
 
 func kindOf(function string) dialect.FunctionKind {
