@@ -31,6 +31,10 @@ func TestNamesAndTypesDoNotFollowThePlan(t *testing.T) {
 		if !slices.Equal(names, []string{"x", "n", "y"}) {
 			t.Errorf("the columns are %v", names)
 		}
+		_, byIndex := describe("SELECT min(id) FROM a GROUP BY id")
+		if _, byTable := describe("SELECT min(id) FROM a GROUP BY ref"); !slices.Equal(byIndex, byTable) {
+			t.Errorf("a minimum is %v, but %v through a temporary table", byIndex, byTable)
+		}
 		const outputs = ` repeat(who, 6), repeat(who, 7), CAST(repeat(who, 7) AS BINARY), length(who), ref IS NULL, ref + 1,
 			ref % 7, sign(ref), 7, ref / 2, CAST(ref AS CHAR), NULL, ref * 1e0, curdate() + INTERVAL ref DAY FROM a`
 		_, direct := describe("SELECT" + outputs)

@@ -107,7 +107,7 @@ func (f field) resultType() schema.Type {
 // settledName is the type's name once the value has been through a temporary table. Whether it
 // has depends on the plan, which a result must not show, since hidden rows have a part in it.
 func (f field) settledName() string {
-	const longestVarchar, widestInt = 512, 9
+	const longestVarchar, widestInt = 512, 11 // min() of an INT is as wide as that, and may be either
 	switch name := f.resultType().Name; {
 	case (name == "varchar" || name == "char") && f.length > 4*longestVarchar:
 		return "text"
