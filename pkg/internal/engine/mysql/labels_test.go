@@ -10,8 +10,8 @@ import (
 
 func TestNamesAndTypesDoNotFollowThePlan(t *testing.T) {
 	onBoth(t, func(t *testing.T, server *testenv.MySQLServer) {
-		d := newDatabase(t, server, `CREATE TABLE a (id int PRIMARY KEY, ref int, who varchar(80));
-			INSERT INTO a VALUES (1, 2, 'x'), (2, 1, 'y'), (3, 1, 'z')`)
+		d := newDatabase(t, server, `CREATE TABLE a (id int PRIMARY KEY, ref int, who varchar(80), small tinyint);
+			INSERT INTO a (id, ref, who) VALUES (1, 2, 'x'), (2, 1, 'y'), (3, 1, 'z')`)
 		describe := func(sql string) (names, types []string) {
 			query := repeated(backendtest.Query(sql))
 			for range 2 { // the second goes as text
@@ -31,8 +31,9 @@ func TestNamesAndTypesDoNotFollowThePlan(t *testing.T) {
 		if !slices.Equal(names, []string{"x", "n", "y"}) {
 			t.Errorf("the columns are %v", names)
 		}
-		_, byIndex := describe("SELECT min(id) FROM a GROUP BY id")
-		if _, byTable := describe("SELECT min(id) FROM a GROUP BY ref"); !slices.Equal(byIndex, byTable) {
+		const minimums = "SELECT min(id), min(small), min(who) FROM a GROUP BY "
+		_, byIndex := describe(minimums + "id")
+		if _, byTable := describe(minimums + "ref"); !slices.Equal(byIndex, byTable) {
 			t.Errorf("a minimum is %v, but %v through a temporary table", byIndex, byTable)
 		}
 		const outputs = ` repeat(who, 6), repeat(who, 7), CAST(repeat(who, 7) AS BINARY), length(who), ref IS NULL, ref + 1,

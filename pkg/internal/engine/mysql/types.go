@@ -104,20 +104,16 @@ func (f field) resultType() schema.Type {
 	return typeOf(base, size, f.unsigned)
 }
 
-// settledName is the type's name once the value has been through a temporary table. Whether it
-// has depends on the plan, which a result must not show, since hidden rows have a part in it.
+// settledNames gives one name to the types that a temporary table may turn into each other.
+var settledNames = map[schema.Kind]string{
+	schema.Integer: "bigint", schema.Bool: "bigint", schema.Decimal: "decimal", schema.Float: "double", schema.Text: "text", schema.Bytes: "blob",
+}
+
+// settledName is the type's name for a result. Whether a value has been through a temporary table
+// depends on the plan, which a result must not show, since hidden rows have a part in it.
 func (f field) settledName() string {
-	const longestVarchar, widestInt = 512, 11 // min() of an INT is as wide as that, and may be either
-	switch name := f.resultType().Name; {
-	case (name == "varchar" || name == "char") && f.length > 4*longestVarchar:
-		return "text"
-	case (name == "varbinary" || name == "binary") && f.length > longestVarchar:
-		return "blob"
-	case strings.HasPrefix(name, "bigint") && f.length <= widestInt:
-		return strings.TrimPrefix(name, "big")
-	default:
-		return name
-	}
+	t := f.resultType()
+	return cmp.Or(settledNames[t.Kind], t.Name)
 }
 
 // precision is a decimal's width without its sign and its point.
