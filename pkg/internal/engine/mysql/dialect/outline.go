@@ -85,6 +85,9 @@ func (s *statement) outlineSelect(q *query) *dialect.Select {
 		computed = append(computed, field.Expr)
 	}
 	level.Outputs = append(level.Outputs, s.operation(dialect.Unknown, "", slices.Concat(groupKeysOf(core), q.sortKeys())...).Args...)
+	for i := range core.WindowSpecs {
+		level.Outputs = append(level.Outputs, s.operation(dialect.Unknown, "", windowOperands(&core.WindowSpecs[i])...))
+	}
 	// Where no row is left to aggregate, a bare column is computed from whichever was read last. A rollup adds rows.
 	if uses := s.usesOf(computed...); !level.Grouped && uses.aggregate && uses.bareColumn || level.Grouped && core.GroupBy.Rollup {
 		level.Outputs = append(level.Outputs, dialect.Expr{})

@@ -68,8 +68,8 @@ func (s *statement) outlineExpr(expr ast.ExprNode) dialect.Expr {
 	case *ast.AggregateFuncExpr, *ast.FuncCallExpr:
 		return s.outlineCall(e, operands)
 	}
-	if !known {
-		return dialect.Expr{}
+	if !known { // it still shows its subqueries
+		return s.operation(dialect.Unknown, "", operands...)
 	}
 	return s.operation(dialect.Call, "", operands...)
 }
@@ -118,7 +118,7 @@ func (s *statement) outlineCall(call ast.ExprNode, arguments []ast.ExprNode) dia
 	case textFunctions[name] && len(arguments) == 1:
 		return s.operation(dialect.TextFunction, "", arguments...)
 	case name == "rollup" || !Dialect{}.AllowsFunction(name): // a stored function may read tables
-		return dialect.Expr{}
+		return s.operation(dialect.Unknown, "", arguments...)
 	}
 	return s.operation(dialect.Call, "", arguments...)
 }
