@@ -178,6 +178,20 @@ func TestRewrittenQueriesAnswerAsTheServersDo(t *testing.T) {
 	}
 }
 
+func TestACTEThatIsReadTwiceKeepsItsOrder(t *testing.T) {
+	const query = "WITH g AS (SELECT 4 AS x UNION ALL SELECT 14 UNION ALL SELECT 5 UNION ALL SELECT 14 UNION ALL SELECT 13) " +
+		"SELECT p.x FROM g p JOIN g q ON q.x = p.x ORDER BY 1 LIMIT 3"
+	onEachServer(t, func(t *testing.T, db twins) {
+		sql, err := db.rewritten(query, "")
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got, err := ask(db.hidden, sql); got != "[\"x\"]\n[{4 true}]\n[{5 true}]\n[{13 true}]" {
+			t.Errorf("got %s, %v", got, err)
+		}
+	})
+}
+
 // probes fail on the hidden row 900, and on no other.
 var probes = []string{
 	"SELECT 1 FROM edits WHERE id = 900 AND cot(length(wiki) - 7) > 0",
