@@ -15,7 +15,7 @@ FROM postgres:15-trixie AS demo-postgres
 COPY --from=build /out/load-demo /usr/local/bin/
 COPY deploy/compose/load-demo.sh /docker-entrypoint-initdb.d/
 
-# The same for docker-compose.mariadb.yml. The loader needs the glibc of Ubuntu 24.04 or later.
+# The same for deploy/compose/mariadb.yml. The loader needs the glibc of Ubuntu 24.04 or later.
 FROM mariadb:11.4-noble AS demo-mariadb
 COPY --from=build /out/load-demo /usr/local/bin/
 COPY deploy/compose/load-demo-mariadb.sh /docker-entrypoint-initdb.d/

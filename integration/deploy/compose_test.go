@@ -82,7 +82,7 @@ func TestComposeDemo(t *testing.T) {
 
 func TestComposeDemoOnMariaDB(t *testing.T) {
 	t.Parallel()
-	services := readCompose(t, "docker-compose.yml", "docker-compose.mariadb.yml")
+	services := readCompose(t, "docker-compose.yml", "deploy/compose/mariadb.yml")
 	if _, found := services["postgres"]; found {
 		t.Error("Postgres is started too")
 	}

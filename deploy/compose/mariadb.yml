@@ -1,4 +1,5 @@
-# The demo with MariaDB in place of Postgres: `docker compose -f docker-compose.yml -f docker-compose.mariadb.yml up`.
+# The demo with MariaDB in place of Postgres: `docker compose -f docker-compose.yml -f deploy/compose/mariadb.yml up`.
+# Its paths start at the first file's folder.
 #
 # DEMO ONLY. Every password in this file is public.
 services:
