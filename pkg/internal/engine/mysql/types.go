@@ -106,7 +106,8 @@ func (f field) resultType() schema.Type {
 
 // settledNames gives one name to the types that a temporary table may turn into each other.
 var settledNames = map[schema.Kind]string{
-	schema.Integer: "bigint", schema.Bool: "bigint", schema.Decimal: "decimal", schema.Float: "double", schema.Text: "text", schema.Bytes: "blob",
+	schema.Integer: "bigint", schema.Bool: "bigint", schema.Decimal: "decimal", schema.Float: "double",
+	schema.Text: "text", schema.Bytes: "blob",
 }
 
 // settledName is the type's name for a result. Whether a value has been through a temporary table
