@@ -49,17 +49,27 @@ func (c compiler) inSelect(e condition.InSelect) (sqlWriter, config.Problems) {
 		}
 		return rows
 	}
-	if strict := c.strictForm(selected.Type); strict != nil {
-		c.predicate.needsJoin = true
-		return c.withTypeTests(operands, c.strictlyInSelect(strict, member, key, rowsOf)), nil
-	}
-	return c.withTypeTests(operands, func(params *Parameters) string {
+	in := func(params *Parameters) string {
 		member, rows := member(params), rowsOf(params)
 		if params.filterOnScan && followsForm {
 			return c.testOnScan(member, key, rows)
 		}
 		return member + " IN (" + selectKeyword + key + rows + ")"
-	}), nil
+	}
+	if strict := c.strictForm(selected.Type); strict != nil {
+		c.predicate.needsJoin, in = true, c.strictlyInSelect(strict, member, key, rowsOf)
+	}
+	return c.withTypeTests(operands, c.keepViewWhole(other, in)), nil
+}
+
+// keepViewWhole keeps a planner that has dialect.Optimizer.DropsNestedJoins from making a join of a subquery over a
+// view that may have one itself. It makes none under NOT anyway.
+func (c compiler) keepViewWhole(source *relation, in sqlWriter) sqlWriter {
+	optimizer := c.binding.dialect.Traits().Optimizer
+	if optimizer == nil || !optimizer.DropsNestedJoins || c.negated || source.isTable || source.derivation.SingleScan {
+		return in
+	}
+	return func(params *Parameters) string { return "((" + in(params) + ") IS TRUE)" }
 }
 
 // comparesAlike reports whether a key's index serves a comparison with the column: neither is converted, and both have one collation.

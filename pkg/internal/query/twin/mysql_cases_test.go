@@ -3,6 +3,8 @@ package twin
 import (
 	"slices"
 	"testing"
+
+	"warehouse-mcp/pkg/internal/sql/dialect"
 )
 
 // Generated queries found each of these, but too seldom for a short run.
@@ -21,6 +23,7 @@ func TestKnownCasesOnMySQL(t *testing.T) {
 		{SQL: "SELECT (SELECT 1 FROM a z WHERE cot(t.n) > 0 LIMIT 1) AS x FROM a t WHERE t.id = 5"},
 		{SQL: "SELECT (SELECT 1 FROM a z WHERE sign(t.n) <> 9 LIMIT 1) AS x FROM a o LEFT JOIN a t ON t.id = 2"},
 		{SQL: "SELECT sign(t.n) IN (SELECT z.id FROM a z) AS x, count(*) AS y FROM a t WHERE t.id IN (5) AND t.id > 0", Unspecified: true},
+		{SQL: "SELECT (SELECT sign(t.n)) AS x FROM (SELECT * FROM a) t WHERE t.id = 2"},
 		{SQL: "WITH d AS (SELECT ref FROM a WHERE sign(n) > 0) SELECT p.ref FROM d p JOIN d q ON q.ref = p.ref ORDER BY 1 LIMIT 3",
 			Ordered: true},
 	}
@@ -38,6 +41,41 @@ func TestKnownCasesOnMySQL(t *testing.T) {
 				t.Errorf("%s\n%s", counts, describe(found))
 			}
 		})
+	}
+}
+
+// MariaDB drops the equality of a view's IN, between an INTEGER and a BIGINT, once it has stored a subquery over that view.
+func TestAViewInASubqueryKeepsItsOwnSubquery(t *testing.T) {
+	const tables = `CREATE TABLE parents (id INTEGER, org VARCHAR(9)); CREATE TABLE numbers (n INTEGER); CREATE TABLE notes (n INTEGER);
+		CREATE TABLE children (ref BIGINT, n INTEGER); INSERT INTO parents VALUES (1, 'a'), (2, 'a'), (2, 'a');
+		INSERT INTO numbers SELECT seq % 10 FROM seq_1_to_200; INSERT INTO children SELECT seq % 2 + 1, seq % 2 + 1 FROM seq_1_to_20;
+		CREATE VIEW viewed AS SELECT * FROM children WHERE ref IN (SELECT id FROM parents);`
+	const first, second = tables + "INSERT INTO notes SELECT * FROM numbers;", "INSERT INTO children VALUES (7, 7), (8, 8);"
+	s := scenario{skipsCatalog: true, world: world{
+		Config: `datasets: [{name: parents, table: parents, columns: [id, org]}, {name: children, table: children, columns: [ref, n]},
+  {name: viewed, table: viewed, columns: [ref, n]}, {name: numbers, table: numbers, columns: [n]}, {name: notes, table: notes, columns: [n]}]
+roles: [{name: partner, datasets: '*', row_filters: {parents: true, viewed: true, numbers: true,
+  children: "ref IN (SELECT id FROM parents WHERE org = :tenant)", notes: "n IN (SELECT n FROM viewed)"}}]
+` + keysConfig(),
+		Stages: []stage{{Twins: [2]string{first, first + second}, Views: []string{first + "DELETE FROM notes WHERE n NOT IN (1, 2);"}}},
+	}}
+	s.questions = [][]question{{
+		{SQL: "SELECT count(*) AS x FROM numbers WHERE n IN (SELECT n FROM children)"},
+		{SQL: "SELECT count(*) AS x FROM numbers WHERE n IN (SELECT n FROM viewed)", Unspecified: true},
+		{SQL: "SELECT count(*) AS x FROM notes"},
+	}}
+	e := onMariaDB
+	e.planners = []string{""}
+	for _, isProtected := range []bool{true, false} {
+		b := newTestDatabases(t, e)
+		wantLeaks := 0
+		if !isProtected {
+			editOptimizer(func(o *dialect.Optimizer) { o.DropsNestedJoins = false })(b)
+			wantLeaks = len(s.questions[0])
+		}
+		if found := slices.Collect(b.differences(t.Context(), s, &outcomes{})); len(found) != wantLeaks {
+			t.Errorf("want %d leaks, got %d:%s", wantLeaks, len(found), describe(found))
+		}
 	}
 }
 

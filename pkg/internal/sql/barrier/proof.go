@@ -166,6 +166,9 @@ func (p *proof) safeSubquery(outer *level, e dialect.Expr, args []value) (value,
 	if !inside.predicatesCannotFail(l) || inside.innerOutputMayFail || len(l.Outputs) == 0 {
 		return value{}, false
 	}
+	if p.optimizer.DropsNestedJoins && e.Op != dialect.ScalarSubquery && slices.ContainsFunc(inside.covered, reference.mayDropLate) {
+		return value{}, false
+	}
 	p.covered = append(p.covered, inside.covered...)
 	var first value
 	for i, output := range slices.Backward(l.Outputs) {

@@ -99,6 +99,9 @@ type Optimizer struct {
 	// EmptyGroupsShowPlan is set when a subquery beside an aggregate over no rows has a value that depends on how the planner
 	// found that there are none. A key that is copied inside a barrier would then tell a hidden row from a missing one.
 	EmptyGroupsShowPlan bool
+	// DropsNestedJoins is set when the planner can lose the condition of a view's IN or EXISTS, if it merges that view into another
+	// such subquery: x IN (SELECT x FROM (SELECT * FROM t WHERE ref IN (SELECT id FROM u)) v). The view then hides no row.
+	DropsNestedJoins bool
 	// RefusesUngroupedColumns is set when a SELECT that aggregates can give a plain column only if it has one value in each group.
 	RefusesUngroupedColumns bool
 }

@@ -28,6 +28,7 @@ var optimizer = dialect.Optimizer{
 	IsShortNumber:       isShortNumber,
 	BooleansAreNumbers:  true,
 	EmptyGroupsShowPlan: true,
+	DropsNestedJoins:    true,
 }
 
 func kindOf(function string) dialect.FunctionKind {
