@@ -32,8 +32,9 @@ var (
 	flavorMySQL = &flavor{
 		name: "MySQL", oldest: []int{8, 0, 31}, timeoutVariable: "max_execution_time", timeoutUnits: 1000, grantsNeedUsing: true,
 		failures: mysqlFailures,
-		// With this switch on, the server forgets the LIMIT of a correlated subquery, and fails on others.
-		settings: []string{"optimizer_switch = 'subquery_to_derived=off'"},
+		// With the first switch on, the server forgets the LIMIT of a correlated subquery, and fails on others.
+		// With the second off, it stores every CTE, and can lose the order of one that is read twice.
+		settings: []string{"optimizer_switch = 'subquery_to_derived=off,derived_merge=on'"},
 	}
 	flavorMariaDB = &flavor{
 		name: "MariaDB", oldest: []int{10, 6, 0}, timeoutVariable: "max_statement_time", timeoutUnits: 1, describesOnPrepare: true,

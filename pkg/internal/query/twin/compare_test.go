@@ -215,7 +215,7 @@ func (t servedWorld) ask(ctx context.Context, q question) string {
 	if strings.Contains(got.fields["notice"], missedExemption) {
 		t.outcomes.missedExemptions++
 	}
-	if engineFault.MatchString(want.refusal) {
+	if engineFault.MatchString(want.refusal) || got.refusal == "" && misbindsACTE(sql, want.refusal) {
 		t.outcomes.engineFaults++
 		return ""
 	}

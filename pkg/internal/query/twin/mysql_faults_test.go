@@ -38,3 +38,9 @@ func askInOtherWays(ctx context.Context, db *sql.DB, name, planner, query string
 	}
 	return replies
 }
+
+// misbindsACTE recognises a valid query that the bare MySQL refuses. It reads a CTE anew at each reference, where an inner WITH
+// can capture its tables' names. The gateway gives each CTE a name of its own.
+func misbindsACTE(query, refusal string) bool {
+	return strings.HasPrefix(refusal, "Error 1054 ") && strings.Count(query, "WITH ") > 1
+}

@@ -12,7 +12,7 @@ import (
 // Assemble implements dialect.Statement. Nothing is wrapped around the query, since a
 // subquery may not repeat a column's name, and MariaDB drops its ORDER BY.
 func (s *statement) Assemble(r dialect.Rewritten) dialect.Assembled {
-	edits := slices.Concat(s.keepCTEsOnDisk(), s.defineViews(r), s.facts.DropQualifierPrefixes(), s.edits, s.capRows(r))
+	edits := slices.Concat(s.defineViews(r), s.facts.DropQualifierPrefixes(), s.edits, s.capRows(r))
 	return dialect.Assembled{SQL: sqltext.Apply(s.sql, s.facts.Body, edits)}
 }
 
@@ -21,9 +21,10 @@ const maxCTEs = 64
 
 // defineViews adds the views to the caller's own WITH, where they can see none of the caller's names. Both
 // servers lose sight of that WITH from an inner one, so such a query has each view in its reference's place.
+// So has one in which MySQL might share a view, as unshareCTEs says.
 func (s *statement) defineViews(r dialect.Rewritten) []sqltext.Edit {
 	edits := slices.Clone(r.Renames)
-	if s.hasInnerWith || len(r.Views)+len(s.root.ctes()) > maxCTEs {
+	if s.hasInnerWith || s.sharesCTE || len(r.Views)+len(s.root.ctes()) > maxCTEs {
 		for i, view := range r.Views {
 			edits[i].Text = strings.Replace(edits[i].Text, view.Name, "("+view.SQL+"\n)", 1)
 		}
@@ -41,29 +42,6 @@ func (s *statement) defineViews(r dialect.Rewritten) []sqltext.Edit {
 	default:
 		return append(edits, sqltext.Insert(s.tokens[s.nameTokenOf(s.root.with.CTEs[0])].Start, " "+all+",\n"))
 	}
-}
-
-// keepCTEsOnDisk mends a fault of MySQL's. It stores a CTE once for all its readers, and in memory then takes
-// one's hash index for sorted, which loses ORDER BY and splits groups. The hint holds for the whole statement.
-func (s *statement) keepCTEsOnDisk() []sqltext.Edit {
-	if !s.readsACTETwice() {
-		return nil
-	}
-	first := slices.IndexFunc(s.tokens, func(t token) bool { return t.word == "select" })
-	return []sqltext.Edit{sqltext.Insert(s.tokens[first].End, " /*+ SET_VAR(big_tables = 1) */ ")}
-}
-
-func (s *statement) readsACTETwice() bool {
-	read := map[string]bool{}
-	for _, table := range s.facts.Tables {
-		if name := strings.ToLower(table.Path[0]); table.CTE {
-			if read[name] {
-				return true
-			}
-			read[name] = true
-		}
-	}
-	return false
 }
 
 // capRows adds a LIMIT, or lowers the query's own. Any other query is cut off by the backend, which costs more.

@@ -148,6 +148,12 @@ var faithfulQueries = []string{
 	"SELECT N'a' 'b' AS n, _utf8mb4'a' 'b' 'c' AS u, wiki LIKE 'a' ESCAPE '' '!' AS e FROM edits ORDER BY id",
 	"SELECT group_concat(id ORDER BY id SEPARATOR 0x0a LIMIT 1, 2), group_concat(id ORDER BY id LIMIT 1 OFFSET 2) FROM edits",
 	"SELECT n FROM edits, JSON_TABLE(wiki, '$[*]' COLUMNS (n CHAR(3) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin PATH '$')) j WHERE id = 4",
+	"SELECT (SELECT id+1), (SELECT (id)), ((SELECT e.id FROM DUAL)), (SELECT 'a' 'b' AS offset ORDER BY 1), id IN (SELECT 4) FROM edits e",
+	"SELECT (SELECT id LIMIT 0), (SELECT id HAVING id > 1), (SELECT e.limit), (SELECT 1 UNION SELECT 1) FROM (SELECT *, 7 `limit` FROM edits) e",
+	"SELECT (SELECT id OFFSET 1 ROWS), (SELECT id FETCH FIRST 1 ROWS ONLY) FROM edits",
+	"SELECT (SELECT sum(id)) FROM edits",
+	"WITH RECURSIVE c (n) AS (SELECT 1 UNION SELECT n + 1 FROM c WHERE n < 3) SELECT count(*) FROM c, c d",
+	"WITH RECURSIVE a (n) AS (SELECT 1 UNION SELECT n + 1 FROM c WHERE n < 3), c AS (SELECT n FROM a) SELECT count(*) FROM a, c",
 	"SELECT " + strings.Repeat("(SELECT count(*) FROM wikis) + ", maxCTEs) + "count(*) AS n FROM edits",
 }
 
@@ -179,14 +185,37 @@ func TestRewrittenQueriesAnswerAsTheServersDo(t *testing.T) {
 }
 
 func TestACTEThatIsReadTwiceKeepsItsOrder(t *testing.T) {
-	const query = "WITH g AS (SELECT 4 AS x UNION ALL SELECT 14 UNION ALL SELECT 5 UNION ALL SELECT 14 UNION ALL SELECT 13) " +
-		"SELECT p.x FROM g p JOIN g q ON q.x = p.x ORDER BY 1 LIMIT 3"
+	const rows = "SELECT 4 AS x, 1 AS n UNION ALL SELECT 14, 2 UNION ALL SELECT 5, 3 UNION ALL SELECT 14, 4 UNION ALL SELECT 13, 5"
+	const join = " SELECT p.x FROM g p JOIN g q ON q.x = p.x ORDER BY 1 LIMIT 3"
+	onEachServer(t, func(t *testing.T, db twins) {
+		for _, with := range []string{
+			"WITH g AS (" + rows + ")",
+			"WITH r AS (" + rows + "), g AS (SELECT x FROM r)",
+			"WITH g AS (SELECT DISTINCT x, n FROM (" + rows + ") r)",
+			"WITH g AS (SELECT max(x) AS x FROM (" + rows + ") r GROUP BY n)",
+			"WITH g AS (SELECT x, 1 + row_number() OVER (ORDER BY n) AS i FROM (" + rows + ") r)",
+			"WITH g AS (SELECT x FROM (" + rows + ") r LIMIT 9)",
+		} {
+			sql, err := db.rewritten(with+join, "")
+			if err != nil {
+				t.Fatal(err)
+			}
+			if got, err := ask(db.hidden, sql); got != "[\"x\"]\n[{4 true}]\n[{5 true}]\n[{13 true}]" {
+				t.Errorf("%s\ngot %s, %v", sql, got, err)
+			}
+		}
+	})
+}
+
+// The bare MySQL would read the inner wikis.
+func TestAnInnerCTECapturesNoNameInAnOuterOne(t *testing.T) {
+	const query = "WITH r AS (SELECT min(id) > 0 AS x FROM wikis) SELECT z.x FROM r, (WITH wikis AS (SELECT 0 AS id) SELECT * FROM r) z"
 	onEachServer(t, func(t *testing.T, db twins) {
 		sql, err := db.rewritten(query, "")
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got, err := ask(db.hidden, sql); got != "[\"x\"]\n[{4 true}]\n[{5 true}]\n[{13 true}]" {
+		if got, err := ask(db.hidden, sql); got != "[\"x\"]\n[{1 true}]" {
 			t.Errorf("got %s, %v", got, err)
 		}
 	})

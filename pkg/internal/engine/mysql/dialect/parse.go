@@ -23,6 +23,8 @@ type statement struct {
 	edits []sqltext.Edit
 	// hasInnerWith is set when a WITH stands anywhere but at the start.
 	hasInnerWith bool
+	// sharesCTE is set when a CTE has several readers.
+	sharesCTE bool
 	// inDoubt is set when the servers may bind a name otherwise than Outline and Names would say.
 	inDoubt bool
 }

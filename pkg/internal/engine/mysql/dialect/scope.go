@@ -24,6 +24,10 @@ type cte struct {
 	name string
 	// newName is quoted. No CTE of another WITH has it, so a server cannot bind it otherwise than the walker did.
 	newName string
+	// isStarted and isDefined are set before and after its definition is walked.
+	isStarted, isDefined bool
+	isStored             bool
+	reads                []cteRead
 }
 
 // find gives nil if no CTE binds the path.
@@ -43,21 +47,37 @@ func (w *walker) with(q *query, at place) *scope {
 	}
 	w.hasInnerWith = w.hasInnerWith || q != w.root || !w.tokens.are(0, "with")
 	at.scope, at.isNested = &scope{outer: at.scope, ctes: map[string]*cte{}}, true
+	ctes := make([]cte, len(q.ctes()))
 	if q.with.IsRecursive {
-		for _, definition := range q.ctes() {
-			w.declare(definition, at.scope)
+		for i, definition := range q.ctes() {
+			w.declare(definition, &ctes[i], at.scope)
 		}
 	}
-	for _, definition := range q.ctes() {
-		w.query(queryOf(definition.Query), at)
+	for i, definition := range q.ctes() {
+		w.define(&ctes[i], queryOf(definition.Query), at)
 		if !q.with.IsRecursive {
-			w.declare(definition, at.scope)
+			w.declare(definition, &ctes[i], at.scope)
 		}
 	}
 	return at.scope
 }
 
-func (w *walker) declare(definition *ast.CommonTableExpression, in *scope) {
+func (w *walker) define(c *cte, body *query, at place) {
+	c.isStarted, at.within = true, c
+	w.query(body, at)
+	c.isDefined, c.isStored, w.ctes = true, isStored(body), append(w.ctes, c)
+}
+
+// read renames a reference to a CTE.
+func (w *walker) read(c *cte, table dialect.TableRef, at place) {
+	if c.isDefined {
+		c.reads = append(c.reads, cteRead{len(w.edits), at.within})
+	}
+	w.readsLaterCTE = w.readsLaterCTE || !c.isStarted
+	w.rename(table.Span, c.newName+table.After)
+}
+
+func (w *walker) declare(definition *ast.CommonTableExpression, declared *cte, in *scope) {
 	name := definition.Name.O
 	w.facts.CTEs = append(w.facts.CTEs, name)
 	w.spellings.addTable(name)
@@ -67,7 +87,7 @@ func (w *walker) declare(definition *ast.CommonTableExpression, in *scope) {
 	if in.ctes[sqltext.Fold(name)] != nil {
 		w.refuse("a WITH that has two CTEs of one name", "rename one")
 	}
-	declared := &cte{name: name, newName: quoteName(w.newCTEName(name))}
+	declared.name, declared.newName = name, quoteName(w.newCTEName(name))
 	in.ctes[sqltext.Fold(name)] = declared
 	w.rename(w.tokens[w.nameTokenOf(definition)].Span, declared.newName)
 }

@@ -74,7 +74,7 @@ func (w *walker) table(name *ast.TableName, alias string, at place) (columns []s
 	}
 	if cte := at.scope.find(path); cte != nil {
 		table.Path, table.CTE = []string{sqltext.Fold(name.Name.O)}, true
-		w.rename(table.Span, cte.newName+table.After)
+		w.read(cte, table, at)
 		w.inDoubt = w.inDoubt || cte.name != name.Name.O // in a view's definition, MySQL would read a table
 	} else {
 		table.Path = w.pathOf(path)

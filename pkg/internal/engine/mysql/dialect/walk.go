@@ -18,6 +18,8 @@ type walker struct {
 	spellings                          spellings
 	// cteNames holds the names that CTEs have been given, as looseKey has them.
 	cteNames       sqltext.Set
+	ctes           []*cte
+	readsLaterCTE  bool
 	longReferences []longReference
 	selects        int
 }
@@ -26,6 +28,8 @@ type walker struct {
 type place struct {
 	scope *scope
 	from  *dialect.FromScope
+	// within is the CTE whose definition this is.
+	within *cte
 	// isNested is set below the SELECT that names the result's columns.
 	isNested bool
 }
@@ -37,6 +41,7 @@ func walkStatement(s *statement, types sqltext.Set, datasets dialect.Datasets) {
 	}
 	w.query(s.root, place{})
 	w.reportQualifiers()
+	w.unshareCTEs()
 	w.checkAllSelectsSeen()
 	s.inDoubt = s.inDoubt || w.spellings.clash
 	s.facts.Functions, s.facts.TableFunctions = w.functions.Sorted(), w.tableFunctions.Sorted()
@@ -122,6 +127,7 @@ func (w *walker) expr(expr ast.ExprNode, at place) {
 	case *ast.SubqueryExpr:
 		at.isNested = true
 		w.query(queryOf(e), at)
+		w.keepSubquery(queryOf(e))
 	case *ast.ColumnNameExpr:
 		w.column(e.Name.Name.O)
 		w.qualifier(e.Name.Schema.O, e.Name.Table.O, w.tokenOf(e), at)
