@@ -49,27 +49,32 @@ func (c compiler) inSelect(e condition.InSelect) (sqlWriter, config.Problems) {
 		}
 		return rows
 	}
-	in := func(params *Parameters) string {
+	if strict := c.strictForm(selected.Type); strict != nil {
+		c.predicate.needsJoin = true
+		return c.withTypeTests(operands, c.unnested(other, c.strictlyInSelect(strict, member, key, rowsOf))), nil
+	}
+	return c.withTypeTests(operands, c.unnested(other, func(params *Parameters) string {
 		member, rows := member(params), rowsOf(params)
-		if params.filterOnScan && followsForm {
+		if params.filterOnScan && followsForm && !optimizer.DropsNestedJoins {
 			return c.testOnScan(member, key, rows)
 		}
 		return member + " IN (" + selectKeyword + key + rows + ")"
-	}
-	if strict := c.strictForm(selected.Type); strict != nil {
-		c.predicate.needsJoin, in = true, c.strictlyInSelect(strict, member, key, rowsOf)
-	}
-	return c.withTypeTests(operands, c.keepViewWhole(other, in)), nil
+	})), nil
 }
 
-// keepViewWhole keeps a planner that has dialect.Optimizer.DropsNestedJoins from making a join of a subquery over a
-// view that may have one itself. It makes none under NOT anyway.
-func (c compiler) keepViewWhole(source *relation, in sqlWriter) sqlWriter {
+// unnested is for a planner that has dialect.Optimizer.DropsNestedJoins. It keeps a subquery from becoming a join
+// if it stands in a caller's subquery, or reads a view that may have one. Under NOT it becomes none anyway.
+func (c compiler) unnested(source *relation, in sqlWriter) sqlWriter {
 	optimizer := c.binding.dialect.Traits().Optimizer
-	if optimizer == nil || !optimizer.DropsNestedJoins || c.negated || source.isTable || source.derivation.SingleScan {
+	if optimizer == nil || !optimizer.DropsNestedJoins || c.negated {
 		return in
 	}
-	return func(params *Parameters) string { return "((" + in(params) + ") IS TRUE)" }
+	return func(params *Parameters) string {
+		if params.filterOnScan && !c.inSubquery || !source.isTable && !source.derivation.SingleScan {
+			return "(" + optimizer.TestOnScan(in(params)) + ")"
+		}
+		return in(params)
+	}
 }
 
 // comparesAlike reports whether a key's index serves a comparison with the column: neither is converted, and both have one collation.

@@ -49,12 +49,15 @@ func TestAViewInASubqueryKeepsItsOwnSubquery(t *testing.T) {
 	const tables = `CREATE TABLE parents (id INTEGER, org VARCHAR(9)); CREATE TABLE numbers (n INTEGER); CREATE TABLE notes (n INTEGER);
 		CREATE TABLE children (ref BIGINT, n INTEGER); INSERT INTO parents VALUES (1, 'a'), (2, 'a'), (2, 'a');
 		INSERT INTO numbers SELECT seq % 10 FROM seq_1_to_200; INSERT INTO children SELECT seq % 2 + 1, seq % 2 + 1 FROM seq_1_to_20;
+		CREATE TABLE spelled (org VARCHAR(9), n INTEGER); INSERT INTO spelled SELECT 'a', n FROM children;
 		CREATE VIEW viewed AS SELECT * FROM children WHERE ref IN (SELECT id FROM parents);`
-	const first, second = tables + "INSERT INTO notes SELECT * FROM numbers;", "INSERT INTO children VALUES (7, 7), (8, 8);"
+	const first, second = tables + "INSERT INTO notes SELECT * FROM numbers;", "INSERT INTO children VALUES (7, 7), (8, 8);" +
+		"INSERT INTO spelled VALUES ('A', 7);"
 	s := scenario{skipsCatalog: true, world: world{
 		Config: `datasets: [{name: parents, table: parents, columns: [id, org]}, {name: children, table: children, columns: [ref, n]},
-  {name: viewed, table: viewed, columns: [ref, n]}, {name: numbers, table: numbers, columns: [n]}, {name: notes, table: notes, columns: [n]}]
-roles: [{name: partner, datasets: '*', row_filters: {parents: true, viewed: true, numbers: true,
+  {name: viewed, table: viewed, columns: [ref, n]}, {name: numbers, table: numbers, columns: [n]}, {name: notes, table: notes, columns: [n]},
+  {name: spelled, table: spelled, columns: [org, n]}]
+roles: [{name: partner, datasets: '*', row_filters: {parents: true, viewed: true, numbers: true, spelled: org IN (SELECT org FROM parents),
   children: "ref IN (SELECT id FROM parents WHERE org = :tenant)", notes: "n IN (SELECT n FROM viewed)"}}]
 ` + keysConfig(),
 		Stages: []stage{{Twins: [2]string{first, first + second}, Views: []string{first + "DELETE FROM notes WHERE n NOT IN (1, 2);"}}},
@@ -63,6 +66,7 @@ roles: [{name: partner, datasets: '*', row_filters: {parents: true, viewed: true
 		{SQL: "SELECT count(*) AS x FROM numbers WHERE n IN (SELECT n FROM children)"},
 		{SQL: "SELECT count(*) AS x FROM numbers WHERE n IN (SELECT n FROM viewed)", Unspecified: true},
 		{SQL: "SELECT count(*) AS x FROM notes"},
+		{SQL: "SELECT count(*) AS x FROM numbers WHERE n IN (SELECT n FROM spelled)"},
 	}}
 	e := onMariaDB
 	e.planners = []string{""}

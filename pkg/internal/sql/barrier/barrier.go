@@ -105,6 +105,8 @@ type Decision struct {
 
 	// isLookup is set when the query gives values for one of the dataset's KeyColumns.
 	isLookup bool
+	// mustNotJoin is set where the planner could lose a row filter that it has made a join of.
+	mustNotJoin bool
 }
 
 // Plan decides for the references of a statement that passed the guard, by their spans.

@@ -21,16 +21,14 @@ func (p *proof) omitBarriers(l *level, known guarantees) {
 	mayFilterLate := !p.innerOutputMayFail && (known.outputsCannotFail || outputsComeLast)
 	for _, r := range p.covered {
 		switch {
-		case !r.mayDropLate() || mayFilterLate:
-			r.decision.OmitBarrier, r.decision.FilterOnScan = true, false
+		case !r.FilterHasSubquery && !r.SourceDropsLate || mayFilterLate:
+			r.decision.OmitBarrier, r.decision.FilterOnScan = true, r.decision.mustNotJoin
 		case r.SourceDropsLate:
 		case r.CanFilterOnScan && p.optimizer.FiltersOnScan && !r.decision.OmitBarrier && !l.needsAllRowsOf(r):
 			r.decision.OmitBarrier, r.decision.FilterOnScan = true, true
 		}
 	}
 }
-
-func (r reference) mayDropLate() bool { return r.FilterHasSubquery || r.SourceDropsLate }
 
 // mayReadComputedColumn reports whether an output may read a column that its view computes, beneath the level's joins.
 func (l *level) mayReadComputedColumn() bool {

@@ -166,7 +166,7 @@ func (p *proof) safeSubquery(outer *level, e dialect.Expr, args []value) (value,
 	if !inside.predicatesCannotFail(l) || inside.innerOutputMayFail || len(l.Outputs) == 0 {
 		return value{}, false
 	}
-	if p.optimizer.DropsNestedJoins && e.Op != dialect.ScalarSubquery && slices.ContainsFunc(inside.covered, reference.mayDropLate) {
+	if p.optimizer.DropsNestedJoins && e.Op != dialect.ScalarSubquery && !avoidNestedJoins(inside.covered) {
 		return value{}, false
 	}
 	p.covered = append(p.covered, inside.covered...)
@@ -189,6 +189,14 @@ func (p *proof) safeSubquery(outer *level, e dialect.Expr, args []value) (value,
 		// A second row is an error: a.n = (SELECT b.n FROM t b)
 		return first, !l.Grouped && aggregatesOwnRows(l, l.Outputs[0])
 	}
+}
+
+// avoidNestedJoins is for the datasets in an IN or EXISTS. A row filter can be written as no join, but a view's own subquery cannot.
+func avoidNestedJoins(references []reference) (ok bool) {
+	for _, r := range references {
+		r.decision.mustNotJoin = r.FilterHasSubquery
+	}
+	return all(references, func(r reference) bool { return !r.SourceDropsLate })
 }
 
 // aggregatesOwnRows reports whether e makes one row of all the level's rows.

@@ -87,7 +87,7 @@ type Optimizer struct {
 	// tested as that table is scanned, wherever its view stands. No other part of the plan then meets a row that it drops.
 	FiltersOnScan bool
 	// TestOnScan is true where a condition with a subquery is, and keeps the planner from making a join of that.
-	// FiltersOnScan and the next two need it.
+	// FiltersOnScan, DropsNestedJoins and the next two need it.
 	TestOnScan func(condition string) string
 	// ListsSubqueriesFirst is set when x IN (SELECT …) reads all of the subquery, however few rows are tested.
 	ListsSubqueriesFirst bool

@@ -29,6 +29,8 @@ var optimizer = dialect.Optimizer{
 	BooleansAreNumbers:  true,
 	EmptyGroupsShowPlan: true,
 	DropsNestedJoins:    true,
+	// This keeps only MariaDB from making a join, and only MariaDB needs that.
+	TestOnScan: func(condition string) string { return "(" + condition + ") IS TRUE" },
 }
 
 func kindOf(function string) dialect.FunctionKind {
