@@ -199,6 +199,9 @@ func (t servedWorld) ask(ctx context.Context, q question) string {
 	case got.refusal != "" && q.Probing:
 		// An engine may overlook a name in a CTE that nothing reads.
 		return ""
+	case strings.Contains(got.refusal, copyOfACopy):
+		t.outcomes.engineFaults++
+		return ""
 	case got.refusal != "" && !q.mayFail():
 		return "wrong answer: " + got.refusal
 	case sql == "" && strings.Contains(got.fields["sql"], "lookup("):

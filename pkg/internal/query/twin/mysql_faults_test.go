@@ -36,8 +36,15 @@ func askInOtherWays(ctx context.Context, db *sql.DB, name, planner, query string
 			replies = append(replies, askDirectly(ctx, db, "EXECUTE asked"))
 		}
 	}
+	// Only MySQL has this setting, with which it keeps the order of a CTE that is read twice.
+	if _, err := db.Exec("SET internal_tmp_mem_storage_engine = MEMORY; USE " + name); err == nil {
+		replies = append(replies, askDirectly(ctx, db, strings.ReplaceAll(query, ownDatabase, name)))
+	}
 	return replies
 }
+
+// copyOfACopy is in the refusal of a query whose placeholders MySQL would mix up.
+const copyOfACopy = "defined inside another that is"
 
 // misbindsACTE recognises a valid query that the bare MySQL refuses. It reads a CTE anew at each reference, where an inner WITH
 // can capture its tables' names. The gateway gives each CTE a name of its own.

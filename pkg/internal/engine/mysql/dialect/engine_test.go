@@ -207,6 +207,26 @@ func TestACTEThatIsReadTwiceKeepsItsOrder(t *testing.T) {
 	})
 }
 
+func TestNoPlaceholderStandsInACopyOfACopy(t *testing.T) {
+	const inner, twice = "i AS (SELECT id FROM edits)", "SELECT p.id FROM i p, i q"
+	for query, isRefused := range map[string]bool{
+		"WITH o AS (WITH " + inner + twice + ") SELECT 1 FROM o a, o b":                             true,
+		"WITH o AS (WITH " + inner + twice + "), n AS (SELECT * FROM o) SELECT 1 FROM n a, n b":     true,
+		"WITH o AS (WITH n AS (WITH " + inner + twice + ") SELECT * FROM n) SELECT 1 FROM o a, o b": true,
+		"WITH o AS (WITH " + inner + twice + ") SELECT 1 FROM o":                                    false,
+		"WITH o AS (WITH " + inner + "SELECT * FROM i) SELECT 1 FROM o a, o b":                      false,
+		"WITH " + inner + ", o AS (" + twice + ") SELECT 1 FROM o a, o b":                           false,
+	} {
+		statement, err := Dialect{}.Parse(query, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if refusals := statement.Facts().Unsupported; (len(refusals) > 0) != isRefused {
+			t.Errorf("%s: %v", query, refusals)
+		}
+	}
+}
+
 // The bare MySQL would read the inner wikis.
 func TestAnInnerCTECapturesNoNameInAnOuterOne(t *testing.T) {
 	const query = "WITH r AS (SELECT min(id) > 0 AS x FROM wikis) SELECT z.x FROM r, (WITH wikis AS (SELECT 0 AS id) SELECT * FROM r) z"

@@ -28,6 +28,8 @@ type cte struct {
 	isStarted, isDefined bool
 	isStored             bool
 	reads                []cteRead
+	// parent is the CTE in whose definition it stands, if any.
+	parent *cte
 }
 
 // find gives nil if no CTE binds the path.
@@ -63,7 +65,7 @@ func (w *walker) with(q *query, at place) *scope {
 }
 
 func (w *walker) define(c *cte, body *query, at place) {
-	c.isStarted, at.within = true, c
+	c.isStarted, c.parent, at.within = true, at.within, c
 	w.query(body, at)
 	c.isDefined, c.isStored, w.ctes = true, isStored(body), append(w.ctes, c)
 }

@@ -9,7 +9,7 @@ import (
 	"warehouse-mcp/pkg/internal/sql/sqltext"
 )
 
-// These edits change no query's meaning. Each avoids a plan in which a server gives wrong rows.
+// Each of these avoids a way in which a server gives wrong rows. The edits change no query's meaning.
 
 // keepSubquery gives a WHERE to a subquery that has no FROM. MariaDB would put its expression in its place,
 // and a prepared statement then loses the expression's columns if they are a view's: (SELECT sign(t.n)) is NULL.
@@ -49,6 +49,19 @@ type cteRead struct {
 // isShared reports whether the server has several readers of the CTE, once it has copied those around it.
 func (c *cte) isShared() bool {
 	return len(c.reads) > 1 || len(c.reads) == 1 && c.reads[0].within != nil && c.reads[0].within.isShared()
+}
+
+// refuseCopiesOfCopies keeps a row filter from getting another placeholder's value. MySQL parses a CTE again for each further
+// reader, and finds its placeholders by their offsets. In a CTE that is itself parsed again, those count from the wrong start.
+func (w *walker) refuseCopiesOfCopies() {
+	for _, c := range w.ctes {
+		for outer := c.parent; outer != nil && len(c.reads) > 1; outer = outer.parent {
+			if outer.isShared() {
+				w.refuse("a CTE that is read twice, and defined inside another that is,", "define both in one WITH")
+				return
+			}
+		}
+	}
 }
 
 // unshareCTEs gives each reader of a stored CTE a copy of its rows. MySQL keeps one table for all readers, and takes the

@@ -41,6 +41,7 @@ func walkStatement(s *statement, types sqltext.Set, datasets dialect.Datasets) {
 	}
 	w.query(s.root, place{})
 	w.reportQualifiers()
+	w.refuseCopiesOfCopies()
 	w.unshareCTEs()
 	w.checkAllSelectsSeen()
 	s.inDoubt = s.inDoubt || w.spellings.clash
