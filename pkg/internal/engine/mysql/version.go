@@ -42,6 +42,8 @@ var (
 		settings: []string{
 			// A row filter's long IN list must not become a join, which could run after a caller's predicate.
 			"in_predicate_conversion_threshold = 0",
+			// With this switch off, the server loses rows of a subquery in FROM.
+			"optimizer_switch = 'derived_merge=on'",
 			// The masks' regular expressions assume no flags.
 			"default_regex_flags = ''",
 			// The warning of a cut must not be crowded out by others. MySQL keeps 1,024, and lets only an administrator ask for more.

@@ -55,8 +55,8 @@ func TestAViewInASubqueryKeepsItsOwnSubquery(t *testing.T) {
 		"INSERT INTO spelled VALUES ('A', 7);"
 	s := scenario{skipsCatalog: true, world: world{
 		Config: `datasets: [{name: parents, table: parents, columns: [id, org]}, {name: children, table: children, columns: [ref, n]},
-  {name: viewed, table: viewed, columns: [ref, n]}, {name: numbers, table: numbers, columns: [n]}, {name: notes, table: notes, columns: [n]},
-  {name: spelled, table: spelled, columns: [org, n]}]
+  {name: viewed, table: viewed, columns: [ref, n]}, {name: numbers, table: numbers, columns: [n]},
+  {name: notes, table: notes, columns: [n]}, {name: spelled, table: spelled, columns: [org, n]}]
 roles: [{name: partner, datasets: '*', row_filters: {parents: true, viewed: true, numbers: true, spelled: org IN (SELECT org FROM parents),
   children: "ref IN (SELECT id FROM parents WHERE org = :tenant)", notes: "n IN (SELECT n FROM viewed)"}}]
 ` + keysConfig(),
