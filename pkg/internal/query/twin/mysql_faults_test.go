@@ -44,7 +44,7 @@ func askInOtherWays(ctx context.Context, db *sql.DB, name, planner, query string
 }
 
 // copyOfACopy is in the refusal of a query whose placeholders MySQL would mix up.
-const copyOfACopy = "defined inside another that is"
+const copyOfACopy = "defined inside it twice"
 
 // misbindsACTE recognises a valid query that the bare MySQL refuses. It reads a CTE anew at each reference, where an inner WITH
 // can capture its tables' names. The gateway gives each CTE a name of its own.

@@ -57,7 +57,7 @@ func (w *walker) refuseCopiesOfCopies() {
 	for _, c := range w.ctes {
 		for outer := c.parent; outer != nil && len(c.reads) > 1; outer = outer.parent {
 			if outer.isShared() {
-				w.refuse("a CTE that is read twice, and defined inside another that is,", "define both in one WITH")
+				w.refuse("reading both a CTE and one that is defined inside it twice", "define both in one WITH")
 				return
 			}
 		}
